@@ -1,0 +1,19 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder "${CMAKE_INSTALL_DATADIR}/cmake/upsweep")
+
+install(DIRECTORY include/upsweep TYPE INCLUDE)
+install(TARGETS upsweep EXPORT upsweep INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(EXPORT upsweep NAMESPACE upsweep:: FILE upsweep-config.cmake DESTINATION "${package_folder}")
+
+# Every release keeps working for programs written against an earlier one.
+write_basic_package_version_file("${PROJECT_BINARY_DIR}/upsweep-config-version.cmake"
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES "${PROJECT_BINARY_DIR}/upsweep-config-version.cmake" DESTINATION "${package_folder}")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME "upsweep-${PROJECT_VERSION}")
+  include(CPack)
+endif()

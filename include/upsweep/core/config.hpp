@@ -1,0 +1,51 @@
+// The standard headers and annotations that host code and device code share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+// Only nvcc's own checks stand between a host-only callable and a kernel that silently drops the
+// call, so nothing here turns them off. Each back end calls the user's code from functions of its
+// own, and functions marked for both sides never do.
+#ifdef __CUDACC__
+#define UPSWEEP_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define UPSWEEP_HOST_DEVICE inline
+#endif
+
+namespace upsweep::detail {
+
+/// Every size, pitch and position.
+using index_t = std::int64_t;
+
+/// Stands for a part that a call does not have.
+struct absent {};
+
+template <class T>
+inline constexpr bool is_present = !std::is_same_v<T, absent>;
+
+template <class T>
+UPSWEEP_HOST_DEVICE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE constexpr T divide_up(T amount, T unit) {
+  return (amount + unit - 1) / unit;
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE constexpr T round_up(T amount, T unit) {
+  return divide_up(amount, unit) * unit;
+}
+
+}  // namespace upsweep::detail

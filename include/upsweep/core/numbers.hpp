@@ -1,0 +1,71 @@
+// What counts as a number, and how one becomes another.
+#pragma once
+
+#include <upsweep/core/config.hpp>
+
+// Declared rather than included: the CUDA headers are slow to compile and g++ may not have them.
+// Their conversion functions are found by argument-dependent lookup when a caller uses the types.
+struct __half;         // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+
+namespace upsweep::detail {
+
+template <class T>
+inline constexpr bool is_half = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+
+template <class T>
+inline constexpr bool is_real = std::is_floating_point_v<T> || is_half<T>;
+
+template <class T>
+inline constexpr bool is_number = std::is_integral_v<T> || is_real<T>;
+
+/// The type that arithmetic on T is done in.
+template <class T>
+using widened = std::conditional_t<is_half<T>, float, T>;
+
+template <class T>
+inline constexpr widened<T> highest_finite = std::numeric_limits<T>::max();
+template <>
+inline constexpr float highest_finite<__half> = 0x1.ffcp15F;
+template <>
+inline constexpr float highest_finite<__nv_bfloat16> = 0x1.fep127F;
+
+/// The ends of T's order. They are variables because device code cannot call `numeric_limits`.
+template <class T, bool Real = is_real<T>>
+struct extremes {
+  static constexpr T bottom = std::numeric_limits<T>::lowest();
+  static constexpr T top = std::numeric_limits<T>::max();
+};
+
+template <class T>
+struct extremes<T, true> {
+  static constexpr widened<T> top = std::numeric_limits<widened<T>>::infinity();
+  static constexpr widened<T> bottom = -top;
+};
+
+/// A float that leads argument-dependent lookup to the functions declared beside Half.
+template <class Half>
+struct float_for {
+  float value;
+  UPSWEEP_HOST_DEVICE operator float() const { return value; }
+};
+
+/// `static_cast`, except that halves convert even where a build has disabled their operators.
+template <class To, class From>
+UPSWEEP_HOST_DEVICE To convert(const From& value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_same_v<From, __half> && is_number<To>) {
+    return convert<To>(__half2float(value));
+  } else if constexpr (std::is_same_v<From, __nv_bfloat16> && is_number<To>) {
+    return convert<To>(__bfloat162float(value));
+  } else if constexpr (std::is_same_v<To, __half> && is_number<From>) {
+    return __float2half(float_for<To>{static_cast<float>(value)});
+  } else if constexpr (std::is_same_v<To, __nv_bfloat16> && is_number<From>) {
+    return __float2bfloat16(float_for<To>{static_cast<float>(value)});
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,165 @@
+// The built-in operators and their identities.
+#pragma once
+
+#include <cmath>
+
+#include <upsweep/core/numbers.hpp>
+
+namespace upsweep {
+namespace detail {
+
+/// Unsigned and at least as wide as int, so that neither T nor its promotion can overflow.
+template <class T>
+using wrapping = std::make_unsigned_t<std::common_type_t<T, int>>;
+
+template <class T>
+UPSWEEP_HOST_DEVICE widened<T> widen(const T& value) {
+  return convert<widened<T>>(value);
+}
+
+/// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
+/// not in the other, a sum would disagree with itself.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    return __fadd_rn(a, b);
+  } else {
+    return __dadd_rn(a, b);
+  }
+#else
+  return a + b;
+#endif
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
+  if constexpr (is_real<T>) {
+    return widen(value) != widen(value);
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// `a + b`. Integers wrap. The default operator.
+struct plus {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    using namespace detail;
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(static_cast<wrapping<T>>(a) + static_cast<wrapping<T>>(b));
+    } else if constexpr (is_real<T>) {
+      return convert<T>(add_unfused(widen(a), widen(b)));
+    } else {
+      return a + b;
+    }
+  }
+};
+
+/// `a * b`. Integers wrap.
+struct multiplies {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    using namespace detail;
+    if constexpr (std::is_same_v<T, bool>) {
+      return a && b;
+    } else if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(static_cast<wrapping<T>>(a) * static_cast<wrapping<T>>(b));
+    } else {
+      return convert<T>(widen(a) * widen(b));
+    }
+  }
+};
+
+/// The smaller operand, the earlier of equals, or NaN if either is.
+struct minimum {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return detail::widen(b) < detail::widen(a) || detail::is_nan(b) ? b : a;
+  }
+};
+
+/// The larger operand, the earlier of equals, or NaN if either is.
+struct maximum {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return detail::widen(a) < detail::widen(b) || detail::is_nan(b) ? b : a;
+  }
+};
+
+/// `a & b`.
+struct bit_and {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a & b);
+  }
+};
+
+/// `a | b`.
+struct bit_or {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a | b);
+  }
+};
+
+/// `a ^ b`.
+struct bit_xor {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a ^ b);
+  }
+};
+
+/// `log(exp(a) + exp(b))`, without overflow.
+struct log_add_exp {
+  template <class T>
+  UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    using namespace detail;
+    const auto high = maximum{}(widen(a), widen(b));
+    const auto low = minimum{}(widen(a), widen(b));
+    // Equal infinities have no difference.
+    const widened<T> gap = low == high ? 0 : low - high;
+    return convert<T>(high + std::log1p(std::exp(gap)));
+  }
+};
+
+namespace detail {
+
+template <class T, class... Choices>
+inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
+
+template <class Op>
+inline constexpr bool is_bitwise = is_one_of<Op, bit_and, bit_or, bit_xor>;
+
+template <class Op, class T>
+inline constexpr bool has_identity =
+    is_number<T> ? is_bitwise<Op> || is_one_of<Op, plus, multiplies, minimum, maximum, log_add_exp>
+                 : std::is_same_v<Op, plus> && std::is_default_constructible_v<T>;
+
+/// What an exclusive scan writes first, and an empty line totals, when there is no init.
+template <class Op, class T>
+UPSWEEP_HOST_DEVICE T identity() {
+  if constexpr (!is_number<T>) {
+    return T();
+  } else if constexpr (std::is_same_v<Op, minimum>) {
+    constexpr auto top = extremes<T>::top;
+    return convert<T>(top);
+  } else if constexpr (is_one_of<Op, maximum, log_add_exp>) {
+    constexpr auto bottom = extremes<T>::bottom;
+    return convert<T>(bottom);
+  } else if constexpr (std::is_same_v<Op, bit_and>) {
+    return convert<T>(-1);
+  } else {
+    return convert<T>(std::is_same_v<Op, multiplies> ? 1 : 0);
+  }
+}
+
+/// Sums of reals promise never to decrease, which constrains how their partial sums are grouped.
+template <class Op, class T>
+inline constexpr bool is_real_sum = std::is_same_v<Op, plus> && is_real<T>;
+
+}  // namespace detail
+}  // namespace upsweep

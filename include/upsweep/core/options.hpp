@@ -1,0 +1,93 @@
+// What may follow the layout in a call, in any order.
+#pragma once
+
+#include <upsweep/core/config.hpp>
+
+namespace upsweep {
+namespace detail {
+
+enum class role { op, init, totals, reverse, transform, accumulator };
+
+template <role Role, class Value>
+struct option {
+  Value value;
+};
+
+template <class Iterator>
+struct per_line {
+  Iterator iterator;
+};
+
+template <class T>
+inline constexpr bool is_per_line = false;
+template <class Iterator>
+inline constexpr bool is_per_line<per_line<Iterator>> = true;
+
+template <class T>
+struct type_tag {
+  using type = T;
+};
+
+/// Whatever is not an option is the operator.
+template <class Argument>
+inline constexpr role role_of = role::op;
+template <role Role, class Value>
+inline constexpr role role_of<option<Role, Value>> = Role;
+
+template <role Role, class... Arguments>
+inline constexpr int count_of = (0 + ... + (role_of<Arguments> == Role ? 1 : 0));
+
+/// The value given for Role among the arguments, or `fallback`.
+template <role Role, class Fallback>
+UPSWEEP_HOST_DEVICE Fallback pick(Fallback fallback) {
+  return fallback;
+}
+
+template <role Role, class Fallback, class First, class... Rest>
+UPSWEEP_HOST_DEVICE auto pick([[maybe_unused]] Fallback fallback, [[maybe_unused]] First first,
+                              [[maybe_unused]] Rest... rest) {
+  if constexpr (role_of<First> != Role) {
+    return detail::pick<Role>(fallback, rest...);
+  } else if constexpr (Role == role::op) {
+    return first;
+  } else {
+    return first.value;
+  }
+}
+
+}  // namespace detail
+
+/// What precedes every line. It is converted to the accumulator, and throws if out of its range.
+template <class T>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::init, T> init(T value) {
+  return {value};
+}
+
+/// What precedes each line: line `i` starts from `values[i]`, read where the scan runs.
+template <class Iterator>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::init, detail::per_line<Iterator>> init_from(
+    Iterator values) {
+  return {{values}};
+}
+
+/// Writes each line's total, init included, to `out[line]`. An empty line gives its init, else the
+/// operator's identity, else is left alone.
+template <class Iterator>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::totals, Iterator> totals(Iterator out) {
+  return {out};
+}
+
+/// Applies `f` to each input. It must be pure, because it may run more than once an item.
+template <class F>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::transform, F> transform(F f) {
+  return {f};
+}
+
+/// Scans each line from its high end.
+inline constexpr detail::option<detail::role::reverse, std::true_type> reverse{};
+
+/// Accumulates in T, whatever the types of the input and output.
+template <class T>
+inline constexpr detail::option<detail::role::accumulator, detail::type_tag<T>> accumulate_as{};
+
+}  // namespace upsweep

@@ -1,0 +1,137 @@
+// The memory that a call names, and the checks on it: null, misaligned and overlapping pointers.
+#pragma once
+
+#include <initializer_list>
+
+#include <upsweep/core/error.hpp>
+#include <upsweep/core/lines.hpp>
+
+namespace upsweep::detail {
+
+/// Equally spaced runs of bytes. Empty for an argument that is not a pointer or has no items.
+struct region {
+  const char* name = "";
+  const void* pointer = nullptr;
+  index_t item_bytes = 0;
+  index_t runs = 0;
+  index_t run_bytes = 0;
+  index_t pitch_bytes = 0;
+
+  bool empty() const { return runs == 0; }
+  index_t span_bytes() const { return (runs - 1) * pitch_bytes + run_bytes; }
+
+  /// Bytes from this region's start to the other's.
+  index_t distance_to(const region& other) const {
+    return static_cast<index_t>(reinterpret_cast<std::uintptr_t>(other.pointer) -
+                                reinterpret_cast<std::uintptr_t>(pointer));
+  }
+};
+
+inline region checked_region(const char* name, const void* pointer, index_t item_bytes,
+                             std::size_t alignment, index_t height, index_t width, index_t pitch) {
+  if (height == 0 || width == 0) return {};
+  if (pointer == nullptr) fail(name, " is a null pointer, for ", height * width, " items");
+  if (const auto excess = reinterpret_cast<std::uintptr_t>(pointer) % alignment; excess != 0) {
+    fail(name, " is ", excess, " bytes past the ", alignment, "-byte alignment of its type");
+  }
+  if (height * pitch > (index_t{1} << 62) / item_bytes) {
+    fail(name, " has ", height * pitch, " items of ", item_bytes, " bytes, which overflows");
+  }
+  if (pitch == width) {
+    const index_t bytes = height * width * item_bytes;
+    return {name, pointer, item_bytes, 1, bytes, bytes};
+  }
+  return {name, pointer, item_bytes, height, width * item_bytes, pitch * item_bytes};
+}
+
+template <class Iterator>
+region region_of([[maybe_unused]] const char* name, [[maybe_unused]] const Iterator& iterator,
+                 [[maybe_unused]] index_t height, [[maybe_unused]] index_t width = 1,
+                 [[maybe_unused]] index_t pitch = 1) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    using item = value_of<Iterator>;
+    return checked_region(name, iterator, sizeof(item), alignof(item), height, width, pitch);
+  } else {
+    return {};
+  }
+}
+
+/// Exact, so that one matrix may sit in the padding of another.
+inline bool overlap(const region& a, const region& b) {
+  if (a.empty() || b.empty()) return false;
+  const index_t shift = a.distance_to(b);
+  if (shift >= a.span_bytes() || shift <= -b.span_bytes()) return false;
+
+  const auto first_run_ending_after = [](const region& runs, index_t byte) {
+    return byte < runs.run_bytes ? 0 : (byte - runs.run_bytes) / runs.pitch_bytes + 1;
+  };
+  const index_t first = first_run_ending_after(a, shift);
+  // With equal pitches the pattern repeats, so the first run to reach `b` speaks for the rest.
+  const index_t end = a.pitch_bytes == b.pitch_bytes ? lesser(a.runs, first + 1) : a.runs;
+  for (index_t run = first; run < end; ++run) {
+    const index_t start = run * a.pitch_bytes - shift;
+    const index_t other = first_run_ending_after(b, start);
+    if (other >= b.runs) return false;
+    if (other * b.pitch_bytes < start + a.run_bytes) return true;
+  }
+  return false;
+}
+
+inline void require_apart(const region& a, const region& b) {
+  if (overlap(a, b)) {
+    fail(b.name, " overlaps ", a.name, ", starting ", a.distance_to(b), " bytes from it");
+  }
+}
+
+inline void require_same_or_apart(const region& a, const region& b) {
+  const bool same = a.pointer == b.pointer && a.item_bytes == b.item_bytes &&
+                    a.run_bytes == b.run_bytes && a.pitch_bytes == b.pitch_bytes;
+  if (!same && overlap(a, b)) {
+    fail(b.name, " partly overlaps ", a.name, ", starting ", a.distance_to(b),
+         " bytes from it; in place needs the same address, item size and pitch");
+  }
+}
+
+struct job_regions {
+  region in;
+  region out;
+  region totals;
+  region init;
+  region length;
+
+  template <class Check>
+  void for_each(Check check) const {
+    for (const region* each : {&in, &out, &totals, &init, &length}) {
+      if (!each->empty()) check(*each);
+    }
+  }
+
+  void require_valid_overlap() const {
+    require_same_or_apart(in, out);
+    require_same_or_apart(init, totals);
+    // A reduce of one-item lines may be in place, like any other output of the input's shape.
+    (out.empty() ? require_same_or_apart : require_apart)(in, totals);
+    require_apart(out, totals);
+    require_apart(out, init);
+    require_apart(out, length);
+    require_apart(totals, length);
+  }
+};
+
+/// Throws unless every pointer in the job is usable and nothing written overlaps anything else.
+template <class Job>
+job_regions checked_regions(const Job& job) {
+  const auto lines = detail::extent(job.lines);
+  job_regions regions;
+  regions.in = region_of("in", job.in, lines.height, lines.width, lines.pitch);
+  regions.out = region_of("out", job.out, lines.height, lines.width, lines.out_pitch);
+  regions.totals = region_of(Job::has_out ? "totals" : "out", job.totals, lines.height);
+  if constexpr (Job::has_init_per_line) {
+    regions.init = region_of("init_from", job.init.iterator, lines.height);
+  }
+  if constexpr (Job::has_bounded_line) regions.length = region_of("length", job.lines.length, 1);
+  regions.require_valid_overlap();
+  return regions;
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,40 @@
+// Scans of host memory. Needs no CUDA.
+#pragma once
+
+#include <upsweep/core/verbs.hpp>
+#include <upsweep/cpu/chunked_scan.hpp>
+
+namespace upsweep {
+
+/// Runs a scan on the host, and returns when it is done. Threads come from OpenMP, so a program
+/// built without it uses one. Results do not depend on the number of threads.
+class cpu {
+ public:
+  /// As many threads as OpenMP offers.
+  cpu() = default;
+
+  /// At most `threads` threads. Zero means the default.
+  explicit cpu(detail::any_size threads)
+      : threads_(detail::checked_size("threads", threads.value)) {}
+
+ private:
+  friend struct detail::backend<cpu>;
+
+  detail::index_t threads_ = 0;
+};
+
+namespace detail {
+
+template <>
+struct backend<cpu> {
+  template <class Job>
+  static void run(const cpu& where, Job& job, const job_regions& /*regions*/) {
+    host::chunked_scan<Job>(job).run(where.threads_);
+  }
+};
+
+template <>
+struct backend<const cpu> : backend<cpu> {};
+
+}  // namespace detail
+}  // namespace upsweep

@@ -1,0 +1,71 @@
+// Scans of device memory, launched from the host.
+#pragma once
+
+#include <upsweep/core/verbs.hpp>
+#include <upsweep/gpu/launcher.cuh>
+
+namespace upsweep {
+
+class gpu;
+
+/// Device memory that the caller lends to a `gpu`. It may hold anything and have any alignment.
+class scratch {
+ public:
+  scratch(void* pointer, detail::any_size bytes)
+      : pointer_(pointer), bytes_(detail::checked_size("the size of scratch", bytes.value)) {}
+
+ private:
+  friend class gpu;
+
+  void* pointer_;
+  detail::index_t bytes_;
+};
+
+/// The size of `scratch` that is enough for every verb over this layout, on every GPU. It never
+/// falls as sizes grow.
+template <class Accumulator, class Layout>
+std::size_t scratch_bytes(Layout layout) {
+  const detail::index_t items = detail::extent(detail::checked_lines(layout)).items();
+  return detail::caller_scratch_bytes<detail::widened<Accumulator>>(items);
+}
+
+/// Runs scans on a stream of the current device, without waiting for them. It is for one host
+/// thread at a time, and the stream must outlive it. It moves, but does not copy.
+class gpu {
+ public:
+  /// On the default stream. Throws if there is no GPU.
+  gpu() : gpu(detail::simt::stream{}) {}
+
+  /// On a `cudaStream_t`. Owns its scratch and reuses it from call to call.
+  explicit gpu(detail::simt::stream stream) : launcher_(stream) {}
+
+  /// Never allocates. A call throws if the buffer is smaller than its `scratch_bytes`.
+  gpu(detail::simt::stream stream, scratch buffer) : launcher_(stream) {
+    launcher_.borrows_scratch = true;
+    launcher_.borrowed = static_cast<unsigned char*>(buffer.pointer_);
+    launcher_.borrowed_bytes = static_cast<std::size_t>(buffer.bytes_);
+  }
+
+  /// Waits for the stream, and throws if anything on it faulted.
+  void synchronize() const { detail::simt::synchronize(launcher_.stream); }
+
+ private:
+  friend struct detail::backend<gpu>;
+
+  detail::launcher launcher_;
+};
+
+namespace detail {
+
+template <>
+struct backend<gpu> {
+  static launcher& launcher_of(gpu& where) { return where.launcher_; }
+
+  template <class Job>
+  static void run(gpu& where, Job& job, const job_regions& regions) {
+    launcher_of(where).run(job, regions);
+  }
+};
+
+}  // namespace detail
+}  // namespace upsweep

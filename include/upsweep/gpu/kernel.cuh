@@ -1,0 +1,177 @@
+// The one kernel behind every verb and layout. `scan_tile` is the algorithm.
+#pragma once
+
+#include <upsweep/gpu/thread_run.cuh>
+#include <upsweep/gpu/tile_mover.cuh>
+#include <upsweep/grid/look_back.cuh>
+
+namespace upsweep::detail {
+
+/// The start of a block's shared memory. The tile follows.
+template <class Shape>
+struct alignas(cache_line_bytes) block_state {
+  block_scanner<typename Shape::accumulator, Shape::nested, Shape::warps> threads;
+  look_back<typename Shape::accumulator, Shape::nested, Shape::warps> tiles;
+  simt::arrival arrivals[Shape::warps];
+  unsigned ticket;
+};
+
+template <class Job>
+class block_worker {
+ public:
+  using shape = tile_shape<Job>;
+  using accumulator = typename Job::accumulator;
+  using input = typename shape::input;
+  using result = typename shape::result;
+  using lines_type = typename Job::resolved_lines;
+
+  UPSWEEP_DEVICE block_worker(Job& job, const lines_type& lines, const tile_plan& plan,
+                              const tree& scratch)
+      : job_(job),
+        lines_(lines),
+        plan_(plan),
+        scratch_(scratch),
+        shared_(*reinterpret_cast<block_state<shape>*>(simt::shared_memory())),
+        inputs_(reinterpret_cast<input*>(&shared_ + 1)),
+        results_(reinterpret_cast<result*>(inputs_ +
+                                           (shape::in_place ? 0 : shape::threads * plan.run_items))),
+        mover_(job, lines, plan, shared_.arrivals[warp_index()]),
+        tiles_(tile_at_index(lines.items() - 1) + 1) {}
+
+  UPSWEEP_DEVICE void run() {
+    // `up_to` launches for its capacity, and may find fewer tiles.
+    if (simt::block_index() >= tiles_) return;
+    const bool takes_several = simt::block_count() < tiles_;
+    // A block that takes several tiles ends on a ticket beyond the last.
+    const unsigned last_ticket = tiles_ - 1 + (takes_several ? simt::block_count() : 0);
+
+    unsigned tile = plan_.independent || (plan_.experiment & 2) ? simt::block_index() : share(draw_ticket(last_ticket));
+    while (tile < tiles_) {
+      unsigned next = 0;
+      scan_tile(tile, [&] { if (takes_several && (plan_.experiment & 1)) next = draw_ticket(last_ticket); });
+      // The ticket travels while the store drains.
+      if (takes_several && !(plan_.experiment & 1)) next = draw_ticket(last_ticket);
+      mover_.await_store();
+      tile = takes_several ? share(next) : tiles_;
+    }
+  }
+
+ private:
+  using tile_type = tile_view<Job::reverse>;
+
+  template <class Early>
+  UPSWEEP_DEVICE void scan_tile(unsigned number, Early early) {
+    const tile_type tile(plan_, lines_.items(), tiles_, number);
+    const item_range part = tile.warp_items();
+
+    // Each warp loads its part, and while that arrives each thread finds the heads in its run.
+    mover_.start_load(inputs_ + part.begin, tile.first_index + part.begin, part.size());
+    thread_run<Job> run(job_, lines_, tile);
+    const unsigned line_start = plan_.independent ? number : line_start_of(tile);
+    mover_.await_load();
+
+    // Each thread sums its run, and the block scans those sums.
+    auto prefix = shared_.threads.scan(run.summarize(inputs_), tile.runs, job_.op);
+
+    // The tile publishes its total and collects those before it.
+    if (!plan_.independent) {
+      if (simt::thread_index() == 0) detail::publish(scratch_, 0, number, prefix.block.total);
+      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) { early(); return; }
+      shared_.tiles.gather(scratch_, number, line_start, prefix.block, job_.op);
+      if (prefix.enters_block) shared_.tiles.prepend_to(prefix.before, job_.op);
+    }
+    early();
+
+    // Each thread scans its run from its carry, and each warp stores its part.
+    run.scan(inputs_, results_, prefix.before);
+    if constexpr (Job::has_out) {
+      mover_.start_store(results_ + part.begin, tile.first_index + part.begin, part.size());
+    } else if constexpr (shape::collects_totals) {
+      collect_totals(tile, part);
+    }
+  }
+
+  /// For the whole warp: writes the results at the line ends in its part.
+  UPSWEEP_DEVICE void collect_totals(const tile_type& tile, item_range part) {
+    simt::sync_warp();
+    const index_t begin = tile.position_of(part);
+    const index_t end = begin + part.size();
+    UPSWEEP_UNROLL(1)
+    for (index_t rank = lines_.lines_before(begin) + lane_index(); (rank + 1) * lines_.width <= end;
+         rank += warp_lanes) {
+      device::write(job_.totals, lines_.template number<Job::reverse>(rank),
+                    results_[tile.item_at((rank + 1) * lines_.width - 1)]);
+    }
+  }
+
+  /// A reduce needs nothing more from a tile in the middle of a line than its total.
+  UPSWEEP_DEVICE bool holds_line_edge(const tile_type& tile, const summary<accumulator>& own) const {
+    const index_t end = tile.first_position + tile.items;
+    return own.has_head || lines_.lines_before(end) * lines_.width == end;
+  }
+
+  /// The tile that holds the head of the line in which `tile` begins.
+  UPSWEEP_DEVICE unsigned line_start_of(const tile_type& tile) const {
+    if constexpr (!lines_type::many) return 0;
+    const index_t head = lines_.lines_before(tile.first_position) * lines_.width;
+    return Job::reverse ? tiles_ - 1 - tile_at_index(lines_.items() - 1 - head)
+                        : tile_at_index(head);
+  }
+
+  UPSWEEP_DEVICE unsigned tile_at_index(index_t index) const {
+    return static_cast<unsigned>(static_cast<std::uint64_t>(index) /
+                                 static_cast<unsigned>(plan_.tile_items));
+  }
+
+  /// The last ticket of a launch resets the counter for the next.
+  UPSWEEP_DEVICE unsigned draw_ticket(unsigned last) {
+    return simt::thread_index() == 0 ? simt::increment_wrapping(scratch_.ticket, last) : 0;
+  }
+
+  /// Gives every thread the first thread's ticket. The barrier also frees the tile for reuse.
+  UPSWEEP_DEVICE unsigned share(unsigned ticket) {
+    if (simt::thread_index() == 0) shared_.ticket = ticket;
+    simt::sync_block();
+    return shared_.ticket;
+  }
+
+  Job& job_;
+  const lines_type& lines_;
+  const tile_plan& plan_;
+  const tree& scratch_;
+  block_state<shape>& shared_;
+  input* inputs_;
+  result* results_;
+  tile_mover<Job> mover_;
+  unsigned tiles_;
+};
+
+template <class Job>
+UPSWEEP_DEVICE void total_empty_lines([[maybe_unused]] Job& job, [[maybe_unused]] index_t lines) {
+  if constexpr (Job::totals_empty_lines) {
+    constexpr index_t threads = tile_shape<Job>::threads;
+    UPSWEEP_UNROLL(1)
+    for (index_t line = simt::block_index() * threads + simt::thread_index(); line < lines;
+         line += simt::block_count() * threads) {
+      if constexpr (Job::has_init) {
+        device::write(job.totals, line, device::init_of(job, line));
+      } else {
+        using total = value_or<typename Job::totals_type, typename Job::accumulator>;
+        device::write(job.totals, line, identity<typename Job::op_type, total>());
+      }
+    }
+  }
+}
+
+template <class Job>
+UPSWEEP_KERNEL(tile_shape<Job>::threads, blocks_per_multiprocessor)
+void scan_kernel(Job job, tile_plan plan, tree scratch) {
+  const auto lines = device::resolve_lines(job);
+  if (lines.items() == 0) {
+    detail::total_empty_lines(job, lines.height);
+  } else {
+    block_worker<Job>(job, lines, plan, scratch).run();
+  }
+}
+
+}  // namespace upsweep::detail

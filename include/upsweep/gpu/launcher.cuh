@@ -1,0 +1,106 @@
+// From a checked job to a launch.
+#pragma once
+
+#include <upsweep/core/regions.hpp>
+#include <upsweep/gpu/kernel.cuh>
+#include <upsweep/gpu/scratch.cuh>
+
+namespace upsweep::detail {
+
+/// The budget, with room to move a buffer of any alignment up to a cache line.
+template <class Accumulator>
+std::size_t caller_scratch_bytes(index_t items) {
+  return items == 0 ? 0 : scratch_budget<Accumulator>(items) + cache_line_bytes - 1;
+}
+
+/// What a `gpu` holds.
+struct launcher {
+  explicit launcher(simt::stream queue)
+      : stream(queue),
+        device(simt::current_device()),
+        tuned(tuning_for(simt::multiprocessor_count(device),
+                         simt::shared_bytes_per_multiprocessor(device),
+                         simt::l2_cache_bytes(device))) {}
+
+  template <class Job>
+  void run(Job& job, const job_regions& regions) {
+    using shape = tile_shape<Job>;
+    using accumulator = typename Job::accumulator;
+    const auto lines = detail::extent(job.lines);
+    const index_t items = lines.items();
+    if (items == 0 && !(Job::totals_empty_lines && lines.height > 0)) return;
+
+    const bool capturing = simt::is_capturing(stream);
+    require_usable(regions, caller_scratch_bytes<accumulator>(items), capturing);
+    const tile_plan plan = plan_tiles<shape>(lines, tuned);
+    const index_t tiles = checked_tiles(items, plan.tile_items);
+
+    index_t blocks = tiles;
+    if (items == 0) blocks = divide_up(lines.height, index_t{shape::threads});
+    if (items == 0 || !plan.independent) blocks = lesser(blocks, index_t{tuned.resident_blocks});
+
+    stream_buffer graph_scratch;
+    tree scratch;
+    if (!plan.independent) {
+      scratch = prepare_tree(plan_tree<accumulator>(items, tiles), capturing, graph_scratch);
+    }
+    const int shared_bytes =
+        int{sizeof(block_state<shape>)} + shape::threads * plan.run_items * shape::item_bytes;
+    simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), shape::threads, shared_bytes,
+                 stream, job, plan, scratch);
+  }
+
+  void require_usable(const job_regions& regions, std::size_t scratch_needed,
+                      bool capturing) const {
+    if (const int current = simt::current_device(); current != device) {
+      fail("this gpu was made on device ", device, ", but device ", current, " is current");
+    }
+    const auto require_reachable = [&](const region& memory) {
+      // Memory that a graph allocates has no mapping until the graph runs.
+      if (!capturing && !simt::can_reach(device, memory.pointer)) {
+        fail(memory.name, " points to memory that GPU ", device,
+             " cannot reach, such as a host array");
+      }
+    };
+    regions.for_each(require_reachable);
+    if (!borrows_scratch || scratch_needed == 0) return;
+
+    if (borrowed_bytes < scratch_needed) {
+      fail("scratch has ", borrowed_bytes, " bytes, but this call needs ", scratch_needed);
+    }
+    const region scratch = region_of("scratch", borrowed, static_cast<index_t>(scratch_needed));
+    require_reachable(scratch);
+    regions.for_each([&](const region& memory) { require_apart(memory, scratch); });
+  }
+
+  static index_t checked_tiles(index_t items, index_t tile_items) {
+    constexpr index_t most_tiles = (index_t{1} << 31) - 1;
+    if (items > most_tiles * tile_items) {
+      fail("the layout has ", items, " items, which overflows the ", most_tiles * tile_items,
+           " that one launch can scan");
+    }
+    return divide_up(items, tile_items);
+  }
+
+  /// A graph replays with the arguments it captured, and outlives this object. So it gets memory of
+  /// its own, unless the caller brought some, and clears it each time.
+  tree prepare_tree(const tree_layout& layout, bool capturing, stream_buffer& graph_scratch) {
+    if (borrows_scratch) {
+      const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
+      return cleared_tree(layout, borrowed + (round_up(address, cache_line_bytes) - address), stream);
+    }
+    if (!capturing) return owned.next_tree(layout, stream);
+    graph_scratch = stream_buffer(layout.bytes(), stream, true);
+    return cleared_tree(layout, graph_scratch.data(), stream);
+  }
+
+  simt::stream stream;
+  int device;
+  tuning tuned;
+  reused_scratch owned;
+  bool borrows_scratch = false;
+  unsigned char* borrowed = nullptr;
+  std::size_t borrowed_bytes = 0;
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,76 @@
+// Device memory for the tree, in the stream's order.
+#pragma once
+
+#include <upsweep/grid/tree.hpp>
+#include <upsweep/simt/runtime.cuh>
+
+namespace upsweep::detail {
+
+/// Owns an allocation, and frees it once the work already on the stream is done.
+class stream_buffer {
+ public:
+  stream_buffer() = default;
+  stream_buffer(std::size_t bytes, simt::stream stream, bool in_graph)
+      : memory_(simt::allocate(bytes, stream)), bytes_(bytes), stream_(stream), in_graph_(in_graph) {}
+
+  stream_buffer(stream_buffer&& other) noexcept { swap(other); }
+  stream_buffer& operator=(stream_buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+
+  ~stream_buffer() {
+    try {
+      // A graph cannot free what it did not allocate, and the attempt would ruin the capture.
+      if (memory_ != nullptr && (in_graph_ || !simt::is_capturing(stream_))) {
+        simt::release(memory_, stream_);
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // Only a broken or unloaded context refuses, and its memory goes with it.
+    }
+  }
+
+  void* data() const { return memory_; }
+  std::size_t size() const { return bytes_; }
+
+ private:
+  void swap(stream_buffer& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(bytes_, other.bytes_);
+    std::swap(stream_, other.stream_);
+    std::swap(in_graph_, other.in_graph_);
+  }
+
+  void* memory_ = nullptr;
+  std::size_t bytes_ = 0;
+  simt::stream stream_{};
+  bool in_graph_ = false;
+};
+
+/// Clears memory of unknown content, and returns a tree in it.
+inline tree cleared_tree(const tree_layout& layout, void* memory, simt::stream stream) {
+  simt::clear(memory, layout.bytes(), stream);
+  return layout.view(memory, 1);
+}
+
+/// Scratch kept from call to call. A new epoch for each launch takes the place of a clear.
+struct reused_scratch {
+  static constexpr std::uint32_t last_epoch = ~std::uint32_t{0};
+
+  tree next_tree(const tree_layout& layout, simt::stream stream) {
+    if (buffer.size() < layout.bytes()) {
+      buffer = stream_buffer(greater(layout.bytes(), buffer.size() / 2 * 3), stream, false);
+      epoch = last_epoch;
+    }
+    if (epoch == last_epoch) {
+      simt::clear(buffer.data(), buffer.size(), stream);
+      epoch = 0;
+    }
+    return layout.view(buffer.data(), ++epoch);
+  }
+
+  stream_buffer buffer;
+  std::uint32_t epoch = 0;
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,141 @@
+// Words that blocks exchange, and the copy engine between global and shared memory.
+#pragma once
+
+#include <upsweep/simt/threads.cuh>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define UPSWEEP_BULK_COPY 1
+#else
+#define UPSWEEP_BULK_COPY 0
+#endif
+
+namespace upsweep::detail::simt {
+
+UPSWEEP_DEVICE std::uint64_t load_relaxed(const std::uint64_t* from) {
+  std::uint64_t word;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+               : "=l"(word)
+               : "l"(__cvta_generic_to_global(from))
+               : "memory");
+  return word;
+}
+
+UPSWEEP_DEVICE void store_relaxed(std::uint64_t* to, std::uint64_t word) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(to)), "l"(word)
+               : "memory");
+}
+
+/// Returns the counter and adds one to it, or sets it to zero if it was `last`.
+UPSWEEP_DEVICE unsigned increment_wrapping(unsigned* counter, unsigned last) {
+  return atomicInc(counter, last);
+}
+
+/// Whether the bulk functions below may be called. Their addresses and sizes are multiples of 16.
+UPSWEEP_DEVICE constexpr bool has_bulk_copy() { return UPSWEEP_BULK_COPY; }
+
+/// Counts the bytes of a bulk load as they arrive. Lives in shared memory.
+using arrival = std::uint64_t;
+
+#if UPSWEEP_BULK_COPY
+
+UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+UPSWEEP_DEVICE std::uint64_t cache_policy(bool evict_first) {
+  std::uint64_t first;
+  std::uint64_t normal;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(first));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(normal));
+  return evict_first ? first : normal;
+}
+
+UPSWEEP_DEVICE void init_arrival(arrival& counter) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(&counter)) : "memory");
+}
+
+/// Orders this thread's earlier use of shared memory before the copy engine's later use.
+UPSWEEP_DEVICE void fence_before_bulk() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/// For one thread.
+UPSWEEP_DEVICE void start_bulk_load(void* shared, const void* global, int bytes, arrival& counter,
+                                    bool evict_first) {
+  const unsigned barrier = shared_address(&counter);
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+               : "memory");
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(shared)),
+      "l"(__cvta_generic_to_global(global)), "r"(bytes), "r"(barrier),
+      "l"(cache_policy(evict_first))
+      : "memory");
+}
+
+/// For every thread that reads the bytes. `earlier_loads` counts those made on the same counter.
+UPSWEEP_DEVICE void await_bulk_load(arrival& counter, unsigned earlier_loads) {
+  unsigned done;
+  do {
+    asm volatile(
+        "{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+        " selp.u32 %0, 1, 0, p;}"
+        : "=r"(done)
+        : "r"(shared_address(&counter)), "r"(earlier_loads % 2)
+        : "memory");
+  } while (done == 0);
+}
+
+/// For one thread.
+UPSWEEP_DEVICE void start_bulk_store(void* global, const void* shared, int bytes,
+                                     bool evict_first) {
+  asm volatile(
+      "cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;" ::"l"(
+          __cvta_generic_to_global(global)),
+      "r"(shared_address(shared)), "r"(bytes), "l"(cache_policy(evict_first))
+      : "memory");
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+/// Returns when this thread's bulk stores have read their shared memory.
+UPSWEEP_DEVICE void await_bulk_stores() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+/// For a whole warp: asks the L2 cache for these bytes, which may have any alignment.
+UPSWEEP_DEVICE void prefetch(const void* global, int bytes, int how) {
+  const std::size_t address = __cvta_generic_to_global(global);
+  const int skipped = static_cast<int>(-address % 16);
+  const int whole = (bytes - skipped) & -16;
+  if (thread_index() % 32 != 0 || whole <= 0) return;
+  std::uint64_t keep;
+  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(keep));
+  if (how) keep = cache_policy(how == 2);
+  asm volatile(
+      "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(address + skipped),
+      "r"(whole), "l"(keep));
+}
+
+#else
+
+UPSWEEP_DEVICE void init_arrival(arrival&) {}
+UPSWEEP_DEVICE void fence_before_bulk() {}
+UPSWEEP_DEVICE void start_bulk_load(void*, const void*, int, arrival&, bool) {}
+UPSWEEP_DEVICE void await_bulk_load(arrival&, unsigned) {}
+UPSWEEP_DEVICE void start_bulk_store(void*, const void*, int, bool) {}
+UPSWEEP_DEVICE void await_bulk_stores() {}
+
+UPSWEEP_DEVICE void prefetch(const void* global, int bytes, int) {
+  constexpr int line_bytes = 128;
+  const std::size_t address = __cvta_generic_to_global(global);
+  UPSWEEP_UNROLL(1)
+  for (int byte = thread_index() % 32 * line_bytes; byte < bytes; byte += 32 * line_bytes) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address + byte));
+  }
+}
+
+#endif
+
+}  // namespace upsweep::detail::simt
+
+#undef UPSWEEP_BULK_COPY

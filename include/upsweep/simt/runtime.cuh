@@ -1,0 +1,94 @@
+// The host's calls to CUDA. Each one is checked.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <upsweep/core/config.hpp>
+#include <upsweep/core/error.hpp>
+
+namespace upsweep::detail::simt {
+
+using stream = cudaStream_t;
+
+template <class... Action>
+void check(cudaError_t status, Action... action) {
+  if (status == cudaSuccess) return;
+  // The exception reports it, so the caller's next check should not find it again.
+  static_cast<void>(cudaGetLastError());
+  fail(action..., ": ", cudaGetErrorString(status));
+}
+
+inline int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "no usable GPU");
+  return device;
+}
+
+inline int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "cannot query GPU ", device);
+  return value;
+}
+
+inline int multiprocessor_count(int device) {
+  return attribute(cudaDevAttrMultiProcessorCount, device);
+}
+
+inline int shared_bytes_per_multiprocessor(int device) {
+  return attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
+}
+
+inline int l2_cache_bytes(int device) { return attribute(cudaDevAttrL2CacheSize, device); }
+
+inline bool can_reach(int device, const void* pointer) {
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, pointer), "cannot look up a pointer");
+  if (found.type != cudaMemoryTypeUnregistered) return found.devicePointer != nullptr;
+  return attribute(cudaDevAttrPageableMemoryAccess, device) != 0;
+}
+
+inline bool is_capturing(stream queue) {
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(queue, &status), "cannot use the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+inline void* allocate(std::size_t bytes, stream queue) {
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, bytes, queue), "cannot allocate ", bytes, " bytes of scratch");
+  return memory;
+}
+
+inline void release(void* memory, stream queue) {
+  check(cudaFreeAsync(memory, queue), "cannot free scratch");
+}
+
+inline void clear(void* memory, std::size_t bytes, stream queue) {
+  check(cudaMemsetAsync(memory, 0, bytes, queue), "cannot clear ", bytes, " bytes of scratch");
+}
+
+inline void synchronize(stream queue) {
+  check(cudaStreamSynchronize(queue), "work on the stream failed");
+}
+
+inline void check_launch(cudaError_t status) {
+  if (status == cudaErrorNoKernelImageForDevice) {
+    const int device = current_device();
+    const int architecture = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
+                             attribute(cudaDevAttrComputeCapabilityMinor, device);
+    check(status, "this program was built for another GPU architecture; rebuild with -arch=sm_",
+          architecture);
+  }
+  check(status, "cannot launch the scan");
+}
+
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
+            stream queue, Parameters... arguments) {
+  void* addresses[] = {&arguments...};
+  check_launch(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(blocks),
+                                dim3(static_cast<unsigned>(threads)), addresses,
+                                static_cast<std::size_t>(shared_bytes), queue));
+}
+
+}  // namespace upsweep::detail::simt
