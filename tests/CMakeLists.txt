@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(sanitized INTERFACE)
+target_compile_options(sanitized INTERFACE ${sanitizers} -g1)
+target_link_options(sanitized INTERFACE ${sanitizers})
+
+# upsweep_add_tests(name SOURCES ... [LINK ...]) registers each test as name.Suite.Test.
+function(upsweep_add_tests name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_include_directories(${name}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name}_tests PRIVATE ${arg_LINK} upsweep::upsweep upsweep_warnings
+                                              GTest::gtest_main)
+  gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60)
+endfunction()
+
+set(suite one_line rows types operators known_answers float_sums iterators bad_input)
+list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
+set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
+
+upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
+target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
+
+add_subdirectory(host_simt)
+if(CMAKE_CUDA_COMPILER)
+  add_subdirectory(cuda)
+endif()

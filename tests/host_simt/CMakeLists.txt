@@ -1,0 +1,8 @@
+add_library(host_simt STATIC fiber.cpp machine.cpp)
+# This folder comes first, so its upsweep/simt/ hides the library's.
+target_include_directories(host_simt PUBLIC .)
+# Kernels read shared memory as words, whatever was stored there.
+target_compile_options(host_simt PUBLIC -fno-strict-aliasing PRIVATE -O2)
+target_link_libraries(host_simt PRIVATE upsweep_warnings)
+
+upsweep_add_tests(stand_in SOURCES ${gpu_suite} LINK host_simt sanitized)

@@ -1,0 +1,239 @@
+#include "machine.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "fiber.hpp"
+
+namespace host_simt {
+namespace {
+
+constexpr int lanes = 32;
+constexpr unsigned most_resident_blocks = 6;
+constexpr int garbage = 0xcd;
+
+struct block;
+
+struct transfer {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+};
+
+struct thread {
+  block* home = nullptr;
+  int index = 0;
+  std::unique_ptr<fiber> stack;
+  unsigned exchanges = 0;
+  std::vector<const void*> polled_words;
+  std::uint64_t polled_after = 0;
+  std::vector<transfer> stores;
+};
+
+struct warp {
+  std::vector<thread*> waiting;
+  /// Two sets, because a lane may reach the next exchange before another has read this one.
+  std::uint32_t words[2][lanes] = {};
+};
+
+struct block {
+  unsigned index = 0;
+  /// The chance in 16 that the block runs when it is picked.
+  unsigned pace = 0;
+  int live_threads = 0;
+  std::unique_ptr<void, decltype(&std::free)> shared{nullptr, std::free};
+  std::vector<thread> threads;
+  std::vector<warp> warps;
+  std::vector<thread*> ready;
+  std::vector<thread*> at_barrier;
+  std::map<const void*, transfer> loads;
+};
+
+struct grid {
+  const std::function<void()>* kernel = nullptr;
+  unsigned blocks = 0;
+  std::list<block> resident;
+  std::vector<thread*> polling;
+  std::uint64_t publications = 1;
+  const char* broken_rule = nullptr;
+};
+
+std::minstd_rand dice;  // NOLINT(bugprone-random-generator-seed): tests seed it.
+std::vector<std::unique_ptr<fiber>> idle_fibers;
+grid* launched = nullptr;
+thread* self = nullptr;
+
+void require(bool condition, const char* rule) {
+  if (condition) return;
+  launched->broken_rule = rule;
+  fiber::pause();
+}
+
+void wake(std::vector<thread*>& sleepers) {
+  for (thread* sleeper : sleepers) sleeper->home->ready.push_back(sleeper);
+  sleepers.clear();
+}
+
+void meet(std::vector<thread*>& waiting, std::size_t everyone) {
+  waiting.push_back(self);
+  if (waiting.size() == everyone) wake(waiting);
+  fiber::pause();
+}
+
+void thread_main() {
+  for (;;) {
+    (*launched->kernel)();
+    require(self->stores.empty(), "a thread ended before its bulk store had read shared memory");
+    --self->home->live_threads;
+    idle_fibers.push_back(std::move(self->stack));
+    fiber::pause();
+  }
+}
+
+void start_block(unsigned index, int threads, int shared_bytes) {
+  block& fresh = launched->resident.emplace_back();
+  fresh.index = index;
+  fresh.pace = dice() % 4 == 0 ? 1 : 16;
+  fresh.live_threads = threads;
+  void* shared = nullptr;
+  if (posix_memalign(&shared, 128, shared_bytes) != 0) throw std::bad_alloc();
+  fresh.shared.reset(std::memset(shared, garbage, shared_bytes));
+  fresh.warps.resize(threads / lanes);
+  fresh.threads.resize(threads);
+  for (int i = 0; i < threads; ++i) {
+    if (idle_fibers.empty()) idle_fibers.push_back(std::make_unique<fiber>(thread_main));
+    thread& member = fresh.threads[i];
+    member.home = &fresh;
+    member.index = i;
+    member.stack = std::move(idle_fibers.back());
+    idle_fibers.pop_back();
+    fresh.ready.push_back(&member);
+  }
+}
+
+/// Taking the newest ready thread lets one warp race ahead until a barrier stops it.
+void run_burst(block& chosen) {
+  const bool races_ahead = dice() % 2 == 0;
+  for (auto steps = dice() % 512; steps > 0 && !chosen.ready.empty(); --steps) {
+    if (!races_ahead) std::swap(chosen.ready[dice() % chosen.ready.size()], chosen.ready.back());
+    self = chosen.ready.back();
+    chosen.ready.pop_back();
+    self->stack->resume();
+    if (launched->broken_rule != nullptr) throw fault(launched->broken_rule);
+  }
+}
+
+std::vector<unsigned> hostile_order(unsigned blocks) {
+  std::vector<unsigned> order(blocks);
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (dice() % 2 == 0) std::shuffle(order.begin(), order.end(), dice);
+  return order;
+}
+
+transfer checked_transfer(void* to, const void* from, int bytes) {
+  const auto address = [](const void* p) { return reinterpret_cast<std::uintptr_t>(p); };
+  require(has_bulk_copy, "a bulk copy on a GPU without them");
+  require(bytes > 0 && (address(to) | address(from) | bytes) % 16 == 0, "a misaligned bulk copy");
+  return {to, from, static_cast<std::size_t>(bytes)};
+}
+
+}  // namespace
+
+void seed_schedule(std::uint64_t seed) { dice.seed(seed); }
+
+void run_grid(unsigned blocks, int threads, int shared_bytes, const std::function<void()>& kernel) {
+  if (blocks == 0 || shared_bytes > 48 << 10) throw fault("an invalid launch");
+  grid state;
+  state.kernel = &kernel;
+  state.blocks = blocks;
+  launched = &state;
+  const std::size_t room = 1 + dice() % most_resident_blocks;
+  const std::vector<unsigned> order = hostile_order(blocks);
+  for (auto next = order.begin(); next != order.end() || !state.resident.empty();) {
+    while (next != order.end() && state.resident.size() < room) {
+      start_block(*next++, threads, shared_bytes);
+    }
+    const auto is_stuck = [](const block& each) { return each.ready.empty(); };
+    if (std::all_of(state.resident.begin(), state.resident.end(), is_stuck)) {
+      throw fault("deadlock: every resident thread is waiting");
+    }
+    for (block& each : state.resident) {
+      if (dice() % 16 < each.pace) run_burst(each);
+    }
+    state.resident.remove_if([](const block& each) { return each.live_threads == 0; });
+  }
+  launched = nullptr;
+}
+
+int thread_index() { return self->index; }
+unsigned block_index() { return self->home->index; }
+unsigned block_count() { return launched->blocks; }
+unsigned char* shared_memory() { return static_cast<unsigned char*>(self->home->shared.get()); }
+
+void sync_block() { meet(self->home->at_barrier, self->home->threads.size()); }
+
+const std::uint32_t* exchange_in_warp(std::uint32_t word) {
+  warp& own = self->home->warps[self->index / lanes];
+  std::uint32_t* const words = own.words[self->exchanges++ % 2];
+  words[self->index % lanes] = word;
+  meet(own.waiting, lanes);
+  return words;
+}
+
+void yield() {
+  std::vector<thread*>& ready = self->home->ready;
+  ready.push_back(self);
+  std::swap(ready.back(), ready[dice() % ready.size()]);
+  fiber::pause();
+}
+
+void before_poll(const void* word) {
+  std::vector<const void*>& polled = self->polled_words;
+  if (self->polled_after == launched->publications &&
+      std::find(polled.begin(), polled.end(), word) != polled.end()) {
+    launched->polling.push_back(self);
+    fiber::pause();
+  }
+  if (self->polled_after != launched->publications) polled.clear();
+  self->polled_after = launched->publications;
+  polled.push_back(word);
+}
+
+void after_publish() {
+  ++launched->publications;
+  wake(launched->polling);
+  yield();
+}
+
+void start_bulk_load(void* shared, const void* global, int bytes, std::uint64_t& completed_loads) {
+  const transfer load = checked_transfer(shared, global, bytes);
+  require(self->home->loads.emplace(&completed_loads, load).second, "two loads on one counter");
+  std::memset(shared, garbage, load.bytes);
+}
+
+void await_bulk_load(std::uint64_t& completed_loads, unsigned earlier_loads) {
+  if (completed_loads == earlier_loads + 1) return;
+  const auto load = self->home->loads.extract(&completed_loads);
+  require(!load.empty() && completed_loads == earlier_loads, "a wait for a load never started");
+  std::memcpy(load.mapped().to, load.mapped().from, load.mapped().bytes);
+  ++completed_loads;
+}
+
+void start_bulk_store(void* global, const void* shared, int bytes) {
+  self->stores.push_back(checked_transfer(global, shared, bytes));
+}
+
+void await_bulk_stores() {
+  yield();
+  for (const transfer& store : self->stores) std::memcpy(store.to, store.from, store.bytes);
+  self->stores.clear();
+}
+
+}  // namespace host_simt

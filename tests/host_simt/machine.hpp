@@ -1,0 +1,53 @@
+// A GPU played by the host, so that the real kernel source runs where there is none.
+//
+// The headers under upsweep/simt/ in this folder take the place of the library's and call this.
+// Each thread is a fiber. A few blocks are resident at once. The seed decides how many, the order
+// they start in, which of them crawl, and which thread runs next. Bulk copies happen at the last
+// moment that the kernel allows. It does not model a weak memory order.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+
+namespace host_simt {
+
+/// A kernel deadlocked or broke a rule of the hardware.
+class fault : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
+};
+
+void seed_schedule(std::uint64_t seed);
+
+/// Whether kernels see a GPU with bulk copies.
+inline bool has_bulk_copy = true;
+
+/// Runs `kernel` on every thread of every block, and returns when all have ended.
+void run_grid(unsigned blocks, int threads, int shared_bytes, const std::function<void()>& kernel);
+
+// The rest is for the running thread.
+
+int thread_index();
+unsigned block_index();
+unsigned block_count();
+unsigned char* shared_memory();
+
+void sync_block();
+
+/// A warp barrier, which returns the 32 words that the lanes brought to it.
+const std::uint32_t* exchange_in_warp(std::uint32_t word);
+
+/// Lets other threads run.
+void yield();
+
+/// Sleeps if the thread has already polled `word` and no thread has published anything since.
+void before_poll(const void* word);
+void after_publish();
+
+void start_bulk_load(void* shared, const void* global, int bytes, std::uint64_t& completed_loads);
+void await_bulk_load(std::uint64_t& completed_loads, unsigned earlier_loads);
+void start_bulk_store(void* global, const void* shared, int bytes);
+void await_bulk_stores();
+
+}  // namespace host_simt

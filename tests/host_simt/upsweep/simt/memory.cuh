@@ -1,0 +1,48 @@
+// Stands in for the library's header of this name.
+#pragma once
+
+#include <upsweep/simt/threads.cuh>
+
+namespace upsweep::detail::simt {
+
+inline std::uint64_t load_relaxed(const std::uint64_t* from) {
+  host_simt::before_poll(from);
+  return *from;
+}
+
+inline void store_relaxed(std::uint64_t* to, std::uint64_t word) {
+  *to = word;
+  host_simt::after_publish();
+}
+
+inline unsigned increment_wrapping(unsigned* counter, unsigned last) {
+  host_simt::yield();
+  return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+}
+
+inline bool has_bulk_copy() { return host_simt::has_bulk_copy; }
+
+using arrival = std::uint64_t;
+using host_simt::await_bulk_load;
+using host_simt::await_bulk_stores;
+
+inline void init_arrival(arrival& counter) { counter = 0; }
+inline void fence_before_bulk() {}
+
+inline void start_bulk_load(void* shared, const void* global, int bytes, arrival& counter,
+                            bool /*evict_first*/) {
+  host_simt::start_bulk_load(shared, global, bytes, counter);
+}
+
+inline void start_bulk_store(void* global, const void* shared, int bytes, bool /*evict_first*/) {
+  host_simt::start_bulk_store(global, shared, bytes);
+}
+
+/// Reads both ends, so that AddressSanitizer sees a prefetch outside the input.
+inline void prefetch(const void* global, int bytes, int) {
+  if (bytes == 0) return;
+  const auto* const ends = static_cast<const volatile unsigned char*>(global);
+  [[maybe_unused]] const int touched = ends[0] + ends[bytes - 1];
+}
+
+}  // namespace upsweep::detail::simt

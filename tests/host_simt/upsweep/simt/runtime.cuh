@@ -1,0 +1,73 @@
+// Stands in for the library's header of this name. Work runs at once, unless it is being captured.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include <upsweep/core/error.hpp>
+
+#include "machine.hpp"
+
+namespace host_simt {
+
+struct graph {
+  std::vector<std::function<void()>> nodes;
+  std::vector<std::shared_ptr<void>> allocations;
+};
+
+struct stream_state {
+  graph* capture = nullptr;
+  bool refuses_allocation = false;
+  int launches = 0;
+  int clears = 0;
+  int allocations = 0;
+
+  void enqueue(const std::function<void()>& work) const {
+    capture != nullptr ? capture->nodes.push_back(work) : work();
+  }
+};
+
+}  // namespace host_simt
+
+namespace upsweep::detail::simt {
+
+using stream = host_simt::stream_state*;
+
+inline int current_device() { return 0; }
+inline int multiprocessor_count(int /*device*/) { return 4; }
+inline int shared_bytes_per_multiprocessor(int /*device*/) { return 228 << 10; }
+inline int l2_cache_bytes(int /*device*/) { return 1 << 20; }
+inline bool can_reach(int /*device*/, const void* /*pointer*/) { return true; }
+inline bool is_capturing(stream queue) { return queue->capture != nullptr; }
+inline void synchronize(stream /*queue*/) {}
+
+inline void* allocate(std::size_t bytes, stream queue) {
+  if (queue->refuses_allocation) fail("cannot allocate ", bytes, " bytes of scratch");
+  ++queue->allocations;
+  void* const memory = std::memset(::operator new(bytes), 0xff, bytes);
+  if (is_capturing(queue)) {
+    queue->capture->allocations.emplace_back(memory, [](void* owned) { ::operator delete(owned); });
+  }
+  return memory;
+}
+
+inline void release(void* memory, stream queue) {
+  if (!is_capturing(queue)) ::operator delete(memory);
+}
+
+inline void clear(void* memory, std::size_t bytes, stream queue) {
+  ++queue->clears;
+  queue->enqueue([=] { std::memset(memory, 0, bytes); });
+}
+
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
+            stream queue, Parameters... arguments) {
+  ++queue->launches;
+  queue->enqueue([=] {
+    host_simt::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); });
+  });
+}
+
+}  // namespace upsweep::detail::simt

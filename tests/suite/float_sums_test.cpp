@@ -1,0 +1,111 @@
+// Sums that round: they repeat bit for bit, and agree with each other.
+
+#include <cmath>
+
+#include "support/recipe.hpp"
+
+namespace test {
+namespace {
+
+using FloatSums = OnBackend;
+
+/// Non-negative, over a wide range of sizes, and often zero.
+std::vector<float> weights(std::int64_t count, random_bits& bits) {
+  std::vector<float> items(count);
+  for (float& item : items) {
+    const int exponent = -static_cast<int>(bits() % 24) - 20;
+    item = bits() % 3 == 0 ? 0 : std::ldexp(static_cast<float>(bits() % 1000000), exponent);
+  }
+  return items;
+}
+
+/// Its product would round differently if it were fused with the sum.
+struct third {
+  TEST_CALLABLE float operator()(float item) const { return item * 0.333F; }
+};
+
+template <class Layout, class... Options>
+void check_consistency(site& on, const matrix& shape, Layout layout, bool reverse,
+                       Options... options) {
+  random_bits bits(5);
+  const std::vector<float> items = weights(shape.span(shape.width), bits);
+  const buffer<float> in(items);
+  const buffer<float> inclusive_out(poisoned<float>(items.size()));
+  const buffer<float> exclusive_out(poisoned<float>(items.size()));
+  const buffer<float> totals_out(poisoned<float>(shape.height));
+  upsweep::inclusive_scan(on.where(), in.data(), inclusive_out.data(), layout, options...);
+  upsweep::exclusive_scan(on.where(), in.data(), exclusive_out.data(), layout, options...,
+                          upsweep::totals(totals_out.data()));
+  on.wait();
+
+  const std::vector<float> through = inclusive_out.read();
+  const std::vector<float> before = exclusive_out.read();
+  const std::vector<float> totals = totals_out.read();
+  for (std::int64_t row = 0; row < shape.height; ++row) {
+    const auto at = [&](std::int64_t step) {
+      return row * shape.width + (reverse ? shape.width - 1 - step : step);
+    };
+    for (std::int64_t step = 0; step < shape.width; ++step) {
+      const std::int64_t i = at(step);
+      if (step > 0 && before[i] != through[at(step - 1)]) FAIL() << "the scans disagree at " << i;
+      if (!(through[i] >= before[i])) FAIL() << "the sum falls at " << i;
+      if (items[i] == 0 && through[i] != before[i]) FAIL() << "a zero changes the sum at " << i;
+    }
+    ASSERT_EQ(totals[row], through[at(shape.width - 1)]);
+  }
+}
+
+TEST_F(FloatSums, OneLineIsConsistent) {
+  on_every_site([](site& on) {
+    const std::int64_t n = (on.most_tiles() + 40) * on.tile_items<float>() + 5;
+    check_consistency(on, {1, n}, n, false);
+  });
+}
+
+TEST_F(FloatSums, RowsAreConsistentWithEveryOption) {
+  on_every_site([](site& on) {
+    const std::int64_t tile = on.tile_items<float>();
+    for (const matrix& shape : {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + 9) * tile + 3}}) {
+      check_consistency(on, shape, upsweep::rows{shape.height, shape.width}, true, upsweep::reverse,
+                        upsweep::init(0.7F), upsweep::transform(third{}));
+    }
+  });
+}
+
+std::vector<float> sums(site& on, const std::vector<float>& items, int in_shift, int out_shift) {
+  const buffer<float> in(items, in_shift);
+  const buffer<float> out(poisoned<float>(items.size()), out_shift);
+  upsweep::inclusive_scan(on.where(), in.data(), out.data(), items.size());
+  on.wait();
+  return out.read();
+}
+
+TEST_F(FloatSums, NeverFallAtTheLimitOfPrecision) {
+  site on;
+  std::vector<float> items;
+  for (int i = 0; i < 20000; ++i) items.insert(items.end(), {16777216, 1, 1, 0});
+  const std::vector<float> out = sums(on, items, 0, 0);
+  EXPECT_TRUE(std::is_sorted(out.begin(), out.end()));
+}
+
+TEST_F(FloatSums, StayCloseToTheExactSum) {
+  site on;
+  random_bits bits(6);
+  const std::vector<float> items = weights(1 << 20, bits);
+  const std::vector<float> out = sums(on, items, 0, 0);
+  const std::vector<double> exact = serial_sums(std::vector<double>(items.begin(), items.end()));
+  for (std::size_t i = 0; i < out.size(); ++i) ASSERT_NEAR(out[i], exact[i], 2e-5 * exact[i]) << i;
+}
+
+TEST_F(FloatSums, RepeatWhateverTheAlignment) {
+  site on;
+  random_bits bits(7);
+  const std::vector<float> items = weights(5 * on.tile_items<float>() + 3, bits);
+  const std::vector<float> first = sums(on, items, 0, 0);
+  for (int shift = 0; shift < 16; ++shift) {
+    ASSERT_TRUE(same_bits(sums(on, items, shift, shift * 7 % 16), first)) << "shift " << shift;
+  }
+}
+
+}  // namespace
+}  // namespace test

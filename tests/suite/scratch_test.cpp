@@ -1,0 +1,181 @@
+// Scratch and graphs, which only the GPU back end has.
+
+#include "support/errors.hpp"
+#include "support/recipe.hpp"
+
+namespace test {
+namespace {
+
+using Scratch = OnBackend;
+using Graphs = OnBackend;
+using word = std::uint32_t;
+constexpr std::int64_t several_tiles = 100003;
+
+/// A scan whose input can be redrawn, so that a stale carry shows.
+class sum_problem {
+ public:
+  explicit sum_problem(std::int64_t n = several_tiles)
+      : items_(random_items<word>(n, bits_)), in_(items_), out_(poisoned<word>(n)) {}
+
+  void submit(place& gpu) { upsweep::inclusive_scan(gpu, in_.data(), out_.data(), items_.size()); }
+
+  ::testing::AssertionResult is_solved_then_redraw() {
+    auto verdict = same_bits(out_.read(), serial_sums(items_));
+    items_ = random_items<word>(items_.size(), bits_);
+    in_.assign(items_);
+    return verdict;
+  }
+
+  ::testing::AssertionResult is_solved_by(place& gpu) {
+    submit(gpu);
+    gpu.synchronize();
+    return is_solved_then_redraw();
+  }
+
+  bool is_untouched() const { return out_.read() == poisoned<word>(items_.size()); }
+  word* input() const { return in_.data(); }
+
+ private:
+  random_bits bits_{9};
+  std::vector<word> items_;
+  buffer<word> in_;
+  buffer<word> out_;
+};
+
+TEST_F(Scratch, CallersMayHoldAnythingAtAnyAlignment) {
+  stream queue;
+  sum_problem problem;
+  const std::size_t bytes = upsweep::scratch_bytes<word>(several_tiles);
+  for (int shift = 0; shift < 16; ++shift) {
+    // Words of 1 look like totals published in the first epoch.
+    std::vector<unsigned char> dirt(bytes, 0xff);
+    for (std::size_t i = 0; shift % 2 == 0 && i < bytes; ++i) dirt[i] = (i + shift) % 4 == 0 ? 1 : 0;
+    const buffer<unsigned char> memory(dirt, shift);
+    place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
+    ASSERT_TRUE(problem.is_solved_by(gpu)) << "shift " << shift;
+    ASSERT_TRUE(problem.is_solved_by(gpu)) << "shift " << shift;
+    memory.read();
+  }
+}
+
+TEST_F(Scratch, BadScratchIsAnErrorAndTheNextCallWorks) {
+  stream queue;
+  sum_problem problem;
+  const std::size_t bytes = upsweep::scratch_bytes<word>(several_tiles);
+  const buffer<unsigned char> memory(poisoned<unsigned char>(bytes - 1));
+  place too_short{queue.get(), upsweep::scratch{memory.data(), bytes - 1}};
+  EXPECT_ERROR("scratch has " + std::to_string(bytes - 1) + " bytes, but this call needs " +
+                   std::to_string(bytes),
+               problem.submit(too_short));
+  place null{queue.get(), upsweep::scratch{nullptr, bytes}};
+  EXPECT_ERROR("scratch is a null pointer", problem.submit(null));
+  place overlapping{queue.get(), upsweep::scratch{problem.input(), bytes}};
+  EXPECT_ERROR("scratch overlaps in", problem.submit(overlapping));
+  too_short.synchronize();
+  EXPECT_TRUE(problem.is_untouched());
+  EXPECT_TRUE(sum_problem(several_tiles / 2).is_solved_by(too_short));
+}
+
+TEST_F(Scratch, IsReusedAcrossSizesAndTypes) {
+  site on;
+  random_bits bits(10);
+  for (const std::int64_t n : {50000, 200000, 30000, 200000}) {
+    recipe<0, word>::check(on, {1, n}, {}, bits);
+    recipe<reduces, fields<word, 20>>::check(on, {1, n / 40}, {}, bits);
+  }
+}
+
+TEST_F(Scratch, SurvivesTheEpochWrapping) {
+  site on;
+  sum_problem large(3 * several_tiles);
+  sum_problem small(several_tiles / 4);
+  ASSERT_TRUE(large.is_solved_by(on.where()));
+  // The large scan left words of epoch 1 behind, and meets that epoch again.
+  internals(on.where()).owned.epoch = upsweep::detail::reused_scratch::last_epoch - 1;
+  ASSERT_TRUE(small.is_solved_by(on.where()));
+  ASSERT_TRUE(large.is_solved_by(on.where()));
+  EXPECT_EQ(internals(on.where()).owned.epoch, 1U);
+}
+
+TEST_F(Scratch, MovesWithItsGpuAndOutlastsATemporary) {
+  stream queue;
+  sum_problem problem;
+  place first{queue.get()};
+  ASSERT_TRUE(problem.is_solved_by(first));
+  place second = std::move(first);
+  ASSERT_TRUE(problem.is_solved_by(second));
+  {
+    place temporary{queue.get()};
+    problem.submit(temporary);
+  }
+  second.synchronize();
+  EXPECT_TRUE(problem.is_solved_then_redraw());
+}
+
+TEST_F(Graphs, ReplayAfterTheGpuHasGrownAndGone) {
+  stream queue;
+  sum_problem captured;
+  auto gpu = std::make_unique<place>(queue.get());
+  ASSERT_TRUE(captured.is_solved_by(*gpu));
+  const graph recording(queue, [&] { captured.submit(*gpu); });
+  for (int replay = 0; replay < 4; ++replay) {
+    recording.replay_and_wait();
+    ASSERT_TRUE(captured.is_solved_then_redraw()) << "replay " << replay;
+    if (replay == 1) {
+      ASSERT_TRUE(sum_problem(5 * several_tiles).is_solved_by(*gpu));
+      gpu.reset();
+    }
+  }
+}
+
+TEST_F(Graphs, CaptureATemporary) {
+  stream queue;
+  sum_problem problem;
+  const graph recording(queue, [&] {
+    place temporary{queue.get()};
+    problem.submit(temporary);
+  });
+  recording.replay_and_wait();
+  EXPECT_TRUE(problem.is_solved_then_redraw());
+}
+
+TEST_F(Graphs, CallersScratchMakesOneClearAndOneKernel) {
+  stream queue;
+  sum_problem problem;
+  const std::size_t bytes = upsweep::scratch_bytes<word>(several_tiles);
+  const buffer<unsigned char> memory(poisoned<unsigned char>(bytes));
+  place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
+  const graph recording(queue, [&] { problem.submit(gpu); });
+  EXPECT_EQ(recording.allocation_nodes(), 0U);
+  EXPECT_EQ(recording.other_nodes(), 2U);
+  for (int replay = 0; replay < 3; ++replay) {
+    recording.replay_and_wait();
+    ASSERT_TRUE(problem.is_solved_then_redraw()) << "replay " << replay;
+  }
+}
+
+#ifndef __CUDACC__
+
+TEST_F(Scratch, AScanIsOneLaunchOnceScratchExists) {
+  site on;
+  sum_problem problem;
+  for (int call = 0; call < 3; ++call) ASSERT_TRUE(problem.is_solved_by(on.where()));
+  EXPECT_EQ(on.queue.get()->launches, 3);
+  EXPECT_EQ(on.queue.get()->allocations, 1);
+  EXPECT_EQ(on.queue.get()->clears, 1);
+}
+
+TEST_F(Scratch, FailedAllocationIsAnErrorAndTheNextCallWorks) {
+  site on;
+  sum_problem problem;
+  on.queue.get()->refuses_allocation = true;
+  EXPECT_ERROR("cannot allocate", problem.submit(on.where()));
+  EXPECT_TRUE(problem.is_untouched());
+  on.queue.get()->refuses_allocation = false;
+  EXPECT_TRUE(problem.is_solved_by(on.where()));
+}
+
+#endif
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,83 @@
+#include "support/recipe.hpp"
+
+namespace test {
+namespace {
+
+using Types = OnBackend;
+using upsweep::plus;
+
+TEST_F(Types, Bytes) {
+  check_lengths<recipe<0, std::uint8_t>>(6);
+  check_widths<recipe<by_rows | reversed | exclusive, std::int8_t>>();
+}
+
+TEST_F(Types, Shorts) { check_lengths<recipe<reversed, std::int16_t>>(6); }
+
+TEST_F(Types, WiderOutput) {
+  check_lengths<recipe<with_totals, std::uint8_t, plus, std::uint64_t>>(6);
+  check_widths<recipe<by_rows | reversed, std::int16_t, plus, std::int32_t>>();
+}
+
+TEST_F(Types, NarrowerOutput) {
+  check_lengths<recipe<exclusive, double, plus, float, unchanged, double>>(6);
+}
+
+TEST_F(Types, ThreeBytes) {
+  check_lengths<recipe<reversed, fields<std::uint8_t, 3>>>(33);
+  check_widths<recipe<by_rows, fields<std::uint8_t, 3>>>();
+}
+
+TEST_F(Types, TwelveBytes) { check_widths<recipe<by_rows | reversed, fields<float, 3>>>(); }
+
+TEST_F(Types, OverAHundredBytes) {
+  check_lengths<recipe<exclusive | with_totals, fields<std::uint32_t, 33>>>(33);
+}
+
+TEST_F(Types, OneKibibyte) { check_lengths<recipe<0, fields<std::uint64_t, 128>>>(6); }
+
+struct first_field {
+  TEST_CALLABLE std::uint32_t operator()(const fields<std::uint32_t, 9>& item) const {
+    return item.at[0];
+  }
+};
+
+TEST_F(Types, LargeInputTransformedToASmallOne) {
+  check_lengths<recipe<0, fields<std::uint32_t, 9>, plus, std::uint32_t, first_field>>(1);
+}
+
+struct one_hot {
+  TEST_CALLABLE fields<std::uint32_t, 8> operator()(std::uint8_t item) const {
+    fields<std::uint32_t, 8> counts{};
+    counts.at[item % 8] = 1;
+    return counts;
+  }
+};
+
+TEST_F(Types, SmallInputTransformedToALargeOne) {
+  check_lengths<recipe<0, std::uint8_t, plus, fields<std::uint32_t, 8>, one_hot>>(6);
+}
+
+/// Neither assigns a pair nor calls its converting constructors, which are host code.
+struct compose_pairs {
+  TEST_CALLABLE affine_pair operator()(const affine_pair& first, affine_pair then) const {
+    then.second += then.first * first.second;
+    then.first *= first.first;
+    return then;
+  }
+};
+
+}  // namespace
+
+template <>
+struct draw<affine_pair> {
+  static affine_pair from(random_bits& bits) {
+    const affine map = draw<affine>::from(bits);
+    return {map.scale, map.shift};
+  }
+};
+
+TEST_F(Types, StandardPair) {
+  check_lengths<recipe<exclusive | with_init | with_totals, affine_pair, compose_pairs>>(6);
+}
+
+}  // namespace test

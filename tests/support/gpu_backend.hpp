@@ -1,0 +1,54 @@
+// The GPU back end, on CUDA or on the host stand-in.
+#pragma once
+
+#include <upsweep/gpu.cuh>
+
+#ifdef __CUDACC__
+#include "cuda_stream.hpp"
+#else
+#include "stand_in_stream.hpp"
+#endif
+
+namespace test {
+
+using place = upsweep::gpu;
+
+inline upsweep::detail::launcher& internals(place& gpu) {
+  return upsweep::detail::backend<place>::launcher_of(gpu);
+}
+
+inline constexpr int site_count = 3;
+
+/// The default tuning; the smallest tiles, which reach every level of the tree soonest; and full
+/// tiles at every size, which the stand-in moves without bulk copies.
+class site {
+ public:
+  explicit site(int variant = 0) : where_(queue.get()), has_small_tiles_(variant == 1) {
+    set_up_device(variant);
+    upsweep::detail::tuning& tuned = internals(where_).tuned;
+    if (variant == 1) tuned.tile_bytes = 0;
+    if (variant == 2) tuned.spread_tiles = 1;
+  }
+
+  place& where() { return where_; }
+  void wait() { where_.synchronize(); }
+
+  /// The full tile of a scan from T to T.
+  template <class T>
+  std::int64_t tile_items() {
+    using namespace upsweep::detail;
+    using job = scan_job<verb::inclusive_scan, false, T, const T*, T*, one_line, upsweep::plus,
+                         absent, absent, absent>;
+    return plan_tiles<tile_shape<job>>(line_of_length(1 << 30), internals(where_).tuned).tile_items;
+  }
+
+  std::int64_t most_tiles() const { return has_small_tiles_ ? 1025 : 33; }
+
+  stream queue;
+
+ private:
+  place where_;
+  bool has_small_tiles_;
+};
+
+}  // namespace test

@@ -1,0 +1,87 @@
+// Item types, operators and random values whose scans are exact under any grouping.
+#pragma once
+
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "backend.hpp"
+
+namespace test {
+
+using random_bits = std::mt19937_64;
+
+/// The map x -> scale * x + shift, modulo 2^32. It has no default constructor.
+struct affine {
+  TEST_CALLABLE affine(std::uint32_t a, std::uint32_t b) : scale(a), shift(b) {}
+
+  std::uint32_t scale;
+  std::uint32_t shift;
+};
+
+using affine_pair = std::pair<std::uint32_t, std::uint32_t>;
+
+/// Associative and not commutative.
+struct compose {
+  TEST_CALLABLE affine operator()(const affine& first, const affine& then) const {
+    return {first.scale * then.scale, then.scale * first.shift + then.shift};
+  }
+};
+
+template <class Field, int Count>
+struct fields {
+  Field at[Count];
+
+  TEST_CALLABLE fields operator+(const fields& other) const {
+    fields sum = *this;
+    for (int i = 0; i < Count; ++i) sum.at[i] += other.at[i];
+    return sum;
+  }
+};
+
+struct unchanged {
+  template <class T>
+  TEST_CALLABLE T operator()(const T& item) const {
+    return item;
+  }
+};
+
+template <class T>
+struct draw {
+  static T from(random_bits& bits) {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(bits());
+    } else {
+      // Whole numbers of either sign, whose sums stay far below 2^24.
+      return static_cast<T>(static_cast<float>(static_cast<int>(bits() % 15) - 7));
+    }
+  }
+};
+
+template <>
+struct draw<affine> {
+  /// An odd scale never wipes out the past.
+  static affine from(random_bits& bits) {
+    const std::uint64_t both = bits();
+    return {static_cast<std::uint32_t>(both) | 1, static_cast<std::uint32_t>(both >> 32)};
+  }
+};
+
+template <class Field, int Count>
+struct draw<fields<Field, Count>> {
+  static fields<Field, Count> from(random_bits& bits) {
+    fields<Field, Count> item{};
+    for (Field& field : item.at) field = draw<Field>::from(bits);
+    return item;
+  }
+};
+
+template <class T>
+std::vector<T> random_items(std::int64_t count, random_bits& bits) {
+  std::vector<T> items;
+  items.reserve(count);
+  for (std::int64_t i = 0; i < count; ++i) items.push_back(draw<T>::from(bits));
+  return items;
+}
+
+}  // namespace test

@@ -1,0 +1,46 @@
+// Streams and graphs of the host stand-in, under the names that cuda_stream.hpp gives CUDA's.
+#pragma once
+
+#include <upsweep/simt/runtime.cuh>
+
+#include "host_memory.hpp"
+
+namespace test {
+
+/// The stand-in is too slow for a thousand full tiles in every test.
+inline constexpr bool is_real_gpu = false;
+
+class stream {
+ public:
+  host_simt::stream_state* get() { return &state_; }
+
+ private:
+  host_simt::stream_state state_;
+};
+
+class graph {
+ public:
+  template <class Work>
+  graph(stream& queue, Work work) {
+    queue.get()->capture = &captured_;
+    work();
+    queue.get()->capture = nullptr;
+  }
+
+  void replay_and_wait() const {
+    for (const auto& node : captured_.nodes) node();
+  }
+
+  std::size_t allocation_nodes() const { return captured_.allocations.size(); }
+  std::size_t other_nodes() const { return captured_.nodes.size(); }
+
+ private:
+  host_simt::graph captured_;
+};
+
+inline void set_up_device(int variant) {
+  host_simt::seed_schedule(variant + 1);
+  host_simt::has_bulk_copy = variant != 2;
+}
+
+}  // namespace test
