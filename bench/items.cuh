@@ -1,0 +1,41 @@
+// The operators and transforms that Upsweep and its peers are both given.
+#pragma once
+
+#include <cstdint>
+
+#include <cuda_bf16.h>
+
+namespace bench {
+
+/// The map x -> scale * x + shift.
+struct alignas(8) affine {
+  float scale;
+  float shift;
+
+  __host__ __device__ bool operator==(const affine& other) const {
+    return scale == other.scale && shift == other.shift;
+  }
+};
+
+struct compose {
+  __host__ __device__ affine operator()(affine first, affine then) const {
+    return {first.scale * then.scale, then.scale * first.shift + then.shift};
+  }
+};
+
+struct triple {
+  template <class T>
+  __host__ __device__ T operator()(T item) const {
+    return 3 * item;
+  }
+};
+
+/// Items scanned as `height` lines of `width`.
+struct shape {
+  std::int64_t height;
+  std::int64_t width;
+
+  __host__ __device__ std::int64_t items() const { return height * width; }
+};
+
+}  // namespace bench

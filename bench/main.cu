@@ -1,0 +1,97 @@
+// Times every case beside a copy and beside CUB, prints a table, and writes the figures as JSON.
+//
+//   upsweep_bench RESULTS.json [PATTERN]     PATTERN is a regular expression on "group/name".
+
+#include <cstdio>
+#include <fstream>
+#include <regex>
+#include <sstream>
+
+#include "cases.cuh"
+
+namespace bench {
+namespace {
+
+struct measurement {
+  timing copy;
+  timing upsweep;
+  timing best_peer;
+  std::string peer_name;
+};
+
+measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
+  const trial prepared = what.prepare();
+  const auto time = what.back_to_back ? time_back_to_back : time_cold;
+  const action run = [&] { prepared.run(gpu); };
+  prepared.verify("Upsweep", run);
+  measurement result{time(prepared.copy), time(run), {}, ""};
+  for (const peer& rival : prepared.rivals) {
+    prepared.verify(rival.name, rival.run);
+    const timing taken = time(rival.run);
+    if (result.peer_name.empty() || taken.microseconds < result.best_peer.microseconds) {
+      result.best_peer = taken;
+      result.peer_name = rival.name;
+    }
+  }
+  return result;
+}
+
+void print_row(const benchmark_case& what, const measurement& result) {
+  const double ours = 100 * result.copy.microseconds / result.upsweep.microseconds;
+  const double theirs = 100 * result.copy.microseconds / result.best_peer.microseconds;
+  std::printf("%-13s %-19s %8.1f %8.1f %9.1f %7.1f %7.1f %5s  %s%s%s\n", what.group.c_str(),
+              what.name.c_str(), result.copy.microseconds, result.upsweep.microseconds,
+              result.best_peer.microseconds, ours, theirs,
+              what.floor > 0 ? std::to_string(what.floor).c_str() : "-", result.peer_name.c_str(),
+              ours < what.floor ? ", under the floor" : "", ours < theirs ? ", peer is faster" : "");
+  std::fflush(stdout);
+}
+
+void write_json(std::ostream& json, const benchmark_case& what, const measurement& result) {
+  json << R"(    {"group": ")" << what.group << R"(", "name": ")" << what.name << R"(", "floor": )"
+       << what.floor << R"(, "copy_us": )" << result.copy.microseconds << R"(, "upsweep_us": )"
+       << result.upsweep.microseconds << R"(, "noise": )" << result.upsweep.noise
+       << R"(, "peer": ")" << result.peer_name << R"(", "peer_us": )"
+       << result.best_peer.microseconds << "}";
+}
+
+void run_all(const std::string& json_path, const std::regex& pattern) {
+  upsweep::gpu gpu{stream()};
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, 0));
+  std::vector<benchmark_case> cases;
+  add_one_line_cases(cases);
+  add_row_cases(cases);
+  std::stable_partition(cases.begin(), cases.end(), [](auto& c) { return c.group != "reduce"; });
+
+  std::ostringstream json;
+  json.precision(5);
+  json << "{\n  \"gpu\": \"" << device.name << "\",\n  \"cuda\": \"" << __CUDACC_VER_MAJOR__ << "."
+       << __CUDACC_VER_MINOR__ << "\",\n  \"cub\": \"" << cub_version() << "\",\n  \"cases\": [";
+  std::printf("%s, CUB %s. Times in microseconds, then percent of copy speed.\n", device.name,
+              cub_version().c_str());
+  std::printf("%-33s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
+              "floor");
+  const char* separator = "\n";
+  for (const benchmark_case& what : cases) {
+    if (!std::regex_search(what.group + "/" + what.name, pattern)) continue;
+    const measurement result = measure(what, gpu);
+    print_row(what, result);
+    write_json(json << std::exchange(separator, ",\n"), what, result);
+  }
+  if (!(std::ofstream(json_path) << json.str() << "\n  ]\n}\n" << std::flush)) {
+    throw std::runtime_error("cannot write " + json_path);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (argc < 2 || argc > 3) throw std::runtime_error("usage: upsweep_bench RESULTS.json [PATTERN]");
+  bench::run_all(argv[1], std::regex(argc > 2 ? argv[2] : ""));
+  return 0;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}

@@ -1,0 +1,118 @@
+// Builds a trial: random input, and an exact check of any output.
+//
+// Real inputs are small whole numbers of either sign, so no partial sum rounds and every grouping
+// gives the same bits. The right answer is a scan in the accumulator's type, proved on the device
+// item by item: each must be the one before it combined with its input.
+#pragma once
+
+#include "cases.cuh"
+
+namespace bench {
+
+template <class T>
+__device__ T random_item(std::uint64_t index) {
+  std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  bits ^= bits >> 31;
+  const auto small = static_cast<float>(static_cast<int>(bits % 15) - 7);
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(bits);
+  } else if constexpr (std::is_same_v<T, affine>) {
+    return {bits >> 63 != 0 ? 1.0F : -1.0F, small};
+  } else {
+    return static_cast<T>(small);
+  }
+}
+
+template <class Test>
+__global__ void count_failures(std::int64_t count, Test passes, unsigned* failures) {
+  const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count && !passes(i)) atomicAdd(failures, 1);
+}
+
+template <class Test>
+void require_for_all(std::int64_t count, const std::string& who, Test passes) {
+  const auto counter = device_array<unsigned>(1);
+  unsigned failures = 0;
+  check(cudaMemsetAsync(counter.get(), 0, sizeof failures, stream()));
+  count_failures<<<count / 256 + 1, 256, 0, stream()>>>(count, passes, counter.get());
+  check(cudaGetLastError());
+  check(cudaStreamSynchronize(stream()));
+  check(cudaMemcpy(&failures, counter.get(), sizeof failures, cudaMemcpyDeviceToHost));
+  if (failures != 0) throw std::runtime_error(who + ": " + std::to_string(failures) + " wrong");
+}
+
+struct unchanged {
+  template <class T>
+  __host__ __device__ T operator()(T item) const {
+    return item;
+  }
+};
+
+/// What a case computes.
+template <class T, class Op = upsweep::plus, class Transform = unchanged>
+struct problem {
+  using accumulator = upsweep::accumulator_t<T, T>;
+
+  shape size;
+  bool reverse = false;
+  bool reduce = false;
+  /// Items by which the output is moved off its alignment.
+  int shift = 0;
+
+  /// `scan(gpu, in, out)` is Upsweep's call, and `rivals(in, out, size)` gives the peers.
+  template <class Scan>
+  trial prepare(Scan scan, peers (*rivals)(const T*, T*, shape)) const {
+    const std::size_t bytes = size.items() * sizeof(T);
+    const auto input = device_array<T>(size.items());
+    const auto output = device_array<T>(size.items() + shift);
+    const auto answer = device_array<accumulator>(size.items());
+    T* const in = input.get();
+    T* const out = output.get() + shift;
+    fill_and_solve(in, answer.get());
+
+    const std::size_t moved = bytes + (reduce ? size.height * sizeof(T) : bytes);
+    return {[=](upsweep::gpu& gpu) { scan(gpu, in, out); }, rivals(in, out, size),
+            [=] {
+              check(cudaMemcpyAsync(output.get(), input.get(), moved / 2, cudaMemcpyDeviceToDevice,
+                                    stream()));
+            },
+            [=, *this](const std::string& who, const action& run) {
+              check(cudaMemsetAsync(out, 0xa5, bytes, stream()));
+              run();
+              compare(who, out, answer.get());
+            }};
+  }
+
+  void fill_and_solve(T* in, accumulator* answer) const {
+    require_for_all(size.items(), "input", [=] __device__(std::int64_t i) {
+      in[i] = random_item<T>(i);
+      return true;
+    });
+    upsweep::gpu gpu{stream()};
+    const upsweep::rows lines{size.height, size.width};
+    const auto transform = upsweep::transform(Transform{});
+    if (reverse) {
+      upsweep::inclusive_scan(gpu, in, answer, lines, Op{}, transform, upsweep::reverse);
+    } else {
+      upsweep::inclusive_scan(gpu, in, answer, lines, Op{}, transform);
+    }
+    const std::int64_t width = size.width;
+    const std::int64_t head = reverse ? width - 1 : 0;
+    const std::int64_t back = reverse ? 1 : -1;
+    require_for_all(size.items(), "the answer", [=] __device__(std::int64_t i) {
+      const auto item = static_cast<accumulator>(Transform{}(in[i]));
+      return answer[i] == (i % width == head ? item : Op{}(answer[i + back], item));
+    });
+  }
+
+  void compare(const std::string& who, const T* out, const accumulator* answer) const {
+    const std::int64_t stride = reduce ? size.width : 1;
+    require_for_all(size.items() / stride, who, [=] __device__(std::int64_t i) {
+      return out[i] == static_cast<T>(answer[(i + 1) * stride - 1]);
+    });
+  }
+};
+
+}  // namespace bench

@@ -1,0 +1,73 @@
+// Times cases under variations of the tuning table, with no rebuild between them.
+//
+//   upsweep_tune PATTERN VARIANT...     A variant is like tile_bytes=35000,resident_blocks=792.
+//
+// Cold cases print percent of copy speed, and back-to-back ones microseconds.
+
+#include <cstdio>
+#include <map>
+#include <regex>
+
+#include "cases.cuh"
+
+namespace bench {
+namespace {
+
+using upsweep::detail::tuning;
+
+void apply(const std::string& variant, tuning& tuned) {
+  static const std::map<std::string, int tuning::*> fields = {
+      {"tile_bytes", &tuning::tile_bytes},
+      {"lone_tile_bytes", &tuning::lone_tile_bytes},
+      {"spread_tiles", &tuning::spread_tiles},
+      {"resident_blocks", &tuning::resident_blocks},
+      {"prefetch_bytes", &tuning::prefetch_bytes},
+      {"streaming_bytes", &tuning::streaming_bytes},
+      {"x", &tuning::experiment}, {"ra", &tuning::row_alignment}};
+  const std::regex setting("(\\w+)=(\\d+)");
+  for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
+       ++match) {
+    const auto field = fields.find((*match)[1]);
+    if (field == fields.end()) throw std::runtime_error("no tuning field " + (*match)[1].str());
+    tuned.*field->second = std::stoi((*match)[2]);
+  }
+}
+
+void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
+  std::vector<benchmark_case> cases;
+  add_one_line_cases(cases);
+  add_row_cases(cases);
+  std::printf("%-32s %7s", "variant", "copy us");
+  for (std::size_t i = 0; i < variants.size(); ++i) std::printf(" %5zu", i);
+
+  for (const benchmark_case& what : cases) {
+    const std::string title = what.group + "/" + what.name;
+    if (!std::regex_search(title, pattern)) continue;
+    const trial prepared = what.prepare();
+    const auto time = what.back_to_back ? time_back_to_back : time_cold;
+    const double copy = time(prepared.copy).microseconds;
+    std::printf("\n%-32s %7.1f", title.c_str(), copy);
+    for (const std::string& variant : variants) {
+      upsweep::gpu gpu{stream()};
+      apply(variant, upsweep::detail::backend<upsweep::gpu>::launcher_of(gpu).tuned);
+      const action run = [&] { prepared.run(gpu); };
+      prepared.verify(variant, run);
+      const double taken = time(run).microseconds;
+      std::printf(" %5.1f", what.back_to_back ? taken : 100 * copy / taken);
+      std::fflush(stdout);
+    }
+  }
+  std::printf("\n");
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (argc < 3) throw std::runtime_error("usage: upsweep_tune PATTERN VARIANT...");
+  bench::tune(std::regex(argv[1]), {argv + 2, argv + argc});
+  return 0;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}
