@@ -26,11 +26,9 @@ trial reverse_sum() {
   constexpr std::int64_t n = gibibyte / sizeof(T);
   problem<T> task{{1, n}};
   task.reverse = true;
-  return task.prepare(
-      [=](upsweep::gpu& gpu, T* in, T* out) {
-        upsweep::inclusive_scan(gpu, in, out, n, upsweep::reverse);
-      },
-      cub_reverse_sum<T>);
+  return task.prepare([=](upsweep::gpu& gpu, T* in,
+                          T* out) { upsweep::inclusive_scan(gpu, in, out, n, upsweep::reverse); },
+                      cub_reverse_sum<T>);
 }
 
 trial affine_maps() {

@@ -36,15 +36,18 @@ constexpr width_and_floor widths[] = {{3, 80},     {4, 88},       {32, 88},     
 template <class T>
 void add_type(std::vector<benchmark_case>& cases, const std::string& type) {
   constexpr std::int64_t items = gibibyte / sizeof(T);
-  cases.push_back({"reduce", type + " one line", 100, false, [=] { return totals<T>({1, items}); }});
+  cases.push_back(
+      {"reduce", type + " one line", 100, false, [=] { return totals<T>({1, items}); }});
   for (const auto& [width, floor] : widths) {
     const shape size{items / width, width};
     const std::string name = type + " width " + std::to_string(width);
     cases.push_back({"rows", name, floor, false, [=] { return row_sums<T>(size); }});
     cases.push_back({"reduce", name, 80, false, [=] { return totals<T>(size); }});
   }
-  cases.push_back({"rows", type + " 1024 x 4096", 70, false, [] { return row_sums<T>({1024, 4096}); }});
-  cases.push_back({"rows", type + " 64 x 128256", 65, false, [] { return row_sums<T>({64, 128256}); }});
+  cases.push_back(
+      {"rows", type + " 1024 x 4096", 70, false, [] { return row_sums<T>({1024, 4096}); }});
+  cases.push_back(
+      {"rows", type + " 64 x 128256", 65, false, [] { return row_sums<T>({64, 128256}); }});
 }
 
 }  // namespace

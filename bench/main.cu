@@ -43,7 +43,8 @@ void print_row(const benchmark_case& what, const measurement& result) {
               what.name.c_str(), result.copy.microseconds, result.upsweep.microseconds,
               result.best_peer.microseconds, ours, theirs,
               what.floor > 0 ? std::to_string(what.floor).c_str() : "-", result.peer_name.c_str(),
-              ours < what.floor ? ", under the floor" : "", ours < theirs ? ", peer is faster" : "");
+              ours < what.floor ? ", under the floor" : "",
+              ours < theirs ? ", peer is faster" : "");
   std::fflush(stdout);
 }
 

@@ -61,7 +61,7 @@ peers cub_reverse_sum(const T* in, T* out, shape size) {
 template peers cub_sum(const std::uint8_t*, std::uint8_t*, shape);
 template peers cub_sum(const std::int16_t*, std::int16_t*, shape);
 
-#define BENCH_INSTANTIATE(T)                                  \
+#define BENCH_INSTANTIATE(T)                                \
   template peers cub_sum<T>(const T*, T*, shape);           \
   template peers cub_transform_sum<T>(const T*, T*, shape); \
   template peers cub_reverse_sum<T>(const T*, T*, shape)

@@ -57,7 +57,8 @@ template <class T>
 peers cub_reduce(const T* in, T* out, shape size) {
   if (size.height == 1) {
     return {with_scratch("CUB", [=](void* scratch, std::size_t& bytes) {
-      return cub::DeviceReduce::Sum(scratch, bytes, in, out, static_cast<int>(size.width), stream());
+      return cub::DeviceReduce::Sum(scratch, bytes, in, out, static_cast<int>(size.width),
+                                    stream());
     })};
   }
   return {with_scratch("CUB segmented", [=](void* scratch, std::size_t& bytes) {

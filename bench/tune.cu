@@ -23,7 +23,8 @@ void apply(const std::string& variant, tuning& tuned) {
       {"resident_blocks", &tuning::resident_blocks},
       {"prefetch_bytes", &tuning::prefetch_bytes},
       {"streaming_bytes", &tuning::streaming_bytes},
-      {"x", &tuning::experiment}, {"ra", &tuning::row_alignment}};
+      {"x", &tuning::experiment},
+      {"ra", &tuning::row_alignment}};
   const std::regex setting("(\\w+)=(\\d+)");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
        ++match) {

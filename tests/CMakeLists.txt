@@ -24,7 +24,19 @@ set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 
+upsweep_add_tests(core SOURCES core/types_test.cpp core/overlap_test.cpp core/cpu_test.cpp
+                  LINK sanitized OpenMP::OpenMP_CXX)
+
+foreach(way installed archive fetched)
+  add_test(NAME packaging.${way}
+           COMMAND "${CMAKE_COMMAND}" -Dway=${way} "-Dnvcc=${CMAKE_CUDA_COMPILER}"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/consume.cmake")
+endforeach()
+
+add_subdirectory(compile_errors)
+add_subdirectory(docs)
 add_subdirectory(host_simt)
+add_subdirectory(planted)
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(cuda)
 endif()

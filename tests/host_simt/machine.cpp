@@ -65,7 +65,7 @@ struct grid {
   const char* broken_rule = nullptr;
 };
 
-std::minstd_rand dice;  // NOLINT(bugprone-random-generator-seed): tests seed it.
+std::minstd_rand dice;  // NOLINT(bugprone-throwing-static-initialization): it only stores a seed.
 std::vector<std::unique_ptr<fiber>> idle_fibers;
 grid* launched = nullptr;
 thread* self = nullptr;

@@ -87,7 +87,8 @@ TEST_F(BadInput, Overlaps) {
 }
 
 TEST_F(BadInput, InitOutOfRange) {
-  EXPECT_ERROR("init is 5000000000", inclusive_scan(where(), in, out, 7, upsweep::init(5000000000)));
+  EXPECT_ERROR("init is 5000000000",
+               inclusive_scan(where(), in, out, 7, upsweep::init(5000000000)));
 }
 
 using GoodInput = OnBackend;

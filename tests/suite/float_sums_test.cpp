@@ -65,7 +65,8 @@ TEST_F(FloatSums, OneLineIsConsistent) {
 TEST_F(FloatSums, RowsAreConsistentWithEveryOption) {
   on_every_site([](site& on) {
     const std::int64_t tile = on.tile_items<float>();
-    for (const matrix& shape : {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + 9) * tile + 3}}) {
+    for (const matrix& shape :
+         {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + 9) * tile + 3}}) {
       check_consistency(on, shape, upsweep::rows{shape.height, shape.width}, true, upsweep::reverse,
                         upsweep::init(0.7F), upsweep::transform(third{}));
     }

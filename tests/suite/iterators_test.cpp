@@ -45,8 +45,8 @@ TEST_F(Iterators, IndexFunctionsSeeOffsetsWithPitchAndWriteOnce) {
     upsweep::inclusive_scan(
         on.where(), upsweep::from_index(hash),
         upsweep::to_index(counted_store{values.data(), calls.data()}),
-        upsweep::rows{3, width, shape.pitch, shape.out_pitch}, upsweep::accumulate_as<std::uint32_t>,
-        upsweep::init_from(upsweep::from_index(hash)),
+        upsweep::rows{3, width, shape.pitch, shape.out_pitch},
+        upsweep::accumulate_as<std::uint32_t>, upsweep::init_from(upsweep::from_index(hash)),
         upsweep::totals(upsweep::to_index(counted_store{totals.data(), total_calls.data()})));
     on.wait();
     EXPECT_TRUE(same_bits(values.read(), expected));

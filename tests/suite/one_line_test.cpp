@@ -8,9 +8,7 @@ using OneLine = OnBackend;
 TEST_F(OneLine, InclusiveSum) { check_lengths<recipe<0, int>>(); }
 TEST_F(OneLine, KeepsOperandOrder) { check_lengths<recipe<0, affine, compose>>(); }
 
-TEST_F(OneLine, ExclusiveSumWithTotal) {
-  check_lengths<recipe<exclusive | with_totals, float>>();
-}
+TEST_F(OneLine, ExclusiveSumWithTotal) { check_lengths<recipe<exclusive | with_totals, float>>(); }
 
 TEST_F(OneLine, ReverseExclusiveWithInitAndTotal) {
   check_lengths<recipe<exclusive | reversed | with_init | with_totals, affine, compose>>();

@@ -13,7 +13,8 @@ struct make_odd {
 };
 
 TEST_F(Operators, Multiplies) {
-  check_widths<recipe<with_identities, std::int64_t, upsweep::multiplies, std::int64_t, make_odd>>();
+  check_widths<
+      recipe<with_identities, std::int64_t, upsweep::multiplies, std::int64_t, make_odd>>();
 }
 
 TEST_F(Operators, Minimum) { check_widths<recipe<with_identities, int, upsweep::minimum>>(); }
@@ -24,7 +25,8 @@ TEST_F(Operators, BitXor) { check_lengths<recipe<exclusive, std::uint16_t, upswe
 
 TEST_F(Operators, IdentityIsInTheOutputsType) {
   check_lengths<
-      recipe<exclusive | with_totals, std::int8_t, upsweep::minimum, std::int8_t, unchanged, int>>(1);
+      recipe<exclusive | with_totals, std::int8_t, upsweep::minimum, std::int8_t, unchanged, int>>(
+      1);
 }
 
 TEST_F(Operators, LogAddExpDoesNotOverflow) {
@@ -60,8 +62,8 @@ TEST_F(Operators, SeeOnlyRealOperands) {
       std::fill_n(padded.begin() + n, 3, poison<int>());
       const buffer<int> items(padded);
       upsweep::inclusive_scan(on.where(), items.data(), items.data(), n, spy);
-      upsweep::exclusive_scan(on.where(), items.data(), items.data(), upsweep::rows{2, n, n + 3}, spy,
-                              upsweep::transform(spy), upsweep::init(77), upsweep::reverse);
+      upsweep::exclusive_scan(on.where(), items.data(), items.data(), upsweep::rows{2, n, n + 3},
+                              spy, upsweep::transform(spy), upsweep::init(77), upsweep::reverse);
       on.wait();
       ASSERT_TRUE(same_bits(items.read(), padded));
       ASSERT_EQ(strangers.read()[0], 0U) << "at length " << n;

@@ -25,7 +25,8 @@ TEST_F(Rows, ReverseExclusiveFloatSumWithAnInitForEachRow) {
 }
 
 TEST_F(Rows, WideningReduceWithAnInitForEachRow) {
-  check_widths<recipe<by_rows | reduces | with_inits, std::uint8_t, upsweep::plus, std::uint64_t>>();
+  check_widths<
+      recipe<by_rows | reduces | with_inits, std::uint8_t, upsweep::plus, std::uint64_t>>();
 }
 
 TEST_F(Rows, MoreThan65535) {

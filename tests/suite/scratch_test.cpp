@@ -49,7 +49,8 @@ TEST_F(Scratch, CallersMayHoldAnythingAtAnyAlignment) {
   for (int shift = 0; shift < 16; ++shift) {
     // Words of 1 look like totals published in the first epoch.
     std::vector<unsigned char> dirt(bytes, 0xff);
-    for (std::size_t i = 0; shift % 2 == 0 && i < bytes; ++i) dirt[i] = (i + shift) % 4 == 0 ? 1 : 0;
+    for (std::size_t i = 0; shift % 2 == 0 && i < bytes; ++i)
+      dirt[i] = (i + shift) % 4 == 0 ? 1 : 0;
     const buffer<unsigned char> memory(dirt, shift);
     place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
     ASSERT_TRUE(problem.is_solved_by(gpu)) << "shift " << shift;

@@ -85,10 +85,9 @@ template <class T>
   const std::size_t bytes = actual.size() * sizeof(T);
   if (bytes == 0 || std::memcmp(left, right, bytes) == 0) return ::testing::AssertionSuccess();
   const std::size_t item = (std::mismatch(left, left + bytes, right).first - left) / sizeof(T);
-  return ::testing::AssertionFailure()
-         << "wrong result: item " << item << " of " << actual.size() << " is "
-         << ::testing::PrintToString(actual[item]) << ", not "
-         << ::testing::PrintToString(expected[item]);
+  return ::testing::AssertionFailure() << "wrong result: item " << item << " of " << actual.size()
+                                       << " is " << ::testing::PrintToString(actual[item])
+                                       << ", not " << ::testing::PrintToString(expected[item]);
 }
 
 }  // namespace test

@@ -79,7 +79,8 @@ class recipe {
     const buffer<Accumulator> init_values(inits, at.in_shift);
     const bool shares_items = at.in_place && !has(reduces) && shape.pitch == shape.out_pitch;
     const buffer<Out> out = output(shares_items, in, shape.span(shape.out_pitch) + spare, at);
-    const buffer<Out> totals = output(at.in_place && has(with_inits), init_values, shape.height, at);
+    const buffer<Out> totals =
+        output(at.in_place && has(with_inits), init_values, shape.height, at);
     const buffer<std::int64_t> length{shape.width};
     std::vector<Out> expected = out.read();
     std::vector<Out> expected_totals = totals.read();
@@ -143,16 +144,17 @@ class recipe {
     }
   }
 
-  static auto options(const std::vector<Accumulator>& inits, Accumulator* init_values, Out* totals) {
+  static auto options(const std::vector<Accumulator>& inits, Accumulator* init_values,
+                      Out* totals) {
     constexpr bool transforms = !std::is_same_v<Transform, unchanged>;
     constexpr bool overrides = !std::is_same_v<Accumulator, Out>;
-    return std::tuple_cat(
-        only_if<has(reversed)>([] { return upsweep::reverse; }),
-        only_if<has(with_totals)>([&] { return upsweep::totals(totals); }), std::make_tuple(Op{}),
-        only_if<has(with_init)>([&] { return upsweep::init(inits.front()); }),
-        only_if<has(with_inits)>([&] { return upsweep::init_from(init_values); }),
-        only_if<transforms>([] { return upsweep::transform(Transform{}); }),
-        only_if<overrides>([] { return upsweep::accumulate_as<Accumulator>; }));
+    return std::tuple_cat(only_if<has(reversed)>([] { return upsweep::reverse; }),
+                          only_if<has(with_totals)>([&] { return upsweep::totals(totals); }),
+                          std::make_tuple(Op{}),
+                          only_if<has(with_init)>([&] { return upsweep::init(inits.front()); }),
+                          only_if<has(with_inits)>([&] { return upsweep::init_from(init_values); }),
+                          only_if<transforms>([] { return upsweep::transform(Transform{}); }),
+                          only_if<overrides>([] { return upsweep::accumulate_as<Accumulator>; }));
   }
 
   template <class Layout, class... Options>
@@ -195,11 +197,13 @@ void check_widths() {
   random_bits bits(2);
   on_every_site([&](site& on) {
     const std::int64_t tile = on.tile_items<typename Recipe::accumulator>();
-    const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(bits() % limit); };
+    const auto below = [&](std::int64_t limit) {
+      return static_cast<std::int64_t>(bits() % limit);
+    };
     const auto gap = [&] { return below(3) > 0 ? 0 : below(2) > 0 ? 16 : below(20); };
-    for (const std::int64_t width : {std::int64_t{1}, std::int64_t{3}, std::int64_t{4},
-                                     std::int64_t{32}, 1 + below(200), 1 + below(tile), tile - 1,
-                                     tile, tile + 1, 2 * tile, tile + below(3 * tile)}) {
+    for (const std::int64_t width :
+         {std::int64_t{1}, std::int64_t{3}, std::int64_t{4}, std::int64_t{32}, 1 + below(200),
+          1 + below(tile), tile - 1, tile, tile + 1, 2 * tile, tile + below(3 * tile)}) {
       const matrix shape{2 + (tile + below(2 * tile)) / width, width, width + gap(), width + gap()};
       Recipe::check(on, shape, random_placement(bits), bits);
     }

@@ -21,8 +21,8 @@ struct matrix {
 /// Calls `on_item(out_offset, before, through)` for each item and `on_line(row, total)` for each
 /// row. `before` and `total` are empty where nothing precedes them.
 template <class Accumulator, class Read, class Op, class OnItem, class OnLine>
-void serial_scan(const matrix& shape, bool reverse, const std::vector<Accumulator>& inits, Read read,
-                 Op op, OnItem on_item, OnLine on_line) {
+void serial_scan(const matrix& shape, bool reverse, const std::vector<Accumulator>& inits,
+                 Read read, Op op, OnItem on_item, OnLine on_line) {
   for (std::int64_t row = 0; row < shape.height; ++row) {
     std::optional<Accumulator> running;
     if (!inits.empty()) running = inits[row];

@@ -80,9 +80,9 @@ template <class Iterator, class = void>
 inline constexpr bool is_thrust_vector_iterator = false;
 template <template <class> class Wrapper, class Pointer>
 inline constexpr bool is_thrust_vector_iterator<
-    Wrapper<Pointer>,
-    std::enable_if_t<std::is_same_v<decltype(make_normal_iterator(std::declval<Wrapper<Pointer>>())),
-                                    Wrapper<Wrapper<Pointer>>>>> = true;
+    Wrapper<Pointer>, std::enable_if_t<std::is_same_v<decltype(make_normal_iterator(
+                                                          std::declval<Wrapper<Pointer>>())),
+                                                      Wrapper<Wrapper<Pointer>>>>> = true;
 
 /// The iterator of a libstdc++ vector or string, which names its container.
 template <class Iterator, class = void>

@@ -16,6 +16,11 @@ struct alignas(cache_line_bytes) block_state {
   unsigned ticket;
 };
 
+template <class Shape>
+int shared_bytes(const tile_plan& plan) {
+  return int{sizeof(block_state<Shape>)} + Shape::threads * plan.run_items * Shape::item_bytes;
+}
+
 template <class Job>
 class block_worker {
  public:
@@ -33,8 +38,8 @@ class block_worker {
         scratch_(scratch),
         shared_(*reinterpret_cast<block_state<shape>*>(simt::shared_memory())),
         inputs_(reinterpret_cast<input*>(&shared_ + 1)),
-        results_(reinterpret_cast<result*>(inputs_ +
-                                           (shape::in_place ? 0 : shape::threads * plan.run_items))),
+        results_(reinterpret_cast<result*>(
+            inputs_ + (shape::in_place ? 0 : shape::threads * plan.run_items))),
         mover_(job, lines, plan, shared_.arrivals[warp_index()]),
         tiles_(tile_at_index(lines.items() - 1) + 1) {}
 
@@ -45,10 +50,12 @@ class block_worker {
     // A block that takes several tiles ends on a ticket beyond the last.
     const unsigned last_ticket = tiles_ - 1 + (takes_several ? simt::block_count() : 0);
 
-    unsigned tile = plan_.independent || (plan_.experiment & 2) ? simt::block_index() : share(draw_ticket(last_ticket));
+    unsigned tile = plan_.independent ? simt::block_index() : share(draw_ticket(last_ticket));
     while (tile < tiles_) {
       unsigned next = 0;
-      scan_tile(tile, [&] { if (takes_several && (plan_.experiment & 1)) next = draw_ticket(last_ticket); });
+      scan_tile(tile, [&] {
+        if (takes_several && (plan_.experiment & 1)) next = draw_ticket(last_ticket);
+      });
       // The ticket travels while the store drains.
       if (takes_several && !(plan_.experiment & 1)) next = draw_ticket(last_ticket);
       mover_.await_store();
@@ -76,7 +83,10 @@ class block_worker {
     // The tile publishes its total and collects those before it.
     if (!plan_.independent) {
       if (simt::thread_index() == 0) detail::publish(scratch_, 0, number, prefix.block.total);
-      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) { early(); return; }
+      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) {
+        early();
+        return;
+      }
       shared_.tiles.gather(scratch_, number, line_start, prefix.block, job_.op);
       if (prefix.enters_block) shared_.tiles.prepend_to(prefix.before, job_.op);
     }
@@ -105,7 +115,8 @@ class block_worker {
   }
 
   /// A reduce needs nothing more from a tile in the middle of a line than its total.
-  UPSWEEP_DEVICE bool holds_line_edge(const tile_type& tile, const summary<accumulator>& own) const {
+  UPSWEEP_DEVICE bool holds_line_edge(const tile_type& tile,
+                                      const summary<accumulator>& own) const {
     const index_t end = tile.first_position + tile.items;
     return own.has_head || lines_.lines_before(end) * lines_.width == end;
   }

@@ -44,10 +44,8 @@ struct launcher {
     if (!plan.independent) {
       scratch = prepare_tree(plan_tree<accumulator>(items, tiles), capturing, graph_scratch);
     }
-    const int shared_bytes =
-        int{sizeof(block_state<shape>)} + shape::threads * plan.run_items * shape::item_bytes;
-    simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), shape::threads, shared_bytes,
-                 stream, job, plan, scratch);
+    simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), shape::threads,
+                 shared_bytes<shape>(plan), stream, job, plan, scratch);
   }
 
   void require_usable(const job_regions& regions, std::size_t scratch_needed,
@@ -87,7 +85,8 @@ struct launcher {
   tree prepare_tree(const tree_layout& layout, bool capturing, stream_buffer& graph_scratch) {
     if (borrows_scratch) {
       const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
-      return cleared_tree(layout, borrowed + (round_up(address, cache_line_bytes) - address), stream);
+      return cleared_tree(layout, borrowed + (round_up(address, cache_line_bytes) - address),
+                          stream);
     }
     if (!capturing) return owned.next_tree(layout, stream);
     graph_scratch = stream_buffer(layout.bytes(), stream, true);

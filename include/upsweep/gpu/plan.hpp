@@ -53,7 +53,8 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
   tile_plan plan{};
   plan.run_items = static_cast<int>(packs_to_hold(tile_items)) * Shape::pack_items;
   plan.tile_items = static_cast<int>(tile_items);
-  plan.prefetch_items = tuned.prefetch_bytes / Shape::input_bytes / plan.tile_items * plan.tile_items;
+  plan.prefetch_items =
+      tuned.prefetch_bytes / Shape::input_bytes / plan.tile_items * plan.tile_items;
   plan.independent = independent;
   plan.streaming = items * (Shape::input_bytes + Shape::result_bytes) > tuned.streaming_bytes;
   plan.experiment = tuned.experiment;

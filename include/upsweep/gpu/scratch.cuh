@@ -11,7 +11,10 @@ class stream_buffer {
  public:
   stream_buffer() = default;
   stream_buffer(std::size_t bytes, simt::stream stream, bool in_graph)
-      : memory_(simt::allocate(bytes, stream)), bytes_(bytes), stream_(stream), in_graph_(in_graph) {}
+      : memory_(simt::allocate(bytes, stream)),
+        bytes_(bytes),
+        stream_(stream),
+        in_graph_(in_graph) {}
 
   stream_buffer(stream_buffer&& other) noexcept { swap(other); }
   stream_buffer& operator=(stream_buffer&& other) noexcept {

@@ -162,14 +162,16 @@ class thread_run {
   }
 
   /// `totals` may be `init_from`, and the run's last line may end in a thread that has written its
-  /// total by now. That init was read before the run's summary went out, so it is still the old one.
+  /// total by now. That init was read before the run's summary went out, so it is still the old
+  /// one.
   UPSWEEP_DEVICE accumulator init_at(index_t rank) {
     if (Job::has_init_per_line && rank == heads_.last_rank()) return *last_init_;
     return device::init_of(job_, line_number(rank));
   }
 
   UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
-    if constexpr (writes_totals) device::write(job_.totals, line_number(state.rank), *state.through);
+    if constexpr (writes_totals)
+      device::write(job_.totals, line_number(state.rank), *state.through);
   }
 
   UPSWEEP_DEVICE accumulator operand(const input& item) {

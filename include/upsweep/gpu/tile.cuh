@@ -64,7 +64,9 @@ class run_heads {
   UPSWEEP_DEVICE run_heads(const equal_lines<Many>& lines, index_t position, int items)
       : first_rank_(lines.lines_before(position)), items_(items) {
     // Distances beyond the run are all alike, and cutting them keeps the arithmetic in 32 bits.
-    const auto cut = [&](index_t steps) { return static_cast<int>(lesser<index_t>(steps, items + 1)); };
+    const auto cut = [&](index_t steps) {
+      return static_cast<int>(lesser<index_t>(steps, items + 1));
+    };
     const index_t column = position - first_rank_ * lines.width;
     period_ = cut(lines.width);
     first_ = column == 0 ? 0 : cut(lines.width - column);

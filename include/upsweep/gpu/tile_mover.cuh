@@ -201,9 +201,9 @@ class tile_mover {
       }
     } else {
       auto* const global = reinterpret_cast<vector*>(job_.out);
-      detail::scatter_by_lanes(reinterpret_cast<const vector*>(shared),
-                               part.as_vectors(sizeof(result)),
-                               [&](index_t offset, const vector& value) { global[offset] = value; });
+      detail::scatter_by_lanes(
+          reinterpret_cast<const vector*>(shared), part.as_vectors(sizeof(result)),
+          [&](index_t offset, const vector& value) { global[offset] = value; });
     }
     return part.count;
   }

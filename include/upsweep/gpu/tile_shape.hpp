@@ -17,13 +17,14 @@ inline constexpr int block_threads = sizeof(Accumulator) <= 128 ? 128 : 32;
 /// Small items wait in the tile in their own type, so that a plain copy can move them. Others wait
 /// as accumulators, which bounds the tile's size.
 template <class Item, class Accumulator>
-inline constexpr bool waits_unconverted = std::is_same_v<Item, Accumulator> ||
-                                          (is_present<Item> && is_byte_copyable<Item> &&
-                                           sizeof(Item) <= vector_bytes);
+inline constexpr bool waits_unconverted =
+    std::is_same_v<Item, Accumulator> ||
+    (is_present<Item> && is_byte_copyable<Item> && sizeof(Item) <= vector_bytes);
 
 /// The most shared memory that one item takes in any job with this accumulator.
 template <class Accumulator>
-inline constexpr int most_item_bytes = vector_bytes + greater(vector_bytes, int{sizeof(Accumulator)});
+inline constexpr int most_item_bytes =
+    vector_bytes + greater(vector_bytes, int{sizeof(Accumulator)});
 
 template <class Job>
 struct tile_shape {

@@ -65,9 +65,8 @@ template <class... Parameters>
 void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
             stream queue, Parameters... arguments) {
   ++queue->launches;
-  queue->enqueue([=] {
-    host_simt::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); });
-  });
+  queue->enqueue(
+      [=] { host_simt::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); }); });
 }
 
 }  // namespace upsweep::detail::simt

@@ -1,0 +1,36 @@
+# Each target installs what it lacks and says so, then runs a preset from CMakePresets.json.
+
+CMAKE = $(firstword $(wildcard build/cmake/bin/cmake) cmake)
+CTEST = $(firstword $(wildcard build/cmake/bin/ctest) ctest)
+JOBS ?= $(shell nproc)
+
+# Passed through the environment, so that any character in them is safe.
+export DEMO_FILE := $(value FILE)
+export BENCH_CASES := $(value CASES)
+
+.PHONY: demo test bench chart lint compilers googletest tools
+
+# Without FILE it reads the C++ compiler itself, which is large and always at hand.
+demo: compilers
+	$(CMAKE) --preset demo
+	$(CMAKE) --build build/demo
+	@build/demo/examples/file_demo "$${DEMO_FILE:-$$(g++ -print-prog-name=cc1plus)}"
+
+test: compilers googletest
+	$(CMAKE) --preset test
+	$(CMAKE) --build build/test --parallel $(JOBS)
+	$(CTEST) --preset test --parallel $(JOBS)
+
+bench: compilers
+	$(CMAKE) --preset bench -DUPSWEEP_CCCL="$(abspath $(CCCL))"
+	$(CMAKE) --build build/bench --parallel $(JOBS)
+	build/bench/bench/upsweep_bench build/bench/results.json "$$BENCH_CASES"
+
+chart: tools
+	build/tools/bin/python bench/report.py docs/results/h200.json docs
+
+lint: compilers googletest tools
+	scripts/lint
+
+compilers googletest tools:
+	@scripts/install $@

@@ -1,0 +1,53 @@
+// Calls that must not compile. A macro selects one, and its comment gives the expected message.
+
+#include <string>
+
+#include <upsweep/upsweep.hpp>
+
+using namespace upsweep;
+
+struct large {
+  char bytes[1025];
+};
+
+void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
+            [[maybe_unused]] large* larges, [[maybe_unused]] std::string* strings) {
+  const cpu where;
+  [[maybe_unused]] const auto first = [](auto a, auto /*b*/) { return a; };
+  [[maybe_unused]] const auto one = [](auto /*index*/) { return 1; };
+#if defined(NO_PLACE)  // says where to run
+  inclusive_scan(0, ints, ints, 4);
+#elif defined(ITERATOR_AS_LAYOUT)     // the fourth argument is the layout
+  inclusive_scan(where, ints, ints + 4, ints);
+#elif defined(REAL_SIZE)              // a size must be an integer
+  inclusive_scan(where, ints, ints, rows{2, 1e3});
+#elif defined(LENGTH_BY_VALUE)        // up_to takes a pointer
+  inclusive_scan(where, ints, ints, up_to(4, 3));
+#elif defined(CONST_OUTPUT)           // must be a non-const pointer
+  inclusive_scan(where, ints, static_cast<const int*>(ints), 4);
+#elif defined(BARE_INIT)              // so write upsweep::init
+  exclusive_scan(where, ints, ints, 4, 0);
+#elif defined(TWO_INITS)              // give one upsweep::init
+  exclusive_scan(where, ints, ints, 4, init(0), init_from(ints));
+#elif defined(TWO_REVERSES)           // an option appears twice
+  exclusive_scan(where, ints, ints, 4, reverse, reverse);
+#elif defined(NO_IDENTITY)            // has no first output
+  exclusive_scan(where, ints, ints, 4, first);
+#elif defined(REAL_INIT)              // would be truncated
+  inclusive_scan(where, ints, ints, 4, init(0.5));
+#elif defined(NO_TYPE)                // has a type to accumulate in
+  inclusive_scan(where, from_index(one), to_index(first), 4);
+#elif defined(MIXED_SIGNS)            // order signed and unsigned integers differently
+  inclusive_scan(where, ints, naturals, 4, maximum{});
+#elif defined(INTEGER_LOG_ADD_EXP)    // log_add_exp needs floating point
+  inclusive_scan(where, ints, ints, 4, log_add_exp{});
+#elif defined(REDUCE_WITH_TOTALS)     // reduce writes its totals to out
+  reduce(where, ints, ints, 4, totals(ints));
+#elif defined(TOO_LARGE)              // is over 1 KiB
+  inclusive_scan(where, larges, larges, 4, first);
+#elif defined(NOT_COPYABLE_BY_BYTES)  // safe to copy by bytes
+  inclusive_scan(where, strings, strings, 4);
+#else
+  inclusive_scan(where, ints, naturals, 4, maximum{}, accumulate_as<long>);
+#endif
+}

@@ -1,0 +1,115 @@
+// Errors that come from CUDA itself.
+
+#include "support/errors.hpp"
+#include "support/recipe.hpp"
+
+namespace test {
+
+using CudaErrors = OnBackend;
+
+/// Each runs in a process of its own, because it hides or breaks the GPU.
+template <class Call>
+void expect_error_in_new_process(const char* cause, Call call) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(throws_naming(cause, call) ? 0 : 1), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(CudaErrorsDeathTest, NoGpu) {
+  expect_error_in_new_process("no usable GPU", [] {
+    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+    const upsweep::gpu gpu;
+  });
+}
+
+TEST(CudaErrorsDeathTest, AFaultSurfacesAtSynchronize) {
+  if (!is_backend_available()) GTEST_SKIP() << "needs a GPU";
+  expect_error_in_new_process("work on the stream failed", [] {
+    site on;
+    const buffer<int> one{1};
+    upsweep::inclusive_scan(on.where(), one.data(), one.data(), upsweep::rows{2, 1, 1LL << 45});
+    on.wait();
+  });
+}
+
+TEST_F(CudaErrors, HostPointer) {
+  int reaches_pageable = 0;
+  check_cuda(cudaDeviceGetAttribute(&reaches_pageable, cudaDevAttrPageableMemoryAccess, 0));
+  site on;
+  std::vector<int> host{1, 2, 3};
+  const buffer<int> device{1, 2, 3};
+  const auto scan_to_host = [&] {
+    upsweep::inclusive_scan(on.where(), device.data(), host.data(), 3);
+    on.wait();
+  };
+  if (reaches_pageable == 0) {
+    EXPECT_ERROR("out points to memory that GPU 0 cannot reach", scan_to_host());
+    EXPECT_EQ(host, (std::vector{1, 2, 3}));
+    check_cuda(cudaHostRegister(host.data(), sizeof(int) * 3, cudaHostRegisterDefault));
+  }
+  scan_to_host();
+  EXPECT_EQ(host, (std::vector{1, 3, 6}));
+  if (reaches_pageable == 0) check_cuda(cudaHostUnregister(host.data()));
+}
+
+TEST_F(CudaErrors, ManagedMemory) {
+  int* items = nullptr;
+  check_cuda(cudaMallocManaged(&items, 30000 * sizeof(int)));
+  std::fill_n(items, 30000, 1);
+  site on;
+  upsweep::inclusive_scan(on.where(), items, items, 30000);
+  on.wait();
+  EXPECT_EQ(std::vector<int>(items, items + 30000), serial_sums(std::vector<int>(30000, 1)));
+  check_cuda(cudaFree(items));
+}
+
+struct ones {
+  __device__ int operator()(std::int64_t /*index*/) const { return 1; }
+};
+
+TEST_F(CudaErrors, FailedAllocationThenAGoodCall) {
+  site on;
+  const buffer<int> total{-1};
+  const auto count = [&](std::int64_t n) {
+    upsweep::reduce(on.where(), upsweep::from_index(ones{}), total.data(), n);
+    on.wait();
+  };
+  EXPECT_ERROR("that one launch can scan", count(std::int64_t{1} << 50));
+
+  cudaMemPoolProps limits{};
+  limits.allocType = cudaMemAllocationTypePinned;
+  limits.location = {cudaMemLocationTypeDevice, 0};
+  limits.maxSize = 32 << 20;
+  cudaMemPool_t usual = nullptr;
+  cudaMemPool_t small = nullptr;
+  check_cuda(cudaDeviceGetMemPool(&usual, 0));
+  check_cuda(cudaMemPoolCreate(&small, &limits));
+  check_cuda(cudaDeviceSetMemPool(0, small));
+  EXPECT_ERROR("cannot allocate", count(std::int64_t{1} << 38));
+  check_cuda(cudaDeviceSetMemPool(0, usual));
+  check_cuda(cudaMemPoolDestroy(small));
+
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  EXPECT_EQ(total.read()[0], -1);
+  count(100000);
+  EXPECT_EQ(total.read()[0], 100000);
+}
+
+TEST_F(CudaErrors, GraphMemoryAndAGpuDestroyedDuringCapture) {
+  stream queue;
+  const buffer<int> items(std::vector<int>(100000, 1));
+  const buffer<int> total{-1};
+  auto gpu = std::make_unique<place>(queue.get());
+  upsweep::reduce(*gpu, upsweep::from_index(ones{}), total.data(), 100000);
+  const graph recording(queue, [&] {
+    int* sums = nullptr;
+    check_cuda(cudaMallocAsync(&sums, 100000 * sizeof(int), queue.get()));
+    upsweep::inclusive_scan(*gpu, items.data(), sums, 100000);
+    upsweep::inclusive_scan(*gpu, sums + 776, total.data(), 1);
+    check_cuda(cudaFreeAsync(sums, queue.get()));
+    gpu.reset();
+  });
+  recording.replay_and_wait();
+  EXPECT_EQ(total.read()[0], 777);
+}
+
+}  // namespace test

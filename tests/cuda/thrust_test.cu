@@ -1,0 +1,79 @@
+#include <thrust/device_vector.h>
+#include <thrust/host_vector.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/discard_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+
+#include "support/recipe.hpp"
+
+namespace test {
+
+using Thrust = OnBackend;
+using upsweep::detail::unwrapped;
+using word = std::uint32_t;
+using device_words = thrust::device_vector<word>;
+constexpr int n = 50001;
+
+static_assert(std::is_same_v<unwrapped<thrust::device_ptr<word>>, word*>);
+static_assert(std::is_same_v<unwrapped<device_words::iterator>, word*>);
+static_assert(std::is_same_v<unwrapped<device_words::const_iterator>, const word*>);
+static_assert(std::is_same_v<unwrapped<thrust::host_vector<word>::iterator>, word*>);
+static_assert(!std::is_pointer_v<unwrapped<device_words::reverse_iterator>>);
+static_assert(!std::is_pointer_v<unwrapped<thrust::reverse_iterator<word*>>>);
+
+std::vector<word> to_host(const device_words& words) {
+  std::vector<word> copy(words.size());
+  thrust::copy(words.begin(), words.end(), copy.begin());
+  return copy;
+}
+
+struct doubled {
+  __host__ __device__ word operator()(word x) const { return 2 * x; }
+};
+
+struct add_pairs {
+  using pair = thrust::tuple<word, word>;
+  __host__ __device__ pair operator()(const pair& a, const pair& b) const {
+    return {thrust::get<0>(a) + thrust::get<0>(b), thrust::get<1>(a) + thrust::get<1>(b)};
+  }
+};
+
+TEST_F(Thrust, VectorsAndReverseIterators) {
+  random_bits bits(12);
+  const std::vector<word> items = random_items<word>(n, bits);
+  device_words in(items.begin(), items.end());
+  device_words out(n);
+  upsweep::inclusive_scan(upsweep::gpu{}, in.cbegin(), out.begin(), n);
+  EXPECT_TRUE(same_bits(to_host(out), serial_sums(items)));
+  upsweep::inclusive_scan(upsweep::gpu{}, in.rbegin(), out.rbegin(), n, upsweep::reverse);
+  EXPECT_TRUE(same_bits(to_host(out), serial_sums(items)));
+}
+
+TEST_F(Thrust, ComputedInputsAndOutputs) {
+  device_words out(n);
+  device_words total(1);
+  const auto evens = thrust::make_transform_iterator(thrust::make_counting_iterator(0U), doubled{});
+  upsweep::inclusive_scan(upsweep::gpu{}, evens,
+                          thrust::make_transform_output_iterator(out.begin(), doubled{}), n);
+  upsweep::exclusive_scan(upsweep::gpu{}, evens, thrust::make_discard_iterator(), n,
+                          upsweep::totals(total.data()));
+  const std::vector<word> sums = to_host(out);
+  for (word i = 0; i < n; ++i) ASSERT_EQ(sums[i], 2 * i * (i + 1)) << i;
+  EXPECT_EQ(to_host(total)[0], word{n} * (n - 1));
+}
+
+TEST_F(Thrust, ZippedArrays) {
+  random_bits bits(13);
+  const std::vector<word> left = random_items<word>(n, bits);
+  const std::vector<word> right = random_items<word>(n, bits);
+  device_words a(left.begin(), left.end());
+  device_words b(right.begin(), right.end());
+  const auto both = thrust::make_zip_iterator(a.begin(), b.begin());
+  upsweep::inclusive_scan(upsweep::gpu{}, both, both, n, add_pairs{});
+  EXPECT_TRUE(same_bits(to_host(a), serial_sums(left)));
+  EXPECT_TRUE(same_bits(to_host(b), serial_sums(right)));
+}
+
+}  // namespace test

@@ -1,0 +1,107 @@
+// CUDA's own types and lambdas, with the conversions that PyTorch's builds turn off.
+
+#define __CUDA_NO_HALF_CONVERSIONS__
+#define __CUDA_NO_BFLOAT16_CONVERSIONS__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <upsweep/cpu.hpp>
+
+#include "support/errors.hpp"
+#include "support/recipe.hpp"
+
+namespace test {
+
+using CudaTypes = OnBackend;
+
+template <class Half>
+std::vector<Half> halves(const std::vector<float>& values) {
+  std::vector<Half> converted;
+  for (const float value : values) {
+    if constexpr (std::is_same_v<Half, __half>) {
+      converted.push_back(__float2half(value));
+    } else {
+      converted.push_back(__float2bfloat16(value));
+    }
+  }
+  return converted;
+}
+
+template <class Half>
+void check_sums_are_rounded_floats() {
+  random_bits bits(11);
+  on_every_site([&](site& on) {
+    const std::vector<float> values = random_items<float>(6 * on.tile_items<short>() + 1, bits);
+    const buffer<Half> items(halves<Half>(values));
+    upsweep::inclusive_scan(on.where(), items.data(), items.data(), values.size());
+    on.wait();
+    EXPECT_TRUE(same_bits(items.read(), halves<Half>(serial_sums(values))));
+  });
+}
+
+TEST_F(CudaTypes, HalvesAccumulateInFloat) {
+  check_sums_are_rounded_floats<__half>();
+  check_sums_are_rounded_floats<__nv_bfloat16>();
+}
+
+TEST(HalvesOnTheCpu, AccumulateInFloat) {
+  auto items = halves<__nv_bfloat16>({256, 1, 1, 1, 1});
+  upsweep::inclusive_scan(upsweep::cpu{}, items.data(), items.data(), 5);
+  EXPECT_TRUE(same_bits(items, halves<__nv_bfloat16>({256, 256, 258, 260, 260})));
+}
+
+TEST_F(CudaTypes, HalfMinimumStartsAtInfinity) {
+  site on;
+  const buffer<__half> items(halves<__half>({3, 1, 2}));
+  upsweep::exclusive_scan(on.where(), items.data(), items.data(), 3, upsweep::minimum{});
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), halves<__half>({INFINITY, 3, 1})));
+}
+
+TEST_F(CudaTypes, HalfAccumulator) {
+  site on;
+  const buffer<__half> items(halves<__half>({3, 1, 2}));
+  const auto scan_from = [&](int start) {
+    upsweep::inclusive_scan(on.where(), items.data(), items.data(), 3, upsweep::init(start),
+                            upsweep::accumulate_as<__half>);
+  };
+  EXPECT_ERROR("init is 70000", scan_from(70000));
+  scan_from(10);
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), halves<__half>({13, 14, 16})));
+}
+
+TEST_F(CudaTypes, PairsOfHalves) {
+  site on;
+  const std::size_t n = 2 * on.tile_items<int>();
+  std::vector<__half2> pairs;
+  std::vector<__half2> expected;
+  for (std::size_t i = 0; i < n; ++i) {
+    pairs.push_back(i % 2 == 0 ? __floats2half2_rn(1, -3) : __floats2half2_rn(-1, 3));
+    expected.push_back(i % 2 == 0 ? pairs[0] : __floats2half2_rn(0, 0));
+  }
+  const buffer<__half2> items(pairs);
+  upsweep::inclusive_scan(on.where(), items.data(), items.data(), n);
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), expected));
+}
+
+/// Apart from the test, because a device lambda cannot be written in a private member function.
+void largest_square_so_far(place& gpu, long* out, int n) {
+  upsweep::inclusive_scan(
+      gpu, upsweep::from_index([] __device__(std::int64_t i) { return i % 3 - 2 + i / 4; }),
+      upsweep::to_index([out] __device__(std::int64_t i, long value) { out[i] = value; }), n,
+      [] __device__(long a, long b) { return a > b ? a : b; },
+      upsweep::transform([] __device__(long x) { return x * x; }), upsweep::accumulate_as<long>,
+      upsweep::reverse);
+}
+
+TEST_F(CudaTypes, DeviceLambdas) {
+  site on;
+  const buffer<long> out(poisoned<long>(6));
+  largest_square_so_far(on.where(), out.data(), 6);
+  on.wait();
+  EXPECT_EQ(out.read(), (std::vector<long>{4, 4, 4, 4, 1, 1}));
+}
+
+}  // namespace test

@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+
+if(git_url)
+  include(FetchContent)
+  FetchContent_Declare(upsweep GIT_REPOSITORY "${git_url}" GIT_TAG main)
+  FetchContent_MakeAvailable(upsweep)
+else()
+  find_package(upsweep 0.1 REQUIRED)
+endif()
+
+foreach(kind COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS LINK_LIBRARIES)
+  get_target_property(leaked upsweep::upsweep INTERFACE_${kind})
+  if(leaked)
+    message(FATAL_ERROR "upsweep::upsweep leaks ${kind}: ${leaked}")
+  endif()
+endforeach()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE upsweep::upsweep)
+
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_library(on_gpu OBJECT on_gpu.cu)
+  target_link_libraries(on_gpu PRIVATE upsweep::upsweep)
+endif()
