@@ -18,13 +18,13 @@ using upsweep::detail::tuning;
 void apply(const std::string& variant, tuning& tuned) {
   static const std::map<std::string, int tuning::*> fields = {
       {"tile_bytes", &tuning::tile_bytes},
-      {"lone_tile_bytes", &tuning::lone_tile_bytes},
       {"spread_tiles", &tuning::spread_tiles},
       {"resident_blocks", &tuning::resident_blocks},
+      {"row_alignment_bytes", &tuning::row_alignment_bytes},
       {"prefetch_bytes", &tuning::prefetch_bytes},
       {"streaming_bytes", &tuning::streaming_bytes},
-      {"x", &tuning::experiment},
-      {"ra", &tuning::row_alignment}};
+      {"start_bytes_a_cycle", &tuning::start_bytes_a_cycle},
+      {"group_delay_cycles", &tuning::group_delay_cycles}};
   const std::regex setting("(\\w+)=(\\d+)");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
        ++match) {

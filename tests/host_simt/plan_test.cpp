@@ -36,9 +36,9 @@ void check_budget() {
          {tuning_for(14, 64 << 10, 1 << 20), tuning_for(84, 100 << 10, 6 << 20),
           tuning_for(132, 228 << 10, 60 << 20), tuning_for(900, 1 << 20, 0)}) {
       const tile_plan plan = plan_tiles<shape>(line_of_length(n), tuned);
+      ASSERT_LE(shared_bytes<shape>(plan), 48 << 10) << n;
       const tree_layout layout = plan_tree<Accumulator>(n, divide_up<index_t>(n, plan.tile_items));
       ASSERT_LE(layout.bytes() + cache_line_bytes - 1, offered) << n;
-      ASSERT_LE(shared_bytes<shape>(plan), 48 << 10) << n;
     }
   }
 }

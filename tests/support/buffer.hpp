@@ -41,7 +41,8 @@ class buffer {
 
   void assign(const std::vector<T>& items) {
     std::vector<unsigned char> image(total_bytes(), poison_byte);
-    if (count_ > 0) std::memcpy(&image[lead_], items.data(), item_bytes());
+    if (count_ > 0)
+      std::memcpy(&image[lead_], static_cast<const void*>(items.data()), item_bytes());
     unguarded([&] { copy_bytes(memory_.get(), image.data(), image.size()); });
   }
 
@@ -84,7 +85,8 @@ template <class T>
   const auto* const right = reinterpret_cast<const unsigned char*>(expected.data());
   const std::size_t bytes = actual.size() * sizeof(T);
   if (bytes == 0 || std::memcmp(left, right, bytes) == 0) return ::testing::AssertionSuccess();
-  const std::size_t item = (std::mismatch(left, left + bytes, right).first - left) / sizeof(T);
+  const std::size_t byte = std::mismatch(left, left + bytes, right).first - left;
+  const std::size_t item = byte / sizeof(T);
   return ::testing::AssertionFailure() << "wrong result: item " << item << " of " << actual.size()
                                        << " is " << ::testing::PrintToString(actual[item])
                                        << ", not " << ::testing::PrintToString(expected[item]);

@@ -50,28 +50,30 @@ class block_worker {
     // A block that takes several tiles ends on a ticket beyond the last.
     const unsigned last_ticket = tiles_ - 1 + (takes_several ? simt::block_count() : 0);
 
-    unsigned tile = plan_.independent ? simt::block_index() : share(draw_ticket(last_ticket));
+    unsigned tile = plan_.independent ? simt::block_index() : claim_tile(last_ticket);
+    // Started together, the first tiles would all load, all wait and all store in step.
+    if (takes_several && tile < simt::block_count()) simt::pause(tile * plan_.stagger_cycles);
+
     while (tile < tiles_) {
-      unsigned next = 0;
-      scan_tile(tile, [&] {
-        if (takes_several && (plan_.experiment & 1)) next = draw_ticket(last_ticket);
-      });
-      // The ticket travels while the store drains.
-      if (takes_several && !(plan_.experiment & 1)) next = draw_ticket(last_ticket);
+      scan_tile(tile);
       mover_.await_store();
-      tile = takes_several ? share(next) : tiles_;
+      if (!takes_several) break;
+      // Only once the tile is free, since later tiles wait for this one from the moment it is
+      // claimed.
+      simt::sync_block();
+      tile = claim_tile(last_ticket);
     }
   }
 
  private:
   using tile_type = tile_view<Job::reverse>;
 
-  template <class Early>
-  UPSWEEP_DEVICE void scan_tile(unsigned number, Early early) {
+  UPSWEEP_DEVICE void scan_tile(unsigned number) {
     const tile_type tile(plan_, lines_.items(), tiles_, number);
     const item_range part = tile.warp_items();
 
     // Each warp loads its part, and while that arrives each thread finds the heads in its run.
+    if (!plan_.independent && warp_index() == shape::warps - 1) prefetch_slots(scratch_, number);
     mover_.start_load(inputs_ + part.begin, tile.first_index + part.begin, part.size());
     thread_run<Job> run(job_, lines_, tile);
     const unsigned line_start = plan_.independent ? number : line_start_of(tile);
@@ -83,14 +85,11 @@ class block_worker {
     // The tile publishes its total and collects those before it.
     if (!plan_.independent) {
       if (simt::thread_index() == 0) detail::publish(scratch_, 0, number, prefix.block.total);
-      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) {
-        early();
-        return;
-      }
-      shared_.tiles.gather(scratch_, number, line_start, prefix.block, job_.op);
+      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) return;
+      const int delay = number < simt::block_count() ? 0 : plan_.group_delay_cycles;
+      shared_.tiles.gather(scratch_, number, line_start, prefix.block, delay, job_.op);
       if (prefix.enters_block) shared_.tiles.prepend_to(prefix.before, job_.op);
     }
-    early();
 
     // Each thread scans its run from its carry, and each warp stores its part.
     run.scan(inputs_, results_, prefix.before);
@@ -134,14 +133,11 @@ class block_worker {
                                  static_cast<unsigned>(plan_.tile_items));
   }
 
-  /// The last ticket of a launch resets the counter for the next.
-  UPSWEEP_DEVICE unsigned draw_ticket(unsigned last) {
-    return simt::thread_index() == 0 ? simt::increment_wrapping(scratch_.ticket, last) : 0;
-  }
-
-  /// Gives every thread the first thread's ticket. The barrier also frees the tile for reuse.
-  UPSWEEP_DEVICE unsigned share(unsigned ticket) {
-    if (simt::thread_index() == 0) shared_.ticket = ticket;
+  /// For the whole block. The last ticket of a launch resets the counter for the next.
+  UPSWEEP_DEVICE unsigned claim_tile(unsigned last_ticket) {
+    if (simt::thread_index() == 0) {
+      shared_.ticket = simt::increment_wrapping(scratch_.ticket, last_ticket);
+    }
     simt::sync_block();
     return shared_.ticket;
   }
@@ -177,6 +173,7 @@ UPSWEEP_DEVICE void total_empty_lines([[maybe_unused]] Job& job, [[maybe_unused]
 template <class Job>
 UPSWEEP_KERNEL(tile_shape<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, tile_plan plan, tree scratch) {
+  simt::await_previous_kernel();
   const auto lines = device::resolve_lines(job);
   if (lines.items() == 0) {
     detail::total_empty_lines(job, lines.height);

@@ -32,6 +32,7 @@ struct launcher {
 
     const bool capturing = simt::is_capturing(stream);
     require_usable(regions, caller_scratch_bytes<accumulator>(items), capturing);
+    const bool starts_early = !capturing && simt::can_start_early<&scan_kernel<Job>>(device);
     const tile_plan plan = plan_tiles<shape>(lines, tuned);
     const index_t tiles = checked_tiles(items, plan.tile_items);
 
@@ -45,7 +46,7 @@ struct launcher {
       scratch = prepare_tree(plan_tree<accumulator>(items, tiles), capturing, graph_scratch);
     }
     simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), shape::threads,
-                 shared_bytes<shape>(plan), stream, job, plan, scratch);
+                 shared_bytes<shape>(plan), stream, starts_early, job, plan, scratch);
   }
 
   void require_usable(const job_regions& regions, std::size_t scratch_needed,

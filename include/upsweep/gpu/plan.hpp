@@ -15,49 +15,63 @@ struct tile_plan {
   /// At most a run for every thread.
   int tile_items;
   int prefetch_items;
+  /// The time between the starts of two of the first tiles.
+  int stagger_cycles;
+  int group_delay_cycles;
   /// No line crosses from one tile into another.
   bool independent;
   bool streaming;
-  int experiment;
 };
 
-/// The largest odd number of `pack_bytes` packs a thread that fits in `tile_bytes`, or one.
-constexpr int most_packs(int tile_bytes, int threads, int pack_bytes) {
-  return (greater(tile_bytes / (threads * pack_bytes), 1) - 1) | 1;
+/// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
+constexpr index_t tile_capacity(int tile_bytes, int threads, int pack_items, int item_bytes) {
+  const int packs = tile_bytes / (threads * pack_items * item_bytes);
+  return index_t{threads} * pack_items * ((greater(packs, 1) - 1) | 1);
+}
+
+/// The fewest whole rows that are a multiple of `alignment` bytes, in items.
+inline index_t aligned_rows(index_t width, int item_bytes, int alignment) {
+  while (width * item_bytes % alignment != 0) width *= 2;
+  return width;
 }
 
 template <class Shape, bool Many>
 tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
   constexpr index_t sweep_items = Shape::threads * Shape::pack_items;
-  constexpr int pack_bytes = Shape::pack_items * Shape::item_bytes;
-  const index_t items = lines.items();
-  const index_t full_tile = sweep_items * most_packs(tuned.tile_bytes, Shape::threads, pack_bytes);
   const auto packs_to_hold = [](index_t count) { return divide_up(count, sweep_items) | 1; };
+  const auto capacity = [](int bytes) {
+    return tile_capacity(bytes, Shape::threads, Shape::pack_items, Shape::item_bytes);
+  };
+  const index_t items = lines.items();
+  const index_t full_tile = capacity(tuned.tile_bytes);
 
-  const bool lone = items * Shape::item_bytes <= tuned.lone_tile_bytes;
-  const index_t wanted = lone ? items : divide_up(items, index_t{tuned.spread_tiles});
+  // One tile needs neither scratch nor look-back, which outweighs spreading it.
+  bool independent = items <= full_tile;
+  const index_t wanted =
+      independent ? items : greater(items / tuned.spread_tiles, capacity(least_tile_bytes));
   index_t tile_items = lesser(sweep_items * packs_to_hold(wanted), full_tile);
-  bool independent = items <= tile_items;
 
-  if (Many && !independent) {
-    // Whole rows, as many as keep every tile as aligned as the first.
-    index_t bundle = lines.width;
-    const int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
-    while (bundle <= full_tile && bundle * narrowest % tuned.row_alignment != 0) bundle *= 2;
-    if (bundle <= full_tile && !(tuned.experiment & 64)) {
-      tile_items = greater(tile_items / bundle, index_t{1}) * bundle;
-      independent = true;
-    }
+  // Nor do tiles of whole rows, so they are chosen wherever they can still be moved as vectors.
+  constexpr int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
+  for (int alignment = tuned.row_alignment_bytes; Many && !independent && alignment >= vector_bytes;
+       alignment /= 2) {
+    const index_t bundle = aligned_rows(lines.width, narrowest, alignment);
+    independent = bundle <= full_tile;
+    if (independent) tile_items = greater(tile_items / bundle, index_t{1}) * bundle;
   }
 
   tile_plan plan{};
   plan.run_items = static_cast<int>(packs_to_hold(tile_items)) * Shape::pack_items;
   plan.tile_items = static_cast<int>(tile_items);
-  plan.prefetch_items =
-      tuned.prefetch_bytes / Shape::input_bytes / plan.tile_items * plan.tile_items;
   plan.independent = independent;
   plan.streaming = items * (Shape::input_bytes + Shape::result_bytes) > tuned.streaming_bytes;
-  plan.experiment = tuned.experiment;
+  // A reduce keeps memory busy with its loads alone, and these only slow it.
+  if (Shape::has_out) {
+    const int tile_input_bytes = plan.tile_items * Shape::input_bytes;
+    plan.prefetch_items = tuned.prefetch_bytes / tile_input_bytes * plan.tile_items;
+    plan.stagger_cycles = tile_input_bytes / tuned.start_bytes_a_cycle;
+    plan.group_delay_cycles = tuned.group_delay_cycles;
+  }
   return plan;
 }
 
@@ -65,15 +79,14 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
 template <class Accumulator>
 std::size_t scratch_budget(index_t items) {
   constexpr int threads = block_threads<Accumulator>;
-  constexpr index_t least_full_tile =
-      index_t{threads} * most_packs(least_tile_bytes, threads, most_item_bytes<Accumulator>);
-  const index_t spread = lesser(divide_up(items, index_t{threads}), index_t{most_spread_tiles});
-  const index_t most_tiles = greater(spread, divide_up(items, least_full_tile));
-  // Padded slots for the tiles of ordinary jobs; the rare ones with more make do with packed slots.
-  const index_t usual_tiles =
-      greater(spread, divide_up(items * index_t{sizeof(Accumulator)}, index_t{least_tile_bytes}));
-  return greater(tree_layout::packed(most_tiles, sizeof(Accumulator)).bytes(),
-                 tree_layout::padded(lesser(usual_tiles, most_tiles), sizeof(Accumulator)).bytes());
+  constexpr int bytes = sizeof(Accumulator);
+  constexpr index_t least_tile =
+      tile_capacity(least_tile_bytes, threads, 1, most_item_bytes<Accumulator>);
+  constexpr index_t usual_tile =
+      tile_capacity(least_tile_bytes, threads, pack_items_for(bytes, bytes), bytes);
+  // Padded slots where items take the accumulator's room. Jobs with more tiles use packed slots.
+  return greater(tree_layout::padded(divide_up(items, usual_tile), bytes).bytes(),
+                 tree_layout::packed(divide_up(items, least_tile), bytes).bytes());
 }
 
 template <class Accumulator>

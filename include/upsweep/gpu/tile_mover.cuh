@@ -182,7 +182,7 @@ class tile_mover {
       if (is_bulk_loading_ && lane_index() == 0) {
         simt::fence_before_bulk();
         simt::start_bulk_load(shared, job_.in + part.first, part.count * int{sizeof(input)},
-                              arrival_, plan_.streaming && !(plan_.experiment & 16));
+                              arrival_, plan_.streaming);
       }
     } else {
       const auto* const global = reinterpret_cast<const vector*>(job_.in);
@@ -194,10 +194,10 @@ class tile_mover {
 
   UPSWEEP_DEVICE int store_vectors(const result* shared, const padded_range& range) {
     const padded_range part = detail::vector_part<result>(job_.out, shared, range);
-    if (simt::has_bulk_copy() && part.gap == 0 && !(plan_.experiment & 128)) {
+    if (simt::has_bulk_copy() && part.gap == 0) {
       if (part.count > 0 && lane_index() == 0) {
         simt::start_bulk_store(job_.out + part.first, shared, part.count * int{sizeof(result)},
-                               plan_.streaming && !(plan_.experiment & 32));
+                               plan_.streaming);
       }
     } else {
       auto* const global = reinterpret_cast<vector*>(job_.out);
@@ -211,7 +211,7 @@ class tile_mover {
   UPSWEEP_DEVICE void prefetch_ahead_of(index_t first, int count) {
     const index_t ahead = first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items);
     if (plan_.prefetch_items > 0 && ahead >= 0 && ahead + count <= lines_.items()) {
-      simt::prefetch(job_.in + ahead, count * int{sizeof(*job_.in)}, plan_.experiment >> 2 & 3);
+      simt::prefetch(job_.in + ahead, count * int{sizeof(*job_.in)});
     }
   }
 

@@ -26,6 +26,11 @@ template <class Accumulator>
 inline constexpr int most_item_bytes =
     vector_bytes + greater(vector_bytes, int{sizeof(Accumulator)});
 
+constexpr int pack_items_for(int input_bytes, int result_bytes) {
+  const bool both_divide = vector_bytes % input_bytes == 0 && vector_bytes % result_bytes == 0;
+  return both_divide ? vector_bytes / greater(input_bytes, result_bytes) : 1;
+}
+
 template <class Job>
 struct tile_shape {
   using accumulator = typename Job::accumulator;
@@ -33,6 +38,7 @@ struct tile_shape {
   using out_item =
       value_of<std::conditional_t<Job::has_out, typename Job::out_type, typename Job::totals_type>>;
 
+  static constexpr bool has_out = Job::has_out;
   static constexpr bool holds_raw_input = waits_unconverted<in_item, accumulator>;
   using input = std::conditional_t<holds_raw_input, in_item, accumulator>;
   using result =
@@ -50,10 +56,7 @@ struct tile_shape {
   static constexpr bool in_place = input_bytes == result_bytes;
   static constexpr int item_bytes = in_place ? input_bytes : input_bytes + result_bytes;
 
-  static constexpr int pack_items =
-      vector_bytes % input_bytes == 0 && vector_bytes % result_bytes == 0
-          ? vector_bytes / greater(input_bytes, result_bytes)
-          : 1;
+  static constexpr int pack_items = pack_items_for(input_bytes, result_bytes);
 
   static constexpr int threads = block_threads<accumulator>;
   static constexpr int warps = threads / 32;

@@ -51,17 +51,29 @@ UPSWEEP_DEVICE bool closes(int level, unsigned tile) {
   return ((tile + 1) & ((1U << (level * tree_level_bits)) - 1)) == 0;
 }
 
+/// For one warp, as the tile starts. A slot that is not in the L2 cache when it is written cannot
+/// be read until the rest of its sector comes from memory, and every later tile would wait for
+/// that.
+UPSWEEP_DEVICE void prefetch_slots(const tree& state, unsigned tile) {
+  const int level = lane_index();
+  if (level < tree_levels && closes(level, tile)) {
+    simt::prefetch_line(state.slot(level, tile >> (level * tree_level_bits)));
+  }
+}
+
 /// Lives in shared memory. A block barrier must separate two calls of `gather`.
 template <class T, bool Nested, int Warps>
 struct look_back {
   /// For the whole block, once `tile` has published its total. `line_start` is the tile holding the
   /// head of the line that is open where this one begins. Nothing before that is waited for.
+  /// The upper levels are read after a delay: hundreds of tiles want the same few slots, and
+  /// polling those early holds up the stores to them.
   template <class Op>
   UPSWEEP_DEVICE void gather(const tree& state, unsigned tile, unsigned line_start,
-                             const summary<T>& own, Op& op) {
+                             const summary<T>& own, int group_delay_cycles, Op& op) {
     UPSWEEP_UNROLL(1)
     for (int level = warp_index(); level < tree_levels; level += Warps) {
-      gather_level(state, level, tile, line_start, op);
+      gather_level(state, level, tile, line_start, level == 0 ? 0 : group_delay_cycles, op);
       // At once, because a group's total must not wait for the groups before it.
       if (level == 0) publish_closed_node(state, 1, tile, own, op);
     }
@@ -80,7 +92,7 @@ struct look_back {
 
   template <class Op>
   UPSWEEP_DEVICE void gather_level(const tree& state, int level, unsigned tile, unsigned line_start,
-                                   Op& op) {
+                                   int delay_cycles, Op& op) {
     const unsigned node = tile >> (level * tree_level_bits);
     // A span's slot holds a running value, so the one before is enough.
     const unsigned siblings = level == tree_levels - 1 ? 1 : node % warp_lanes;
@@ -89,6 +101,7 @@ struct look_back {
     const int lane = lane_index();
     if (lane == 0) is_found[level] = count > 0;
     if (count > 0) {
+      simt::pause(delay_cycles);
       box<T> value;
       if (lane < count) value = await_published<T>(state, level, node - count + lane);
       value = lanes[level].scan(value, 0, lane < count, op);

@@ -30,6 +30,10 @@ UPSWEEP_DEVICE unsigned increment_wrapping(unsigned* counter, unsigned last) {
   return atomicInc(counter, last);
 }
 
+UPSWEEP_DEVICE void prefetch_line(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
+}
+
 /// Whether the bulk functions below may be called. Their addresses and sizes are multiples of 16.
 UPSWEEP_DEVICE constexpr bool has_bulk_copy() { return UPSWEEP_BULK_COPY; }
 
@@ -102,18 +106,14 @@ UPSWEEP_DEVICE void await_bulk_stores() {
   asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
-/// For a whole warp: asks the L2 cache for these bytes, which may have any alignment.
-UPSWEEP_DEVICE void prefetch(const void* global, int bytes, int how) {
+/// For a whole warp: asks the L2 cache for these bytes, which may have any alignment. It gives no
+/// evict-last hint, since such lines stay behind and slow the caller's next kernel.
+UPSWEEP_DEVICE void prefetch(const void* global, int bytes) {
   const std::size_t address = __cvta_generic_to_global(global);
   const int skipped = static_cast<int>(-address % 16);
   const int whole = (bytes - skipped) & -16;
   if (thread_index() % 32 != 0 || whole <= 0) return;
-  std::uint64_t keep;
-  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(keep));
-  if (how) keep = cache_policy(how == 2);
-  asm volatile(
-      "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(address + skipped),
-      "r"(whole), "l"(keep));
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address + skipped), "r"(whole));
 }
 
 #else
@@ -125,12 +125,11 @@ UPSWEEP_DEVICE void await_bulk_load(arrival&, unsigned) {}
 UPSWEEP_DEVICE void start_bulk_store(void*, const void*, int, bool) {}
 UPSWEEP_DEVICE void await_bulk_stores() {}
 
-UPSWEEP_DEVICE void prefetch(const void* global, int bytes, int) {
+UPSWEEP_DEVICE void prefetch(const void* global, int bytes) {
   constexpr int line_bytes = 128;
-  const std::size_t address = __cvta_generic_to_global(global);
   UPSWEEP_UNROLL(1)
   for (int byte = thread_index() % 32 * line_bytes; byte < bytes; byte += 32 * line_bytes) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address + byte));
+    prefetch_line(static_cast<const char*>(global) + byte);
   }
 }
 

@@ -72,7 +72,7 @@ inline void synchronize(stream queue) {
 }
 
 inline void check_launch(cudaError_t status) {
-  if (status == cudaErrorNoKernelImageForDevice) {
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
     const int device = current_device();
     const int architecture = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
                              attribute(cudaDevAttrComputeCapabilityMinor, device);
@@ -82,13 +82,38 @@ inline void check_launch(cudaError_t status) {
   check(status, "cannot launch the scan");
 }
 
+/// Whether the kernel's `await_previous_kernel` really waits. It does not in code compiled for an
+/// older GPU, which a newer one may still run.
+template <auto Kernel>
+bool can_start_early(int device) {
+  thread_local int known_device = -1;
+  thread_local bool answer = false;
+  if (known_device != device) {
+    cudaFuncAttributes compiled{};
+    check_launch(cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(Kernel)));
+    answer = compiled.ptxVersion >= 90;
+    known_device = device;
+  }
+  return answer;
+}
+
+/// `starts_early` overlaps the launch with the end of the kernel before it on the stream.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-            stream queue, Parameters... arguments) {
+            stream queue, bool starts_early, Parameters... arguments) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t configuration{};
+  configuration.gridDim = dim3(blocks);
+  configuration.blockDim = dim3(static_cast<unsigned>(threads));
+  configuration.dynamicSmemBytes = static_cast<std::size_t>(shared_bytes);
+  configuration.stream = queue;
+  configuration.attrs = &early;
+  configuration.numAttrs = starts_early ? 1 : 0;
   void* addresses[] = {&arguments...};
-  check_launch(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(blocks),
-                                dim3(static_cast<unsigned>(threads)), addresses,
-                                static_cast<std::size_t>(shared_bytes), queue));
+  check_launch(
+      cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(kernel), addresses));
 }
 
 }  // namespace upsweep::detail::simt

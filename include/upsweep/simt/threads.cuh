@@ -20,6 +20,19 @@ UPSWEEP_DEVICE unsigned block_count() { return gridDim.x; }
 UPSWEEP_DEVICE void sync_block() { __syncthreads(); }
 UPSWEEP_DEVICE void sync_warp() { __syncwarp(); }
 
+/// Sleeps for at least this long.
+UPSWEEP_DEVICE void pause(int cycles) {
+  const auto now = [] { return static_cast<unsigned>(clock()); };
+  for (const unsigned start = now(); static_cast<int>(now() - start) < cycles;) __nanosleep(50);
+}
+
+/// Comes first in a kernel, since `launch` may start it before the one ahead of it has ended.
+UPSWEEP_DEVICE void await_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// Bit `i` is lane `i`'s vote.
 UPSWEEP_DEVICE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 

@@ -39,10 +39,12 @@ inline void start_bulk_store(void* global, const void* shared, int bytes, bool /
 }
 
 /// Reads both ends, so that AddressSanitizer sees a prefetch outside the input.
-inline void prefetch(const void* global, int bytes, int) {
+inline void prefetch(const void* global, int bytes) {
   if (bytes == 0) return;
   const auto* const ends = static_cast<const volatile unsigned char*>(global);
   [[maybe_unused]] const int touched = ends[0] + ends[bytes - 1];
 }
+
+inline void prefetch_line(const void* global) { prefetch(global, 1); }
 
 }  // namespace upsweep::detail::simt

@@ -61,9 +61,14 @@ inline void clear(void* memory, std::size_t bytes, stream queue) {
   queue->enqueue([=] { std::memset(memory, 0, bytes); });
 }
 
+template <auto Kernel>
+bool can_start_early(int /*device*/) {
+  return false;
+}
+
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-            stream queue, Parameters... arguments) {
+            stream queue, bool /*starts_early*/, Parameters... arguments) {
   ++queue->launches;
   queue->enqueue(
       [=] { host_simt::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); }); });

@@ -17,6 +17,8 @@ using host_simt::shared_memory;
 using host_simt::sync_block;
 using host_simt::thread_index;
 
+inline void pause(int /*cycles*/) { host_simt::yield(); }
+inline void await_previous_kernel() {}
 inline void sync_warp() { host_simt::exchange_in_warp(0); }
 
 inline unsigned ballot(bool vote) {
