@@ -34,6 +34,7 @@ struct thread {
   unsigned exchanges = 0;
   std::vector<const void*> polled_words;
   std::uint64_t polled_after = 0;
+  std::vector<transfer> copies;
   std::vector<transfer> stores;
 };
 
@@ -137,11 +138,17 @@ std::vector<unsigned> hostile_order(unsigned blocks) {
   return order;
 }
 
-transfer checked_transfer(void* to, const void* from, int bytes) {
+transfer checked_transfer(void* to, const void* from, int bytes, unsigned alignment, int since) {
   const auto address = [](const void* p) { return reinterpret_cast<std::uintptr_t>(p); };
-  require(has_bulk_copy, "a bulk copy on a GPU without them");
-  require(bytes > 0 && (address(to) | address(from) | bytes) % 16 == 0, "a misaligned bulk copy");
+  require(architecture >= since, "a kind of copy that the GPU lacks");
+  require(bytes > 0 && (address(to) | address(from) | bytes) % alignment == 0, "a misaligned copy");
   return {to, from, static_cast<std::size_t>(bytes)};
+}
+
+void complete(std::vector<transfer>& pending) {
+  yield();
+  for (const transfer& each : pending) std::memcpy(each.to, each.from, each.bytes);
+  pending.clear();
 }
 
 }  // namespace
@@ -212,8 +219,15 @@ void after_publish() {
   yield();
 }
 
+void start_async_copy(void* shared, const void* global, int bytes) {
+  self->copies.push_back(checked_transfer(shared, global, bytes, bytes, 80));
+  std::memset(shared, garbage, bytes);
+}
+
+void await_async_copies() { complete(self->copies); }
+
 void start_bulk_load(void* shared, const void* global, int bytes, std::uint64_t& completed_loads) {
-  const transfer load = checked_transfer(shared, global, bytes);
+  const transfer load = checked_transfer(shared, global, bytes, 16, 90);
   require(self->home->loads.emplace(&completed_loads, load).second, "two loads on one counter");
   std::memset(shared, garbage, load.bytes);
 }
@@ -227,13 +241,9 @@ void await_bulk_load(std::uint64_t& completed_loads, unsigned earlier_loads) {
 }
 
 void start_bulk_store(void* global, const void* shared, int bytes) {
-  self->stores.push_back(checked_transfer(global, shared, bytes));
+  self->stores.push_back(checked_transfer(global, shared, bytes, 16, 90));
 }
 
-void await_bulk_stores() {
-  yield();
-  for (const transfer& store : self->stores) std::memcpy(store.to, store.from, store.bytes);
-  self->stores.clear();
-}
+void await_bulk_stores() { complete(self->stores); }
 
 }  // namespace host_simt

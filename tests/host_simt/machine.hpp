@@ -2,8 +2,8 @@
 //
 // The headers under upsweep/simt/ in this folder take the place of the library's and call this.
 // Each thread is a fiber. A few blocks are resident at once. The seed decides how many, the order
-// they start in, which of them crawl, and which thread runs next. Bulk copies happen at the last
-// moment that the kernel allows. It does not model a weak memory order.
+// they start in, which of them crawl, and which thread runs next. Asynchronous copies happen at the
+// last moment that the kernel allows. It does not model a weak memory order.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,8 @@ class fault : public std::logic_error {
 
 void seed_schedule(std::uint64_t seed);
 
-/// Whether kernels see a GPU with bulk copies.
-inline bool has_bulk_copy = true;
+/// The compute capability that kernels see, which decides the copies they may use.
+inline int architecture = 90;
 
 /// Runs `kernel` on every thread of every block, and returns when all have ended.
 void run_grid(unsigned blocks, int threads, int shared_bytes, const std::function<void()>& kernel);
@@ -45,6 +45,8 @@ void yield();
 void before_poll(const void* word);
 void after_publish();
 
+void start_async_copy(void* shared, const void* global, int bytes);
+void await_async_copies();
 void start_bulk_load(void* shared, const void* global, int bytes, std::uint64_t& completed_loads);
 void await_bulk_load(std::uint64_t& completed_loads, unsigned earlier_loads);
 void start_bulk_store(void* global, const void* shared, int bytes);

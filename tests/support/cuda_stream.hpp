@@ -11,8 +11,6 @@
 
 namespace test {
 
-inline constexpr bool is_real_gpu = true;
-
 inline void check_cuda(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }

@@ -17,17 +17,17 @@ inline upsweep::detail::launcher& internals(place& gpu) {
   return upsweep::detail::backend<place>::launcher_of(gpu);
 }
 
-inline constexpr int site_count = 3;
+inline constexpr int site_count = 4;
 
 /// The default tuning; the smallest tiles, which reach every level of the tree soonest; and full
-/// tiles at every size, which the stand-in moves without bulk copies.
+/// tiles at every size, twice, which the stand-in moves as compute capabilities 7.5 and 8.0 do.
 class site {
  public:
   explicit site(int variant = 0) : where_(queue.get()), has_small_tiles_(variant == 1) {
     set_up_device(variant);
     upsweep::detail::tuning& tuned = internals(where_).tuned;
     if (variant == 1) tuned.tile_bytes = 0;
-    if (variant == 2) tuned.spread_tiles = 1;
+    if (variant >= 2) tuned.spread_tiles = 1;
   }
 
   place& where() { return where_; }

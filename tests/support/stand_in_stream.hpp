@@ -7,9 +7,6 @@
 
 namespace test {
 
-/// The stand-in is too slow for a thousand full tiles in every test.
-inline constexpr bool is_real_gpu = false;
-
 class stream {
  public:
   host_simt::stream_state* get() { return &state_; }
@@ -40,7 +37,7 @@ class graph {
 
 inline void set_up_device(int variant) {
   host_simt::seed_schedule(variant + 1);
-  host_simt::has_bulk_copy = variant != 2;
+  host_simt::architecture = variant < 2 ? 90 : variant == 2 ? 75 : 80;
 }
 
 }  // namespace test

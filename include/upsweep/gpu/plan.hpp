@@ -70,7 +70,8 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
     const int tile_input_bytes = plan.tile_items * Shape::input_bytes;
     plan.prefetch_items = tuned.prefetch_bytes / tile_input_bytes * plan.tile_items;
     plan.stagger_cycles = tile_input_bytes / tuned.start_bytes_a_cycle;
-    plan.group_delay_cycles = tuned.group_delay_cycles;
+    // A tile with separate results moves half as many bytes, so the GPU is less busy.
+    plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
   }
   return plan;
 }

@@ -40,7 +40,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.spread_tiles = 2 * multiprocessors;
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
-  chosen.prefetch_bytes = l2_bytes / 8;
+  chosen.prefetch_bytes = l2_bytes / 7;
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 8500;

@@ -3,10 +3,10 @@
 
 #include <upsweep/simt/threads.cuh>
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-#define UPSWEEP_BULK_COPY 1
+#ifdef __CUDA_ARCH__
+#define UPSWEEP_ARCHITECTURE __CUDA_ARCH__
 #else
-#define UPSWEEP_BULK_COPY 0
+#define UPSWEEP_ARCHITECTURE 0
 #endif
 
 namespace upsweep::detail::simt {
@@ -34,17 +34,44 @@ UPSWEEP_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }
 
+UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+/// Whether the two functions below may be called.
+UPSWEEP_DEVICE constexpr bool has_async_copy() { return UPSWEEP_ARCHITECTURE >= 800; }
+
+/// Copies 4, 8 or 16 aligned bytes without holding them in a register.
+template <int Bytes>
+UPSWEEP_DEVICE void start_async_copy([[maybe_unused]] void* shared,
+                                     [[maybe_unused]] const void* global) {
+#if UPSWEEP_ARCHITECTURE >= 800
+  const unsigned to = shared_address(shared);
+  const std::size_t from = __cvta_generic_to_global(global);
+  // Only whole vectors may bypass the L1 cache.
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(to), "l"(from), "n"(Bytes)
+                 : "memory");
+  }
+#endif
+}
+
+/// Returns when this thread's copies have arrived.
+UPSWEEP_DEVICE void await_async_copies() {
+#if UPSWEEP_ARCHITECTURE >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 /// Whether the bulk functions below may be called. Their addresses and sizes are multiples of 16.
-UPSWEEP_DEVICE constexpr bool has_bulk_copy() { return UPSWEEP_BULK_COPY; }
+UPSWEEP_DEVICE constexpr bool has_bulk_copy() { return UPSWEEP_ARCHITECTURE >= 900; }
 
 /// Counts the bytes of a bulk load as they arrive. Lives in shared memory.
 using arrival = std::uint64_t;
 
-#if UPSWEEP_BULK_COPY
-
-UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
+#if UPSWEEP_ARCHITECTURE >= 900
 
 UPSWEEP_DEVICE std::uint64_t cache_policy(bool evict_first) {
   std::uint64_t first;
@@ -137,4 +164,4 @@ UPSWEEP_DEVICE void prefetch(const void* global, int bytes) {
 
 }  // namespace upsweep::detail::simt
 
-#undef UPSWEEP_BULK_COPY
+#undef UPSWEEP_ARCHITECTURE

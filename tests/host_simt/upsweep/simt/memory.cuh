@@ -20,7 +20,15 @@ inline unsigned increment_wrapping(unsigned* counter, unsigned last) {
   return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
 }
 
-inline bool has_bulk_copy() { return host_simt::has_bulk_copy; }
+inline bool has_async_copy() { return host_simt::architecture >= 80; }
+inline bool has_bulk_copy() { return host_simt::architecture >= 90; }
+
+using host_simt::await_async_copies;
+
+template <int Bytes>
+void start_async_copy(void* shared, const void* global) {
+  host_simt::start_async_copy(shared, global, Bytes);
+}
 
 using arrival = std::uint64_t;
 using host_simt::await_bulk_load;

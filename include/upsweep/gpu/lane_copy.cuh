@@ -1,0 +1,138 @@
+// Copies in which the lanes of a warp take turns, so that neighbouring lanes touch neighbouring
+// bytes.
+#pragma once
+
+#include <upsweep/simt/memory.cuh>
+#include <upsweep/warp/scan.cuh>
+
+namespace upsweep::detail {
+
+/// Consecutive items of a matrix whose rows are followed by `gap` items of padding.
+struct padded_range {
+  index_t first;
+  int count;
+  index_t width;
+  index_t gap;
+
+  /// The same items with no gap, if they lie within one row.
+  UPSWEEP_DEVICE padded_range simplified() const {
+    if (gap == 0) return *this;
+    const index_t row = first / width;
+    if (first + count > (row + 1) * width) return *this;
+    return {first + row * gap, count, width, 0};
+  }
+
+  UPSWEEP_DEVICE padded_range without_first(int items) const {
+    return {first + items, count - items, width, gap};
+  }
+};
+
+/// The offsets in memory of a lane's share of a range: every 32nd item.
+class lane_cursor {
+ public:
+  UPSWEEP_DEVICE explicit lane_cursor(const padded_range& range)
+      : offset_(range.first + lane_index()), width_(range.width), gap_(range.gap) {
+    if (gap_ == 0) return;
+    const index_t row = offset_ / width_;
+    const int rows_a_step = width_ > warp_lanes ? 0 : warp_lanes / static_cast<int>(width_);
+    column_ = offset_ - row * width_;
+    column_step_ = warp_lanes - rows_a_step * static_cast<int>(width_);
+    offset_ += row * gap_;
+    offset_step_ += rows_a_step * gap_;
+  }
+
+  UPSWEEP_DEVICE index_t take() {
+    const index_t offset = offset_;
+    offset_ += offset_step_;
+    column_ += column_step_;
+    if (gap_ != 0 && column_ >= width_) {
+      column_ -= width_;
+      offset_ += gap_;
+    }
+    return offset;
+  }
+
+ private:
+  index_t offset_;
+  index_t width_;
+  index_t gap_;
+  index_t column_ = 0;
+  int column_step_ = 0;
+  index_t offset_step_ = warp_lanes;
+};
+
+/// Has a batch of reads in flight before it stores any, to hide their latency.
+template <class T, class Read>
+UPSWEEP_DEVICE void gather_by_lanes(T* shared, const padded_range& range, Read read) {
+  constexpr int batch = sizeof(T) <= 4 ? 21 : sizeof(T) <= 8 ? 14 : sizeof(T) <= 16 ? 11 : 1;
+  if (range.count == 0) return;
+  lane_cursor cursor(range);
+  UPSWEEP_UNROLL(1)
+  for (int first = lane_index(); first < range.count; first += batch * warp_lanes) {
+    box<T> held[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const index_t offset = cursor.take();
+      if (first + i * warp_lanes < range.count) held[i] = read(offset);
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const int item = first + i * warp_lanes;
+      if (item < range.count) detail::overwrite(shared[item], *held[i]);
+    }
+  }
+}
+
+/// Calls `visit(item, offset)` for a lane's share of the range.
+template <int Unroll, class Visit>
+UPSWEEP_DEVICE void for_each_by_lanes(const padded_range& range, Visit visit) {
+  if (range.count == 0) return;
+  lane_cursor cursor(range);
+  UPSWEEP_UNROLL(Unroll)
+  for (int item = lane_index(); item < range.count; item += warp_lanes) visit(item, cursor.take());
+}
+
+/// Items in global memory, seen as plain units of `Bytes` bytes.
+template <int Bytes, class T>
+struct unit_view {
+  using unit = words<Bytes, Bytes>;
+  using pointer = std::conditional_t<std::is_const_v<T>, const unit*, unit*>;
+
+  /// A range with no gap starts the view, so only its own address has to be aligned.
+  UPSWEEP_DEVICE unit_view(T* items, const padded_range& part)
+      : units(reinterpret_cast<pointer>(part.gap == 0 ? items + part.first : items)),
+        range{part.gap == 0 ? 0 : scale(part.first), static_cast<int>(scale(part.count)),
+              scale(part.width), scale(part.gap)} {}
+
+  UPSWEEP_DEVICE static index_t scale(index_t items) {
+    return static_cast<index_t>(static_cast<std::uint64_t>(items) * sizeof(T) / Bytes);
+  }
+
+  pointer units;
+  padded_range range;
+};
+
+/// The bytes have arrived after `simt::await_async_copies`.
+template <int Bytes, class T>
+UPSWEEP_DEVICE void load_units(T* shared, const T* global, const padded_range& part) {
+  const unit_view<Bytes, const T> from(global, part);
+  auto* const to = reinterpret_cast<words<Bytes, Bytes>*>(shared);
+  if constexpr (Bytes >= 4) {
+    if (simt::has_async_copy()) {
+      return detail::for_each_by_lanes<4>(from.range, [&](int item, index_t offset) {
+        simt::start_async_copy<Bytes>(to + item, from.units + offset);
+      });
+    }
+  }
+  detail::gather_by_lanes(to, from.range, [&](index_t offset) { return from.units[offset]; });
+}
+
+template <int Bytes, class T>
+UPSWEEP_DEVICE void store_units(T* global, const T* shared, const padded_range& part) {
+  const unit_view<Bytes, T> to(global, part);
+  const auto* const from = reinterpret_cast<const words<Bytes, Bytes>*>(shared);
+  detail::for_each_by_lanes<4>(to.range,
+                               [&](int item, index_t offset) { to.units[offset] = from[item]; });
+}
+
+}  // namespace upsweep::detail
