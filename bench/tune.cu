@@ -22,6 +22,7 @@ void apply(const std::string& variant, tuning& tuned) {
       {"resident_blocks", &tuning::resident_blocks},
       {"row_alignment_bytes", &tuning::row_alignment_bytes},
       {"prefetch_bytes", &tuning::prefetch_bytes},
+      {"small_job_bytes", &tuning::small_job_bytes},
       {"streaming_bytes", &tuning::streaming_bytes},
       {"start_bytes_a_cycle", &tuning::start_bytes_a_cycle},
       {"group_delay_cycles", &tuning::group_delay_cycles}};

@@ -27,6 +27,9 @@ target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 upsweep_add_tests(core SOURCES core/types_test.cpp core/overlap_test.cpp core/cpu_test.cpp
                   LINK sanitized OpenMP::OpenMP_CXX)
 
+upsweep_add_tests(cxx20 SOURCES core/cxx20_test.cpp)
+target_compile_features(cxx20_tests PRIVATE cxx_std_20)
+
 foreach(way installed archive fetched)
   add_test(NAME packaging.${way}
            COMMAND "${CMAKE_COMMAND}" -Dway=${way} "-Dnvcc=${CMAKE_CUDA_COMPILER}"

@@ -29,8 +29,9 @@ std::size_t scratch_bytes(Layout layout) {
   return detail::caller_scratch_bytes<detail::widened<Accumulator>>(items);
 }
 
-/// Runs scans on a stream of the current device, without waiting for them. It is for one host
-/// thread at a time, and the stream must outlive it. It moves, but does not copy.
+/// Runs scans on a stream of the device that is current when it is made, without waiting for them.
+/// It is for one host thread at a time, and the stream must outlive it. It moves, but does not
+/// copy.
 class gpu {
  public:
   /// On the default stream. Throws if there is no GPU.
@@ -47,7 +48,10 @@ class gpu {
   }
 
   /// Waits for the stream, and throws if anything on it faulted.
-  void synchronize() const { detail::simt::synchronize(launcher_.stream); }
+  void synchronize() const {
+    const detail::simt::device_scope scope(launcher_.device);
+    detail::simt::synchronize(launcher_.stream);
+  }
 
  private:
   friend struct detail::backend<gpu>;

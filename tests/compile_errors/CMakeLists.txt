@@ -1,14 +1,25 @@
-add_library(misuse_with_none_selected OBJECT misuse.cpp)
-target_link_libraries(misuse_with_none_selected PRIVATE upsweep::upsweep upsweep_warnings)
+# Compiles the file as it is, then adds a test for each case in it: with the case's macro defined,
+# the compiler given in ARGN must print `prefix` and the text of the case's comment.
+function(add_misuse_tests file prefix)
+  cmake_path(GET file STEM name)
+  add_library(${name} OBJECT ${file})
+  target_link_libraries(${name} PRIVATE upsweep::upsweep upsweep_warnings)
+  set_target_properties(${name} PROPERTIES COMPILE_WARNING_AS_ERROR ON)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)
-set(selector "defined\\(([A-Z_]+)\\) +// (.+)")
-file(STRINGS misuse.cpp lines REGEX "${selector}")
-foreach(line IN LISTS lines)
-  string(REGEX MATCH "${selector}" matched "${line}")
-  add_test(NAME compile_error.${CMAKE_MATCH_1}
-           COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only -D${CMAKE_MATCH_1}
-                   "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp")
-  set_tests_properties(compile_error.${CMAKE_MATCH_1} PROPERTIES
-                       PASS_REGULAR_EXPRESSION "failed[^\n]*upsweep: [^\n]*${CMAKE_MATCH_2}")
-endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  set(selector "defined\\(([A-Z_]+)\\) +// (.+)")
+  file(STRINGS ${file} lines REGEX "${selector}")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "${selector}" matched "${line}")
+    add_test(NAME compile_error.${CMAKE_MATCH_1}
+             COMMAND ${ARGN} -std=c++17 -D${CMAKE_MATCH_1} "-I${PROJECT_SOURCE_DIR}/include"
+                     "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+    set_tests_properties(compile_error.${CMAKE_MATCH_1} PROPERTIES
+                         PASS_REGULAR_EXPRESSION "${prefix}${CMAKE_MATCH_2}")
+  endforeach()
+endfunction()
+
+add_misuse_tests(misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}" -fsyntax-only)
+if(CMAKE_CUDA_COMPILER)
+  add_misuse_tests(gpu_misuse.cu "" "${CMAKE_CUDA_COMPILER}" -ptx)
+endif()

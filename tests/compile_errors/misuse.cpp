@@ -47,6 +47,10 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(where, larges, larges, 4, first);
 #elif defined(NOT_COPYABLE_BY_BYTES)  // safe to copy by bytes
   inclusive_scan(where, strings, strings, 4);
+#elif defined(CONTAINER_AS_OUTPUT)    // for a container, pass its begin
+  inclusive_scan(where, ints, *strings, 4);
+#elif defined(UNARY_OPERATOR)         // must take two accumulators
+  inclusive_scan(where, ints, ints, 4, one);
 #else
   inclusive_scan(where, ints, naturals, 4, maximum{}, accumulate_as<long>);
 #endif

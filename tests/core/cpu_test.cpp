@@ -1,7 +1,7 @@
 // What only the CPU back end promises.
 
 #include <deque>
-#include <numeric>
+#include <memory>
 #include <random>
 #include <vector>
 
@@ -42,6 +42,46 @@ TEST(Cpu, TakesStandardIteratorsAndFunctions) {
   std::deque<int> counts(4);
   upsweep::inclusive_scan(upsweep::cpu{}, truths.begin(), counts.rbegin(), 4U, add);
   EXPECT_EQ(counts, (std::deque{3, 2, 2, 1}));
+}
+
+TEST(Cpu, PackedBitsAreNotSharedBetweenThreads) {
+  constexpr int n = 400037;
+  const std::vector<bool> ones(n, true);
+  std::vector<bool> expected(n);
+  for (int i = 0; i < n; ++i) expected[i] = (n - i) % 2 == 1;
+  for (int run = 0; run < 10; ++run) {
+    std::vector<bool> out(n);
+    upsweep::inclusive_scan(upsweep::cpu{4}, ones.begin(), out.begin(), n, upsweep::bit_xor{},
+                            upsweep::reverse);
+    ASSERT_TRUE(out == expected);
+  }
+}
+
+TEST(Cpu, TransformsItemsThatCannotBeCopied) {
+  std::vector<std::unique_ptr<int>> owners;
+  for (const int value : {4, 5}) owners.push_back(std::make_unique<int>(value));
+  const volatile int length = 2;
+  int total = 0;
+  upsweep::reduce(upsweep::cpu{}, owners.begin(), &total, upsweep::up_to(2, &length),
+                  upsweep::transform([](auto& owner) { return *owner; }));
+  EXPECT_EQ(total, 9);
+}
+
+/// Cannot be assigned, and lives beside functions named like the library's own.
+struct fixed {
+  const int value;
+  fixed operator+(const fixed& other) const { return {value + other.value}; }
+};
+
+template <class To, class From>
+To convert(const From&);
+template <class T>
+T widen(const T&);
+
+TEST(Cpu, ScansAStructWithAConstMember) {
+  fixed items[] = {{1}, {2}, {3}};
+  upsweep::exclusive_scan(upsweep::cpu{}, items, items, 3, upsweep::init(fixed{10}));
+  EXPECT_EQ(items[2].value, 13);
 }
 
 TEST(Cpu, NegativeThreadCountIsAnError) { EXPECT_ERROR("threads is -2", upsweep::cpu{-2}); }

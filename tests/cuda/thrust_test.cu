@@ -64,6 +64,18 @@ TEST_F(Thrust, ComputedInputsAndOutputs) {
   EXPECT_EQ(to_host(total)[0], word{n} * (n - 1));
 }
 
+struct to_percent {
+  __host__ __device__ word operator()(float share) const { return static_cast<word>(100 * share); }
+};
+
+TEST_F(Thrust, AnOutputFunctionReceivesTheAccumulator) {
+  const buffer<float> shares{0.25F, 0.5F, 0.5F};
+  device_words out(3);
+  upsweep::inclusive_scan(upsweep::gpu{}, shares.data(),
+                          thrust::make_transform_output_iterator(out.begin(), to_percent{}), 3);
+  EXPECT_EQ(to_host(out), (std::vector<word>{25, 75, 125}));
+}
+
 TEST_F(Thrust, ZippedArrays) {
   random_bits bits(13);
   const std::vector<word> left = random_items<word>(n, bits);

@@ -40,6 +40,35 @@ TEST_F(Operators, LogAddExpDoesNotOverflow) {
   for (std::int64_t i = 1; i < n; ++i) ASSERT_NEAR(out[i], 5000 + std::log(i), 1e-8) << i;
 }
 
+/// A struct with every operator that a built-in one may call.
+struct wrapped {
+  unsigned value;
+
+  TEST_CALLABLE wrapped operator*(wrapped other) const { return {value * other.value}; }
+  TEST_CALLABLE wrapped operator&(wrapped other) const { return {value & other.value}; }
+  TEST_CALLABLE wrapped operator|(wrapped other) const { return {value | other.value}; }
+  TEST_CALLABLE wrapped operator^(wrapped other) const { return {value ^ other.value}; }
+  TEST_CALLABLE bool operator<(wrapped other) const { return value < other.value; }
+};
+
+template <class Op>
+unsigned twelve_with_ten(Op op) {
+  site on;
+  const buffer<wrapped> items{{12}, {10}, {0}};
+  upsweep::reduce(on.where(), items.data(), items.data() + 2, 2, op);
+  on.wait();
+  return items.read()[2].value;
+}
+
+TEST_F(Operators, CallAStructsOwn) {
+  EXPECT_EQ(twelve_with_ten(upsweep::multiplies{}), 120U);
+  EXPECT_EQ(twelve_with_ten(upsweep::minimum{}), 10U);
+  EXPECT_EQ(twelve_with_ten(upsweep::maximum{}), 12U);
+  EXPECT_EQ(twelve_with_ten(upsweep::bit_and{}), 8U);
+  EXPECT_EQ(twelve_with_ten(upsweep::bit_or{}), 14U);
+  EXPECT_EQ(twelve_with_ten(upsweep::bit_xor{}), 6U);
+}
+
 /// Not const, as a caller's may not be.
 struct expects_77 {
   unsigned* strangers;

@@ -166,6 +166,16 @@ TEST_F(Scratch, AScanIsOneLaunchOnceScratchExists) {
   EXPECT_EQ(on.queue.get()->clears, 1);
 }
 
+TEST_F(Scratch, AGpuKeepsToItsDeviceWhileAnotherIsCurrent) {
+  stream queue;
+  auto gpu = std::make_unique<place>(queue.get());
+  const upsweep::detail::simt::device_scope other(1);
+  EXPECT_TRUE(sum_problem().is_solved_by(*gpu));
+  gpu.reset();
+  EXPECT_EQ(queue.get()->calls_from_another_device, 0);
+  EXPECT_EQ(host_simt::current_device, 1);
+}
+
 TEST_F(Scratch, FailedAllocationIsAnErrorAndTheNextCallWorks) {
   site on;
   sum_problem problem;

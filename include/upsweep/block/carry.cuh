@@ -18,7 +18,7 @@ class carry {
   /// Levels are given nearest first, and may be left out.
   template <class Op>
   UPSWEEP_DEVICE void prepend(int /*level*/, const T& part, Op& op) {
-    merged_ = is_empty_ ? part : detail::combine(op, part, *merged_);
+    merged_ = is_empty_ ? part : device::combine(op, part, *merged_);
     is_empty_ = false;
   }
 

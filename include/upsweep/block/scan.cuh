@@ -56,7 +56,7 @@ struct block_scanner {
       if (warps[next].has_head) {
         so_far = warps[next];
       } else {
-        so_far.total = detail::combine(op, *so_far.total, *warps[next].total);
+        so_far.total = device::combine(op, *so_far.total, *warps[next].total);
       }
     }
     return prefix;

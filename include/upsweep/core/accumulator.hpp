@@ -46,6 +46,13 @@ bool is_in_range(From value) {
   }
 }
 
+/// `std::to_string` has no form for 128-bit integers.
+template <class Number>
+auto printable(Number number) {
+  return static_cast<std::conditional_t<(sizeof(Number) > 8), long double, decltype(+number)>>(
+      number);
+}
+
 template <class Accumulator, class Value>
 constexpr void require_init_type() {
   static_assert(!(is_real<Value> && std::is_integral_v<Accumulator>),
@@ -57,13 +64,15 @@ template <class Accumulator, class Value>
 Accumulator checked_init(const Value& value) {
   require_init_type<Accumulator, Value>();
   if constexpr (is_number<Accumulator> && is_number<Value>) {
-    const auto number = convert<widened<Value>>(value);
+    const auto number = convert_number<widened<Value>>(value);
     if (!is_in_range<Accumulator>(number)) {
-      fail("init is ", +number, ", which is out of range for the ", sizeof(Accumulator),
+      fail("init is ", printable(number), ", which is out of range for the ", sizeof(Accumulator),
            is_unsigned_integer<Accumulator> ? "-byte unsigned accumulator" : "-byte accumulator");
     }
+    return convert_number<Accumulator>(value);
+  } else {
+    return static_cast<Accumulator>(value);
   }
-  return convert<Accumulator>(value);
 }
 
 }  // namespace detail

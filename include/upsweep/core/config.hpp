@@ -8,13 +8,16 @@
 #include <type_traits>
 #include <utility>
 
-// Only nvcc's own checks stand between a host-only callable and a kernel that silently drops the
-// call, so nothing here turns them off. Each back end calls the user's code from functions of its
-// own, and functions marked for both sides never do.
+// nvcc rejects a call to host code from a device function. From a function marked for both sides it
+// only warns, and leaves the call out of the kernel. So each back end calls the user's code from
+// functions of its own. UPSWEEP_UNCHECKED silences the warning for a template that only copies its
+// argument, or that a back end checks in another way.
 #ifdef __CUDACC__
 #define UPSWEEP_HOST_DEVICE __host__ __device__ __forceinline__
+#define UPSWEEP_UNCHECKED _Pragma("nv_exec_check_disable")
 #else
 #define UPSWEEP_HOST_DEVICE inline
+#define UPSWEEP_UNCHECKED
 #endif
 
 namespace upsweep::detail {

@@ -10,6 +10,9 @@
 
 namespace upsweep::detail {
 
+template <class Iterator>
+inline constexpr bool is_plain_function<per_line<Iterator>> = is_plain_function<Iterator>;
+
 enum class verb { inclusive_scan, exclusive_scan, reduce };
 
 /// Everything a back end needs. A reduce is a scan that has totals and no `out`.
@@ -31,6 +34,9 @@ struct scan_job {
   static constexpr bool has_init_per_line = is_per_line<Init>;
   static constexpr bool has_totals = is_present<Totals>;
   static constexpr bool has_bounded_line = is_bounded<Lines>;
+  static constexpr bool has_plain_function =
+      is_plain_function<In> || is_plain_function<Out> || is_plain_function<Op> ||
+      is_plain_function<Transform> || is_plain_function<Init> || is_plain_function<Totals>;
   static constexpr bool totals_empty_lines =
       has_totals && (has_init || has_identity<Op, value_or<Totals, Accumulator>>);
 
@@ -50,7 +56,7 @@ absent prepared_init(absent) {
 
 template <class Accumulator, class Value>
 Accumulator prepared_init(Value value) {
-  return checked_init<Accumulator>(value);
+  return detail::checked_init<Accumulator>(value);
 }
 
 template <class Accumulator, class Iterator>
@@ -58,7 +64,8 @@ auto prepared_init(per_line<Iterator> init) {
   static_assert(is_readable<Iterator>,
                 "upsweep: init_from takes a pointer or iterator; for one value use upsweep::init.");
   require_init_type<Accumulator, value_of<Iterator>>();
-  return per_line<decltype(unwrap_input(init.iterator))>{unwrap_input(init.iterator)};
+  return per_line<decltype(detail::unwrap_input(init.iterator))>{
+      detail::unwrap_input(init.iterator)};
 }
 
 template <class... Arguments>
@@ -84,7 +91,7 @@ constexpr void require_accumulator_and_operator() {
                 "upsweep: the accumulator must be safe to copy by bytes, so use a plain struct.");
   static_assert(sizeof(Accumulator) <= largest_item_bytes,
                 "upsweep: the accumulator is over 1 KiB, so scan its parts as separate rows.");
-  static_assert(std::is_class_v<Op> || std::is_function_v<std::remove_pointer_t<Op>>,
+  static_assert(std::is_class_v<Op> || is_plain_function<Op>,
                 "upsweep: a bare value after the layout is taken for the operator, so write "
                 "upsweep::init(value).");
   static_assert(!std::is_same_v<Op, log_add_exp> || is_real<Accumulator>,
@@ -98,19 +105,19 @@ auto make_job(In in, Out out, Totals totals, Layout layout, Arguments... argumen
   require_each_role_once<Arguments...>();
   static_assert(is_readable<In>,
                 "upsweep: the input must be a pointer, a random-access iterator or "
-                "upsweep::from_index(f).");
+                "upsweep::from_index(f); for a container, pass its begin().");
   static_assert(
       (is_writable<Out> || Verb == verb::reduce) && (is_writable<Totals> || !is_present<Totals>),
       "upsweep: an output must be a non-const pointer, a random-access iterator or "
-      "upsweep::to_index(g).");
+      "upsweep::to_index(g); for a container, pass its begin().");
 
-  auto op = pick<role::op>(plus{}, arguments...);
-  auto transform = pick<role::transform>(absent{}, arguments...);
+  auto op = detail::pick<role::op>(plus{}, arguments...);
+  auto transform = detail::pick<role::transform>(absent{}, arguments...);
   using op_type = decltype(op);
   using in_value = std::conditional_t<is_present<decltype(transform)>, absent, value_of<In>>;
   using deduced = deduced_accumulator<in_value, value_of<Out>, value_of<Totals>>;
   using accumulator =
-      typename decltype(pick<role::accumulator>(type_tag<deduced>{}, arguments...))::type;
+      typename decltype(detail::pick<role::accumulator>(type_tag<deduced>{}, arguments...))::type;
 
   require_accumulator_and_operator<accumulator, op_type>();
   static_assert(!is_one_of<op_type, minimum, maximum> || is_real<accumulator> ||
@@ -123,8 +130,8 @@ auto make_job(In in, Out out, Totals totals, Layout layout, Arguments... argumen
                 "upsweep: an exclusive scan with this operator has no first output, so add "
                 "upsweep::init(value).");
 
-  auto lines = checked_lines(layout);
-  auto init = prepared_init<accumulator>(pick<role::init>(absent{}, arguments...));
+  auto lines = detail::checked_lines(layout);
+  auto init = detail::prepared_init<accumulator>(detail::pick<role::init>(absent{}, arguments...));
   return scan_job<Verb, count_of<role::reverse, Arguments...> == 1, accumulator, In, Out,
                   decltype(lines), op_type, decltype(transform), decltype(init), Totals>{
       in, out, lines, op, transform, init, totals};

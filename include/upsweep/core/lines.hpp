@@ -84,10 +84,10 @@ inline many_lines checked_lines(rows layout) {
 
 template <class Length>
 auto checked_lines(bounded_line<Length> layout) {
-  static_assert(std::is_integral_v<value_of<Length>>,
+  static_assert(is_indexable<Length> && std::is_integral_v<value_of<Length>>,
                 "upsweep: up_to takes a pointer to an integer; for a length that the host knows, "
                 "pass the number alone as the layout.");
-  const auto length = unwrap_input(layout.length);
+  const auto length = detail::unwrap_input(layout.length);
   return bounded_line<std::remove_const_t<decltype(length)>>{
       checked_size("capacity", layout.capacity), length};
 }

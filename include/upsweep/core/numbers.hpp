@@ -50,18 +50,19 @@ struct float_for {
   UPSWEEP_HOST_DEVICE operator float() const { return value; }
 };
 
-/// `static_cast`, except that halves convert even where a build has disabled their operators.
+/// `static_cast` between numbers, except that halves convert even where a build has disabled their
+/// operators.
 template <class To, class From>
-UPSWEEP_HOST_DEVICE To convert(const From& value) {
+UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
-  } else if constexpr (std::is_same_v<From, __half> && is_number<To>) {
-    return convert<To>(__half2float(value));
-  } else if constexpr (std::is_same_v<From, __nv_bfloat16> && is_number<To>) {
-    return convert<To>(__bfloat162float(value));
-  } else if constexpr (std::is_same_v<To, __half> && is_number<From>) {
+  } else if constexpr (std::is_same_v<From, __half>) {
+    return convert_number<To>(__half2float(value));
+  } else if constexpr (std::is_same_v<From, __nv_bfloat16>) {
+    return convert_number<To>(__bfloat162float(value));
+  } else if constexpr (std::is_same_v<To, __half>) {
     return __float2half(float_for<To>{static_cast<float>(value)});
-  } else if constexpr (std::is_same_v<To, __nv_bfloat16> && is_number<From>) {
+  } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
     return __float2bfloat16(float_for<To>{static_cast<float>(value)});
   } else {
     return static_cast<To>(value);

@@ -14,7 +14,7 @@ using wrapping = std::make_unsigned_t<std::common_type_t<T, int>>;
 
 template <class T>
 UPSWEEP_HOST_DEVICE widened<T> widen(const T& value) {
-  return convert<widened<T>>(value);
+  return detail::convert_number<widened<T>>(value);
 }
 
 /// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
@@ -35,7 +35,7 @@ UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
 template <class T>
 UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   if constexpr (is_real<T>) {
-    return widen(value) != widen(value);
+    return detail::widen(value) != detail::widen(value);
   } else {
     return false;
   }
@@ -45,21 +45,23 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
 
 /// `a + b`. Integers wrap. The default operator.
 struct plus {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     using namespace detail;
     if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(static_cast<wrapping<T>>(a) + static_cast<wrapping<T>>(b));
     } else if constexpr (is_real<T>) {
-      return convert<T>(add_unfused(widen(a), widen(b)));
+      return detail::convert_number<T>(add_unfused(detail::widen(a), detail::widen(b)));
     } else {
-      return a + b;
+      return static_cast<T>(a + b);
     }
   }
 };
 
 /// `a * b`. Integers wrap.
 struct multiplies {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     using namespace detail;
@@ -67,14 +69,17 @@ struct multiplies {
       return a && b;
     } else if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(static_cast<wrapping<T>>(a) * static_cast<wrapping<T>>(b));
+    } else if constexpr (is_real<T>) {
+      return detail::convert_number<T>(detail::widen(a) * detail::widen(b));
     } else {
-      return convert<T>(widen(a) * widen(b));
+      return static_cast<T>(a * b);
     }
   }
 };
 
 /// The smaller operand, the earlier of equals, or NaN if either is.
 struct minimum {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return detail::widen(b) < detail::widen(a) || detail::is_nan(b) ? b : a;
@@ -83,6 +88,7 @@ struct minimum {
 
 /// The larger operand, the earlier of equals, or NaN if either is.
 struct maximum {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return detail::widen(a) < detail::widen(b) || detail::is_nan(b) ? b : a;
@@ -91,6 +97,7 @@ struct maximum {
 
 /// `a & b`.
 struct bit_and {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return static_cast<T>(a & b);
@@ -99,6 +106,7 @@ struct bit_and {
 
 /// `a | b`.
 struct bit_or {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return static_cast<T>(a | b);
@@ -107,6 +115,7 @@ struct bit_or {
 
 /// `a ^ b`.
 struct bit_xor {
+  UPSWEEP_UNCHECKED
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return static_cast<T>(a ^ b);
@@ -118,11 +127,11 @@ struct log_add_exp {
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     using namespace detail;
-    const auto high = maximum{}(widen(a), widen(b));
-    const auto low = minimum{}(widen(a), widen(b));
+    const auto high = maximum{}(detail::widen(a), detail::widen(b));
+    const auto low = minimum{}(detail::widen(a), detail::widen(b));
     // Equal infinities have no difference.
     const widened<T> gap = low == high ? 0 : low - high;
-    return convert<T>(high + std::log1p(std::exp(gap)));
+    return detail::convert_number<T>(high + std::log1p(std::exp(gap)));
   }
 };
 
@@ -139,21 +148,20 @@ inline constexpr bool has_identity =
     is_number<T> ? is_bitwise<Op> || is_one_of<Op, plus, multiplies, minimum, maximum, log_add_exp>
                  : std::is_same_v<Op, plus> && std::is_default_constructible_v<T>;
 
-/// What an exclusive scan writes first, and an empty line totals, when there is no init.
+/// What an exclusive scan writes first, and an empty line totals, when there is no init. For a sum
+/// of anything but numbers that is `T()`, which each back end calls for itself.
 template <class Op, class T>
-UPSWEEP_HOST_DEVICE T identity() {
-  if constexpr (!is_number<T>) {
-    return T();
-  } else if constexpr (std::is_same_v<Op, minimum>) {
+UPSWEEP_HOST_DEVICE T number_identity() {
+  if constexpr (std::is_same_v<Op, minimum>) {
     constexpr auto top = extremes<T>::top;
-    return convert<T>(top);
+    return detail::convert_number<T>(top);
   } else if constexpr (is_one_of<Op, maximum, log_add_exp>) {
     constexpr auto bottom = extremes<T>::bottom;
-    return convert<T>(bottom);
+    return detail::convert_number<T>(bottom);
   } else if constexpr (std::is_same_v<Op, bit_and>) {
-    return convert<T>(-1);
+    return detail::convert_number<T>(-1);
   } else {
-    return convert<T>(std::is_same_v<Op, multiplies> ? 1 : 0);
+    return detail::convert_number<T>(std::is_same_v<Op, multiplies> ? 1 : 0);
   }
 }
 

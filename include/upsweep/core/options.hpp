@@ -38,11 +38,13 @@ template <role Role, class... Arguments>
 inline constexpr int count_of = (0 + ... + (role_of<Arguments> == Role ? 1 : 0));
 
 /// The value given for Role among the arguments, or `fallback`.
+UPSWEEP_UNCHECKED
 template <role Role, class Fallback>
 UPSWEEP_HOST_DEVICE Fallback pick(Fallback fallback) {
   return fallback;
 }
 
+UPSWEEP_UNCHECKED
 template <role Role, class Fallback, class First, class... Rest>
 UPSWEEP_HOST_DEVICE auto pick([[maybe_unused]] Fallback fallback, [[maybe_unused]] First first,
                               [[maybe_unused]] Rest... rest) {
@@ -58,12 +60,14 @@ UPSWEEP_HOST_DEVICE auto pick([[maybe_unused]] Fallback fallback, [[maybe_unused
 }  // namespace detail
 
 /// What precedes every line. It is converted to the accumulator, and throws if out of its range.
+UPSWEEP_UNCHECKED
 template <class T>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::init, T> init(T value) {
   return {value};
 }
 
 /// What precedes each line: line `i` starts from `values[i]`, read where the scan runs.
+UPSWEEP_UNCHECKED
 template <class Iterator>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::init, detail::per_line<Iterator>> init_from(
     Iterator values) {
@@ -72,12 +76,14 @@ UPSWEEP_HOST_DEVICE detail::option<detail::role::init, detail::per_line<Iterator
 
 /// Writes each line's total, init included, to `out[line]`. An empty line gives its init, else the
 /// operator's identity, else is left alone.
+UPSWEEP_UNCHECKED
 template <class Iterator>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::totals, Iterator> totals(Iterator out) {
   return {out};
 }
 
 /// Applies `f` to each input. It must be pure, because it may run more than once an item.
+UPSWEEP_UNCHECKED
 template <class F>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::transform, F> transform(F f) {
   return {f};

@@ -50,7 +50,8 @@ region region_of([[maybe_unused]] const char* name, [[maybe_unused]] const Itera
                  [[maybe_unused]] index_t pitch = 1) {
   if constexpr (std::is_pointer_v<Iterator>) {
     using item = value_of<Iterator>;
-    return checked_region(name, iterator, sizeof(item), alignof(item), height, width, pitch);
+    return checked_region(name, const_cast<const item*>(iterator), sizeof(item), alignof(item),
+                          height, width, pitch);
   } else {
     return {};
   }
@@ -123,13 +124,14 @@ template <class Job>
 job_regions checked_regions(const Job& job) {
   const auto lines = detail::extent(job.lines);
   job_regions regions;
-  regions.in = region_of("in", job.in, lines.height, lines.width, lines.pitch);
-  regions.out = region_of("out", job.out, lines.height, lines.width, lines.out_pitch);
-  regions.totals = region_of(Job::has_out ? "totals" : "out", job.totals, lines.height);
+  regions.in = detail::region_of("in", job.in, lines.height, lines.width, lines.pitch);
+  regions.out = detail::region_of("out", job.out, lines.height, lines.width, lines.out_pitch);
+  regions.totals = detail::region_of(Job::has_out ? "totals" : "out", job.totals, lines.height);
   if constexpr (Job::has_init_per_line) {
-    regions.init = region_of("init_from", job.init.iterator, lines.height);
+    regions.init = detail::region_of("init_from", job.init.iterator, lines.height);
   }
-  if constexpr (Job::has_bounded_line) regions.length = region_of("length", job.lines.length, 1);
+  if constexpr (Job::has_bounded_line)
+    regions.length = detail::region_of("length", job.lines.length, 1);
   regions.require_valid_overlap();
   return regions;
 }

@@ -20,14 +20,16 @@ inline constexpr index_t chunk_items = (index_t{64} << 10) / sizeof(Accumulator)
 template <class Job>
 class chunked_scan {
  public:
-  explicit chunked_scan(Job& job) : job_(job), lines_(resolve_lines(job)) {}
+  explicit chunked_scan(Job& job) : job_(job), lines_(host::resolve_lines(job)) {}
 
   void run(index_t threads) {
     if (lines_.items() == 0) return total_empty_lines();
     const index_t chunks = divide_up(lines_.items(), chunk_size);
     std::vector<handover> handovers(static_cast<std::size_t>(chunks - 1));
     team workers(chunks);
-    workers.run(threads, [&] {
+    constexpr bool shares_words =
+        may_pack_bits<typename Job::out_type> || may_pack_bits<typename Job::totals_type>;
+    workers.run(shares_words ? 1 : threads, [&] {
       std::vector<box<accumulator>> buffer;
       for (index_t chunk = 0; workers.take(chunk);) {
         scan_chunk(chunk, buffer, handovers.data(), workers);
@@ -94,20 +96,19 @@ class chunked_scan {
   }
 
   accumulator scan_from_line_start(const piece& fresh) {
-    box<accumulator> running = input_at(job_, fresh.in_offset);
+    box<accumulator> running = host::input_at(job_, fresh.in_offset);
     if constexpr (Job::has_init) {
-      const accumulator init = init_of(job_, fresh.line);
+      const accumulator init = host::init_of(job_, fresh.line);
       running = combine(init, *running);
       write_result(fresh.out_offset, init, *running);
     } else if constexpr (Job::exclusive) {
-      using result = value_or<typename Job::out_type, accumulator>;
-      host::write(job_.out, fresh.out_offset, identity<typename Job::op_type, result>());
+      host::write_identity<Job>(job_.out, fresh.out_offset);
     } else {
       write_result(fresh.out_offset, *running, *running);
     }
     for (index_t i = 1; i < fresh.count; ++i) {
       const accumulator before = *running;
-      running = combine(before, input_at(job_, fresh.in_offset + step * i));
+      running = combine(before, host::input_at(job_, fresh.in_offset + step * i));
       write_result(fresh.out_offset + step * i, before, *running);
     }
     if (fresh.ends_line) write_total(fresh.line, *running);
@@ -118,10 +119,10 @@ class chunked_scan {
   void scan_into(std::vector<box<accumulator>>& buffer, const piece& open) {
     buffer.resize(Job::has_out ? static_cast<std::size_t>(open.count) : 1);
     box<accumulator>* const partial = buffer.data();
-    box<accumulator> running = input_at(job_, open.in_offset);
+    box<accumulator> running = host::input_at(job_, open.in_offset);
     for (index_t i = 1; i < open.count; ++i) {
       if constexpr (Job::has_out) partial[i - 1] = running;
-      running = combine(*running, input_at(job_, open.in_offset + step * i));
+      running = combine(*running, host::input_at(job_, open.in_offset + step * i));
     }
     buffer.back() = running;
   }
@@ -138,7 +139,11 @@ class chunked_scan {
   }
 
   accumulator combine(const accumulator& earlier, const accumulator& later) {
-    return convert<accumulator>(job_.op(earlier, later));
+    static_assert(
+        std::is_invocable_v<typename Job::op_type&, const accumulator&, const accumulator&>,
+        "upsweep: the operator must take two accumulators; pass a function of one item "
+        "as upsweep::transform(f).");
+    return host::convert<accumulator>(job_.op(earlier, later));
   }
 
   void write_result([[maybe_unused]] index_t offset, [[maybe_unused]] const accumulator& before,
@@ -154,10 +159,9 @@ class chunked_scan {
     if constexpr (Job::totals_empty_lines) {
       for (index_t line = 0; line < lines_.height; ++line) {
         if constexpr (Job::has_init) {
-          write_total(line, init_of(job_, line));
+          write_total(line, host::init_of(job_, line));
         } else {
-          using total = value_or<typename Job::totals_type, accumulator>;
-          host::write(job_.totals, line, identity<typename Job::op_type, total>());
+          host::write_identity<Job>(job_.totals, line);
         }
       }
     }

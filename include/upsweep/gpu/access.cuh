@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/core/job.hpp>
-#include <upsweep/simt/threads.cuh>
+#include <upsweep/warp/operands.cuh>
 
 namespace upsweep::detail::device {
 
@@ -19,10 +19,10 @@ template <class Iterator, class Value>
 UPSWEEP_DEVICE void write(Iterator& iterator, index_t offset, const Value& value) {
   if constexpr (is_index_writer<Iterator>) {
     iterator.function(offset, value);
-  } else if constexpr (std::is_pointer_v<Iterator>) {
-    detail::overwrite(iterator[offset], convert<value_of<Iterator>>(value));
+  } else if constexpr (std::is_same_v<Iterator, value_of<Iterator>*>) {
+    detail::overwrite(iterator[offset], device::convert<value_of<Iterator>>(value));
   } else {
-    iterator[offset] = convert<value_or<Iterator, Value>>(value);
+    iterator[offset] = device::convert<value_or<Iterator, Value>>(value);
   }
 }
 
@@ -30,16 +30,16 @@ UPSWEEP_DEVICE void write(Iterator& iterator, index_t offset, const Value& value
 template <class Job, class Item>
 UPSWEEP_DEVICE typename Job::accumulator lift([[maybe_unused]] Job& job, const Item& item) {
   if constexpr (Job::has_transform) {
-    return convert<typename Job::accumulator>(job.transform(item));
+    return device::convert<typename Job::accumulator>(job.transform(item));
   } else {
-    return convert<typename Job::accumulator>(item);
+    return device::convert<typename Job::accumulator>(item);
   }
 }
 
 template <class Job>
 UPSWEEP_DEVICE typename Job::accumulator init_of(Job& job, [[maybe_unused]] index_t line) {
   if constexpr (Job::has_init_per_line) {
-    return convert<typename Job::accumulator>(device::read(job.init.iterator, line));
+    return device::convert<typename Job::accumulator>(device::read(job.init.iterator, line));
   } else {
     return job.init;
   }

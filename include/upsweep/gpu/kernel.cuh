@@ -50,6 +50,7 @@ class block_worker {
     // A block that takes several tiles ends on a ticket beyond the last.
     const unsigned last_ticket = tiles_ - 1 + (takes_several ? simt::block_count() : 0);
 
+    if (plan_.small && !plan_.independent) prefetch_for_any_block();
     unsigned tile = plan_.independent ? simt::block_index() : claim_tile(last_ticket);
     // Started together, the first tiles would all load, all wait and all store in step.
     if (takes_several && tile < simt::block_count()) simt::pause(tile * plan_.stagger_cycles);
@@ -98,6 +99,14 @@ class block_worker {
     } else if constexpr (shape::collects_totals) {
       collect_totals(tile, part);
     }
+  }
+
+  /// Between them the blocks ask for every tile, whichever of them is then given it.
+  UPSWEEP_DEVICE void prefetch_for_any_block() {
+    if (warp_index() != shape::warps - 1) return;
+    const tile_type tile(plan_, lines_.items(), tiles_, simt::block_index());
+    mover_.prefetch(tile.first_index, tile.items);
+    prefetch_slots(scratch_, simt::block_index());
   }
 
   /// For the whole warp: writes the results at the line ends in its part.
@@ -164,7 +173,7 @@ UPSWEEP_DEVICE void total_empty_lines([[maybe_unused]] Job& job, [[maybe_unused]
         device::write(job.totals, line, device::init_of(job, line));
       } else {
         using total = value_or<typename Job::totals_type, typename Job::accumulator>;
-        device::write(job.totals, line, identity<typename Job::op_type, total>());
+        device::write(job.totals, line, device::identity<typename Job::op_type, total>());
       }
     }
   }

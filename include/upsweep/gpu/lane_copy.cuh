@@ -68,13 +68,16 @@ UPSWEEP_DEVICE void gather_by_lanes(T* shared, const padded_range& range, Read r
   if (range.count == 0) return;
   lane_cursor cursor(range);
   UPSWEEP_UNROLL(1)
-  for (int first = lane_index(); first < range.count; first += batch * warp_lanes) {
+  for (int done = 0; done < range.count; done += batch * warp_lanes) {
+    const int first = done + lane_index();
     box<T> held[batch];
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       const index_t offset = cursor.take();
       if (first + i * warp_lanes < range.count) held[i] = read(offset);
     }
+    // Without this the assembler moves each store up beside its read.
+    simt::sync_warp();
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       const int item = first + i * warp_lanes;

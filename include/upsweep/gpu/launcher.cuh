@@ -26,10 +26,16 @@ struct launcher {
   void run(Job& job, const job_regions& regions) {
     using shape = tile_shape<Job>;
     using accumulator = typename Job::accumulator;
+    static_assert(!Job::has_plain_function,
+                  "upsweep: a GPU cannot call a function by its host address, so wrap it in a "
+                  "struct or a __device__ lambda.");
+    static_assert(alignof(accumulator) <= cache_line_bytes,
+                  "upsweep: shared memory is aligned to 128 bytes, so lower the type's alignas.");
     const auto lines = detail::extent(job.lines);
     const index_t items = lines.items();
     if (items == 0 && !(Job::totals_empty_lines && lines.height > 0)) return;
 
+    const simt::device_scope scope(device);
     const bool capturing = simt::is_capturing(stream);
     require_usable(regions, caller_scratch_bytes<accumulator>(items), capturing);
     const bool starts_early = !capturing && simt::can_start_early<&scan_kernel<Job>>(device);
@@ -51,9 +57,6 @@ struct launcher {
 
   void require_usable(const job_regions& regions, std::size_t scratch_needed,
                       bool capturing) const {
-    if (const int current = simt::current_device(); current != device) {
-      fail("this gpu was made on device ", device, ", but device ", current, " is current");
-    }
     const auto require_reachable = [&](const region& memory) {
       // Memory that a graph allocates has no mapping until the graph runs.
       if (!capturing && !simt::can_reach(device, memory.pointer)) {

@@ -21,6 +21,8 @@ struct tile_plan {
   /// No line crosses from one tile into another.
   bool independent;
   bool streaming;
+  /// The job is so small that latency is all of its cost.
+  bool small;
 };
 
 /// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
@@ -45,10 +47,12 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
   const index_t items = lines.items();
   const index_t full_tile = capacity(tuned.tile_bytes);
 
-  // One tile needs neither scratch nor look-back, which outweighs spreading it.
+  // Having fewer levels to look back through outweighs spreading the work.
+  constexpr index_t group_tiles = 1 << tree_level_bits;
   bool independent = items <= full_tile;
+  const index_t tiles_wanted = items <= group_tiles * full_tile ? group_tiles : tuned.spread_tiles;
   const index_t wanted =
-      independent ? items : greater(items / tuned.spread_tiles, capacity(least_tile_bytes));
+      independent ? items : greater(divide_up(items, tiles_wanted), capacity(least_tile_bytes));
   index_t tile_items = lesser(sweep_items * packs_to_hold(wanted), full_tile);
 
   // Nor do tiles of whole rows, so they are chosen wherever they can still be moved as vectors.
@@ -65,13 +69,16 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
   plan.tile_items = static_cast<int>(tile_items);
   plan.independent = independent;
   plan.streaming = items * (Shape::input_bytes + Shape::result_bytes) > tuned.streaming_bytes;
+  plan.small = items * Shape::input_bytes <= tuned.small_job_bytes;
   // A reduce keeps memory busy with its loads alone, and these only slow it.
   if (Shape::has_out) {
     const int tile_input_bytes = plan.tile_items * Shape::input_bytes;
     plan.prefetch_items = tuned.prefetch_bytes / tile_input_bytes * plan.tile_items;
     plan.stagger_cycles = tile_input_bytes / tuned.start_bytes_a_cycle;
-    // A tile with separate results moves half as many bytes, so the GPU is less busy.
-    plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
+    // The delay suits a GPU at full speed. Separate results halve the bytes in flight, and reads
+    // through an iterator take long enough by themselves.
+    plan.group_delay_cycles =
+        Shape::copies_input ? tuned.group_delay_cycles / (Shape::in_place ? 1 : 2) : 0;
   }
   return plan;
 }

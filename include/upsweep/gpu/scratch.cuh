@@ -11,7 +11,8 @@ class stream_buffer {
  public:
   stream_buffer() = default;
   stream_buffer(std::size_t bytes, simt::stream stream, bool in_graph)
-      : memory_(simt::allocate(bytes, stream)),
+      : device_(simt::current_device()),
+        memory_(simt::allocate(bytes, stream)),
         bytes_(bytes),
         stream_(stream),
         in_graph_(in_graph) {}
@@ -23,11 +24,11 @@ class stream_buffer {
   }
 
   ~stream_buffer() {
+    if (memory_ == nullptr) return;
     try {
+      const simt::device_scope scope(device_);
       // A graph cannot free what it did not allocate, and the attempt would ruin the capture.
-      if (memory_ != nullptr && (in_graph_ || !simt::is_capturing(stream_))) {
-        simt::release(memory_, stream_);
-      }
+      if (in_graph_ || !simt::is_capturing(stream_)) simt::release(memory_, stream_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Only a broken or unloaded context refuses, and its memory goes with it.
     }
@@ -38,12 +39,14 @@ class stream_buffer {
 
  private:
   void swap(stream_buffer& other) noexcept {
+    std::swap(device_, other.device_);
     std::swap(memory_, other.memory_);
     std::swap(bytes_, other.bytes_);
     std::swap(stream_, other.stream_);
     std::swap(in_graph_, other.in_graph_);
   }
 
+  int device_ = 0;
   void* memory_ = nullptr;
   std::size_t bytes_ = 0;
   simt::stream stream_{};

@@ -14,11 +14,11 @@ struct pack {
 
   UPSWEEP_DEVICE static pack load(const T* shared) {
     const storage bytes = *reinterpret_cast<const storage*>(shared);
-    return copy_bytes<pack>(bytes);
+    return detail::copy_bytes<pack>(bytes);
   }
 
   UPSWEEP_DEVICE void store(T* shared) const {
-    *reinterpret_cast<storage*>(shared) = copy_bytes<storage>(*this);
+    *reinterpret_cast<storage*>(shared) = detail::copy_bytes<storage>(*this);
   }
 
   box<T> items[Count];
@@ -75,7 +75,7 @@ class thread_run {
     if constexpr (Job::has_init) {
       if (heads_.any()) {
         last_init_ = device::init_of(job_, line_number(heads_.last_rank()));
-        total = detail::combine(job_.op, *last_init_, *total);
+        total = device::combine(job_.op, *last_init_, *total);
       }
     }
     const item_range rest =
@@ -86,7 +86,7 @@ class thread_run {
       UPSWEEP_UNROLL(count)
       for (int i = 0; i < count; ++i) {
         const input& item = *loaded.items[Job::reverse ? count - 1 - i : i];
-        total = detail::combine(job_.op, *total, operand(item));
+        total = device::combine(job_.op, *total, operand(item));
       }
     });
     return {total, heads_.any()};
@@ -141,15 +141,16 @@ class thread_run {
     state.has_begun = true;
     const accumulator previous = *state.through;
     const bool stands_alone = is_head && !Job::has_init;
-    state.running = stands_alone ? value : detail::combine(job_.op, *state.running, value);
+    state.running = stands_alone ? value : device::combine(job_.op, *state.running, value);
     const accumulator with_carry = before.finish(*state.running, job_.op);
     state.through = state.has_carry ? with_carry : *state.running;
 
     if constexpr (Job::exclusive && !Job::has_init) {
       using written = value_or<typename Job::out_type, accumulator>;
-      if (is_head) return convert<result>(identity<typename Job::op_type, written>());
+      if (is_head)
+        return device::convert<result>(device::identity<typename Job::op_type, written>());
     }
-    return convert<result>(Job::exclusive ? previous : *state.through);
+    return device::convert<result>(Job::exclusive ? previous : *state.through);
   }
 
   UPSWEEP_DEVICE void start_line(progress& state) {

@@ -40,10 +40,12 @@ class tile_mover {
   UPSWEEP_DEVICE void start_load(input* shared, index_t first, int count) {
     if (count == 0) return;
     const padded_range range = locate(first, count, lines_.pitch);
-    if constexpr (copies_input) {
+    if constexpr (shape::copies_input) {
       const int taken = load_vectors(shared, range);
       detail::load_units<unit_bytes<input>>(shared + taken, job_.in, range.without_first(taken));
-      prefetch_ahead_of(first, count);
+      if (plan_.prefetch_items > 0) {
+        prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), count);
+      }
     } else {
       detail::gather_by_lanes(shared, range, [&](index_t offset) -> input {
         if constexpr (shape::holds_raw_input) {
@@ -55,8 +57,17 @@ class tile_mover {
     }
   }
 
+  /// Asks the L2 cache for these items, if they exist and have no padding among them.
+  UPSWEEP_DEVICE void prefetch([[maybe_unused]] index_t first, [[maybe_unused]] int count) {
+    if constexpr (shape::copies_input) {
+      if (first < 0 || first + count > lines_.items()) return;
+      const padded_range range = locate(first, count, lines_.pitch);
+      if (range.gap == 0) simt::prefetch(job_.in + range.first, count * int{sizeof(input)});
+    }
+  }
+
   UPSWEEP_DEVICE void await_load() {
-    if (copies_input && simt::has_async_copy()) simt::await_async_copies();
+    if (shape::copies_input && simt::has_async_copy()) simt::await_async_copies();
     simt::sync_warp();
     if (is_bulk_loading_) simt::await_bulk_load(arrival_, bulk_loads_++);
     is_bulk_loading_ = false;
@@ -67,7 +78,7 @@ class tile_mover {
     if (simt::has_bulk_copy()) simt::fence_before_bulk();
     simt::sync_warp();
     const padded_range range = locate(first, count, lines_.out_pitch);
-    if constexpr (copies_results) {
+    if constexpr (shape::copies_results) {
       const int taken = store_vectors(shared, range);
       detail::store_units<unit_bytes<result>>(job_.out, shared + taken, range.without_first(taken));
     } else {
@@ -79,14 +90,11 @@ class tile_mover {
 
   /// After this and a barrier, the tile may be overwritten or the block may end.
   UPSWEEP_DEVICE void await_store() {
-    if (copies_results && simt::has_bulk_copy() && lane_index() == 0) simt::await_bulk_stores();
+    if (shape::copies_results && simt::has_bulk_copy() && lane_index() == 0)
+      simt::await_bulk_stores();
   }
 
  private:
-  static constexpr bool copies_input =
-      shape::holds_raw_input && std::is_same_v<typename Job::in_type, const input*>;
-  static constexpr bool copies_results = std::is_same_v<typename Job::out_type, result*>;
-
   template <class T>
   static constexpr int unit_bytes = array_alignment(alignof(T));
 
@@ -120,13 +128,6 @@ class tile_mover {
                              plan_.streaming);
     }
     return part.count;
-  }
-
-  UPSWEEP_DEVICE void prefetch_ahead_of(index_t first, int count) {
-    const index_t ahead = first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items);
-    if (plan_.prefetch_items == 0 || ahead < 0 || ahead + count > lines_.items()) return;
-    const padded_range range = locate(ahead, count, lines_.pitch);
-    if (range.gap == 0) simt::prefetch(job_.in + range.first, count * int{sizeof(input)});
   }
 
   Job& job_;

@@ -44,6 +44,11 @@ struct tile_shape {
   using result =
       std::conditional_t<waits_unconverted<out_item, accumulator>, out_item, accumulator>;
 
+  /// Whether moving the tile in, or out, is a plain copy of bytes.
+  static constexpr bool copies_input =
+      holds_raw_input && std::is_same_v<typename Job::in_type, const input*>;
+  static constexpr bool copies_results = std::is_same_v<typename Job::out_type, result*>;
+
   /// A reduce over short rows would scatter its writes. Where that needs no extra room, it scans in
   /// the tile and each warp collects the line ends from there.
   static constexpr bool collects_totals =

@@ -1,4 +1,4 @@
-// Every figure that comes from measurement. docs/architecture.md says what each is for.
+// The figures that come from measurement, on an H200. Other GPUs scale them by their own sizes.
 #pragma once
 
 #include <upsweep/core/config.hpp>
@@ -24,6 +24,8 @@ struct tuning {
   int row_alignment_bytes;
   /// How far ahead of its loads a scan asks the L2 cache for input.
   int prefetch_bytes;
+  /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
+  int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
   int streaming_bytes;
   /// The rate at which the first blocks begin to load, a little under that of memory.
@@ -41,6 +43,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
   chosen.prefetch_bytes = l2_bytes / 7;
+  chosen.small_job_bytes = l2_bytes / 24;
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 8500;

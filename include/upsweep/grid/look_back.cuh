@@ -23,7 +23,7 @@ namespace upsweep::detail {
 
 template <class T>
 UPSWEEP_DEVICE void publish(const tree& state, int level, unsigned index, const box<T>& value) {
-  const auto parts = copy_bytes<words_for<T>>(value);
+  const auto parts = detail::copy_bytes<words_for<T>>(value);
   std::uint64_t* const slot = state.slot(level, index);
   for (int i = 0; i < words_for<T>::count; ++i) {
     simt::store_relaxed(slot + i, std::uint64_t{state.epoch} << 32 | parts.at[i]);
@@ -43,7 +43,7 @@ UPSWEEP_DEVICE box<T> await_published(const tree& state, int level, unsigned ind
       complete &= word >> 32 == state.epoch;
     }
   }
-  return copy_bytes<box<T>>(parts);
+  return detail::copy_bytes<box<T>>(parts);
 }
 
 /// Whether `tile` is the last under its node at `level`.
@@ -118,7 +118,7 @@ struct look_back {
     box<T> total = own.total;
     UPSWEEP_UNROLL(1)
     for (int inner = 0; inner < levels_inside; ++inner) {
-      if (is_found[inner]) total = detail::combine(op, *found[inner], *total);
+      if (is_found[inner]) total = device::combine(op, *found[inner], *total);
     }
     detail::publish(state, level, tile >> (level * tree_level_bits), total);
   }

@@ -24,6 +24,24 @@ inline int current_device() {
   return device;
 }
 
+/// Makes a device current until the end of the scope. The default stream is a different one on
+/// each.
+class device_scope {
+ public:
+  explicit device_scope(int device) : previous_(current_device()), differs_(device != previous_) {
+    if (differs_) check(cudaSetDevice(device), "cannot select GPU ", device);
+  }
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+  ~device_scope() {
+    if (differs_) static_cast<void>(cudaSetDevice(previous_));
+  }
+
+ private:
+  int previous_;
+  bool differs_;
+};
+
 inline int attribute(cudaDeviceAttr which, int device) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, device), "cannot query GPU ", device);

@@ -1,9 +1,8 @@
 // The segmented scan across a warp, one value a lane.
 #pragma once
 
-#include <upsweep/core/numbers.hpp>
 #include <upsweep/core/words.hpp>
-#include <upsweep/simt/threads.cuh>
+#include <upsweep/warp/operands.cuh>
 
 namespace upsweep::detail {
 
@@ -15,22 +14,17 @@ UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
 UPSWEEP_DEVICE unsigned lanes_below(int lane) { return (1U << lane) - 1; }
 UPSWEEP_DEVICE unsigned lanes_through(int lane) { return (2U << lane) - 1; }
 
-template <class T, class Op>
-UPSWEEP_DEVICE T combine(Op& op, const T& earlier, const T& later) {
-  return convert<T>(op(earlier, later));
-}
-
 template <class T>
 UPSWEEP_DEVICE box<T> shuffle(const box<T>& value, int source_lane) {
-  auto parts = copy_bytes<words_for<T>>(value);
+  auto parts = detail::copy_bytes<words_for<T>>(value);
   for (auto& word : parts.at) word = simt::shuffle(word, source_lane);
-  return copy_bytes<box<T>>(parts);
+  return detail::copy_bytes<box<T>>(parts);
 }
 
 /// Leaves every real as it is, the zeros included, which +0 does not.
 template <class Real>
 UPSWEEP_DEVICE Real negative_zero() {
-  return convert<Real>(-0.0F);
+  return device::convert<Real>(-0.0F);
 }
 
 /// Gives each active lane the combination of the values of lanes `first` through its own. Active
@@ -48,7 +42,7 @@ struct warp_scanner {
     for (int half = 1; half < warp_lanes; half *= 2) {
       const int source = (lane & ~(2 * half - 1)) + half - 1;
       const box<T> lower = detail::shuffle(value, source);
-      if (active && source < lane && source >= first) value = detail::combine(op, *lower, *value);
+      if (active && source < lane && source >= first) value = device::combine(op, *lower, *value);
     }
     return value;
   }

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include <upsweep/core/error.hpp>
@@ -16,14 +17,22 @@ struct graph {
   std::vector<std::shared_ptr<void>> allocations;
 };
 
+inline int current_device = 0;
+
 struct stream_state {
+  int device = current_device;
   graph* capture = nullptr;
   bool refuses_allocation = false;
   int launches = 0;
   int clears = 0;
   int allocations = 0;
 
-  void enqueue(const std::function<void()>& work) const {
+  int calls_from_another_device = 0;
+
+  void note_call() { calls_from_another_device += device != current_device ? 1 : 0; }
+
+  void enqueue(const std::function<void()>& work) {
+    note_call();
     capture != nullptr ? capture->nodes.push_back(work) : work();
   }
 };
@@ -34,13 +43,22 @@ namespace upsweep::detail::simt {
 
 using stream = host_simt::stream_state*;
 
-inline int current_device() { return 0; }
+class device_scope {
+ public:
+  explicit device_scope(int device) : previous_(std::exchange(host_simt::current_device, device)) {}
+  ~device_scope() { host_simt::current_device = previous_; }
+
+ private:
+  int previous_;
+};
+
+inline int current_device() { return host_simt::current_device; }
 inline int multiprocessor_count(int /*device*/) { return 4; }
 inline int shared_bytes_per_multiprocessor(int /*device*/) { return 228 << 10; }
 inline int l2_cache_bytes(int /*device*/) { return 1 << 20; }
 inline bool can_reach(int /*device*/, const void* /*pointer*/) { return true; }
 inline bool is_capturing(stream queue) { return queue->capture != nullptr; }
-inline void synchronize(stream /*queue*/) {}
+inline void synchronize(stream queue) { queue->note_call(); }
 
 inline void* allocate(std::size_t bytes, stream queue) {
   if (queue->refuses_allocation) fail("cannot allocate ", bytes, " bytes of scratch");
@@ -53,6 +71,7 @@ inline void* allocate(std::size_t bytes, stream queue) {
 }
 
 inline void release(void* memory, stream queue) {
+  queue->note_call();
   if (!is_capturing(queue)) ::operator delete(memory);
 }
 
