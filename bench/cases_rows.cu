@@ -34,27 +34,40 @@ constexpr width_and_floor widths[] = {{3, 80},     {4, 88},       {32, 88},     
                                       {50257, 80}, {1 << 20, 90}, {1 << 24, 90}};
 
 template <class T>
-void add_type(std::vector<benchmark_case>& cases, const std::string& type) {
-  constexpr std::int64_t items = gibibyte / sizeof(T);
-  cases.push_back(
-      {"reduce", type + " one line", 100, false, [=] { return totals<T>({1, items}); }});
+shape gibibyte_of_rows(std::int64_t width) {
+  return {gibibyte / static_cast<std::int64_t>(sizeof(T)) / width, width};
+}
+
+template <class T>
+void add_scans(std::vector<benchmark_case>& cases, const std::string& type) {
+  const auto add = [&](const std::string& name, shape size, int floor) {
+    cases.push_back({"rows", type + name, floor, false, [=] { return row_sums<T>(size); }});
+  };
   for (const auto& [width, floor] : widths) {
-    const shape size{items / width, width};
-    const std::string name = type + " width " + std::to_string(width);
-    cases.push_back({"rows", name, floor, false, [=] { return row_sums<T>(size); }});
-    cases.push_back({"reduce", name, 80, false, [=] { return totals<T>(size); }});
+    add(" width " + std::to_string(width), gibibyte_of_rows<T>(width), floor);
   }
-  cases.push_back(
-      {"rows", type + " 1024 x 4096", 70, false, [] { return row_sums<T>({1024, 4096}); }});
-  cases.push_back(
-      {"rows", type + " 64 x 128256", 65, false, [] { return row_sums<T>({64, 128256}); }});
+  add(" 1024 x 4096", {1024, 4096}, 70);
+  add(" 64 x 128256", {64, 128256}, 65);
+}
+
+template <class T>
+void add_reduces(std::vector<benchmark_case>& cases, const std::string& type) {
+  const auto add = [&](const std::string& name, shape size, int floor) {
+    cases.push_back({"reduce", type + name, floor, false, [=] { return totals<T>(size); }});
+  };
+  add(" one line", gibibyte_of_rows<T>(gibibyte / sizeof(T)), 100);
+  for (const width_and_floor& each : widths) {
+    add(" width " + std::to_string(each.width), gibibyte_of_rows<T>(each.width), 80);
+  }
 }
 
 }  // namespace
 
 void add_row_cases(std::vector<benchmark_case>& cases) {
-  add_type<std::int32_t>(cases, "i32");
-  add_type<float>(cases, "f32");
+  add_scans<std::int32_t>(cases, "i32");
+  add_scans<float>(cases, "f32");
+  add_reduces<std::int32_t>(cases, "i32");
+  add_reduces<float>(cases, "f32");
 }
 
 }  // namespace bench

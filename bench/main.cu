@@ -63,12 +63,12 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
   std::vector<benchmark_case> cases;
   add_one_line_cases(cases);
   add_row_cases(cases);
-  std::stable_partition(cases.begin(), cases.end(), [](auto& c) { return c.group != "reduce"; });
 
   std::ostringstream json;
   json.precision(5);
-  json << "{\n  \"gpu\": \"" << device.name << "\",\n  \"cuda\": \"" << __CUDACC_VER_MAJOR__ << "."
-       << __CUDACC_VER_MINOR__ << "\",\n  \"cub\": \"" << cub_version() << "\",\n  \"cases\": [";
+  json << "{\n  \"gpu\": \"" << device.name << "\",\n  \"cuda\": \"" << CUDART_VERSION / 1000 << "."
+       << CUDART_VERSION % 1000 / 10 << "\",\n  \"cub\": \"" << cub_version()
+       << "\",\n  \"cases\": [";
   std::printf("%s, CUB %s. Times in microseconds, then percent of copy speed.\n", device.name,
               cub_version().c_str());
   std::printf("%-33s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",

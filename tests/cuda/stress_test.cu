@@ -10,8 +10,7 @@ using Stress = OnBackend;
 
 template <class T>
 std::shared_ptr<T> device_array(std::int64_t count) {
-  const auto bytes = allocate(count * sizeof(T));
-  return {bytes, reinterpret_cast<T*>(bytes.get())};
+  return std::reinterpret_pointer_cast<T>(allocate(count * sizeof(T)));
 }
 
 template <class Body>
@@ -85,9 +84,9 @@ TEST_F(Stress, FloatSumsRepeatBesideOtherWork) {
 }
 
 TEST_F(Stress, HostThreadsWithTheirOwnStreams) {
-  std::vector<std::thread> threads;
+  std::vector<std::thread> threads(8);
   for (int index = 0; index < 8; ++index) {
-    threads.emplace_back([index] {
+    threads[index] = std::thread([index] {
       site on;
       random_bits bits(index);
       for (int run = 0; run < 10; ++run) {

@@ -1,7 +1,7 @@
 // CUDA's own types and lambdas, with the conversions that PyTorch's builds turn off.
 
-#define __CUDA_NO_HALF_CONVERSIONS__
-#define __CUDA_NO_BFLOAT16_CONVERSIONS__
+#define __CUDA_NO_HALF_CONVERSIONS__      // NOLINT(bugprone-reserved-identifier)
+#define __CUDA_NO_BFLOAT16_CONVERSIONS__  // NOLINT(bugprone-reserved-identifier)
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 

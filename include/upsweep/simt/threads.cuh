@@ -9,7 +9,7 @@
 #define UPSWEEP_KERNEL(threads, resident_blocks) \
   __global__ __launch_bounds__(threads, resident_blocks)
 #define UPSWEEP_PRAGMA(text) _Pragma(#text)
-#define UPSWEEP_UNROLL(times) UPSWEEP_PRAGMA(unroll(times))
+#define UPSWEEP_UNROLL(times) UPSWEEP_PRAGMA(unroll times)
 
 namespace upsweep::detail::simt {
 
