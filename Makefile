@@ -27,7 +27,7 @@ bench: compilers
 	build/bench/bench/upsweep_bench build/bench/results.json "$$BENCH_CASES"
 
 chart: tools
-	build/tools/bin/python bench/report.py docs/results/h200.json docs
+	build/tools/bin/python bench/report.py docs $(sort $(wildcard docs/results/h200-*.json))
 
 lint: compilers googletest tools
 	scripts/lint

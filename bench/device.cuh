@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <stdexcept>
@@ -25,11 +26,17 @@ inline cudaStream_t stream() {
   return shared;
 }
 
+/// From a pool that keeps what is freed. The driver clears memory that it gets back, in the
+/// background, and that would slow the next case.
 template <class T>
 std::shared_ptr<T> device_array(std::size_t count) {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t keep_all = UINT64_MAX;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
   T* memory = nullptr;
-  check(cudaMalloc(&memory, std::max<std::size_t>(count, 1) * sizeof(T)));
-  return {memory, cudaFree};
+  check(cudaMallocAsync(&memory, std::max<std::size_t>(count, 1) * sizeof(T), stream()));
+  return {memory, [](T* owned) { cudaFreeAsync(owned, stream()); }};
 }
 
 using action = std::function<void()>;

@@ -1,12 +1,15 @@
 """Draws the chart and fills in the tables of docs/performance.md from the benchmark's JSON.
 
-Usage: report.py RESULTS.json DOCS_FOLDER
+Usage: report.py DOCS_FOLDER RESULTS.json...
+
+Upsweep's figures come from the first file, and one version of CUB's from each.
 """
 
 import json
 import re
 import sys
 from dataclasses import dataclass
+from itertools import chain, cycle
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -40,15 +43,25 @@ class Case:
     peer_us: float
 
     @property
-    def upsweep_percent(self) -> float:
-        return 100 * self.copy_us / self.upsweep_us
-
-    @property
-    def peer_percent(self) -> float:
-        return 100 * self.copy_us / self.peer_us
+    def title(self) -> str:
+        return f"{self.group}/{self.name}"
 
 
-def table(cases: list[Case], in_microseconds: bool) -> str:
+@dataclass(frozen=True)
+class Series:
+    """One library's figures from one run, by the title of the case."""
+
+    label: str
+    percent: dict[str, float]
+    microseconds: dict[str, float]
+
+
+def series_of(label: str, cases: list[Case], of_peer: bool) -> Series:
+    times = {case.title: case.peer_us if of_peer else case.upsweep_us for case in cases}
+    return Series(label, {c.title: 100 * c.copy_us / times[c.title] for c in cases}, times)
+
+
+def table(cases: list[Case], libraries: list[Series]) -> str:
     """Gives a row to each name, with the figures of its item types side by side."""
     types = ("i32", "f32", "i64", "f64")
     rows: dict[str, list[Case]] = {}
@@ -56,62 +69,60 @@ def table(cases: list[Case], in_microseconds: bool) -> str:
         item, _, rest = case.name.partition(" ")
         rows.setdefault(rest if item in types else case.name, []).append(case)
 
-    if in_microseconds:
-        lines = ["| Items | Upsweep, µs | CUB, µs |", "|---|---|---|"]
-    else:
-        lines = ["| Case | Upsweep, % of copy | CUB, % of copy | Target |", "|---|---|---|---|"]
+    has_floor = cases[0].floor > 0
+    heading = ["% of copy" if has_floor else "Microseconds", *(each.label for each in libraries)]
+    heading += ["Target"] if has_floor else []
+    lines = [heading, ["---"] * len(heading)]
     for name, alike in rows.items():
-        ours = [c.upsweep_us if in_microseconds else c.upsweep_percent for c in alike]
-        theirs = [c.peer_us if in_microseconds else c.peer_percent for c in alike]
-        cells = [name, *(", ".join(f"{x:.1f}" for x in figures) for figures in (ours, theirs))]
-        if not in_microseconds:
-            cells.append(str(alike[0].floor))
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+        figures = [each.percent if has_floor else each.microseconds for each in libraries]
+        cells = [", ".join(f"{column[case.title]:.1f}" for case in alike) for column in figures]
+        lines.append([name, *cells, *([str(alike[0].floor)] if has_floor else [])])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def fill_tables(page: Path, cases: list[Case]) -> None:
+def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
     """Rewrites what lies between each <!-- group --> and the next <!-- end -->."""
 
     def filled(marker: re.Match[str]) -> str:
         group = [case for case in cases if case.group == marker[1]]
         if not group:
             sys.exit(f"the results have no case in the group '{marker[1]}'")
-        return f"<!-- {marker[1]} -->\n{table(group, group[0].floor == 0)}\n<!-- end -->"
+        return f"<!-- {marker[1]} -->\n{table(group, libraries)}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
     text = re.sub(r"<!-- ([a-z ]+) -->\n.*?<!-- end -->", filled, text, flags=re.DOTALL)
     page.write_text(text, encoding="utf-8")
 
 
-def draw_chart(image: Path, cases: list[Case], gpu: str, cub: str) -> None:
-    by_title = {f"{case.group}/{case.name}": case for case in cases}
-    shown = [by_title[title] for title in CHARTED]
+def draw_chart(image: Path, libraries: list[Series], gpu: str) -> None:
     plt.rcParams.update({"svg.hashsalt": "upsweep", "svg.fonttype": "none"})
-    figure, axes = plt.subplots(figsize=(8, 6), layout="constrained")
-    for offset, label, colour, percents in (
-        (-0.2, "Upsweep", "#1f6feb", [case.upsweep_percent for case in shown]),
-        (0.2, f"CUB {cub}", "#9aa4af", [case.peer_percent for case in shown]),
-    ):
-        places = [row + offset for row in range(len(shown))]
-        bars = axes.barh(places, percents, height=0.4, color=colour, label=label)
+    figure, axes = plt.subplots(figsize=(8, 7), layout="constrained")
+    height = 0.84 / len(libraries)
+    colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781"]))
+    for order, (library, colour) in enumerate(zip(libraries, colours, strict=False)):
+        places = [row - 0.42 + (order + 0.5) * height for row in range(len(CHARTED))]
+        percents = [library.percent[title] for title in CHARTED]
+        bars = axes.barh(places, percents, height=height, color=colour, label=library.label)
         axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=8)
-    axes.set_yticks(range(len(shown)), [title.replace("/", ": ") for title in CHARTED])
+    axes.set_yticks(range(len(CHARTED)), [title.replace("/", ": ") for title in CHARTED])
     axes.invert_yaxis()
     axes.set_xlabel(f"Percent of copy speed, 1 GiB of input, {gpu}")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    figure.legend(loc="outside upper center", ncols=len(libraries), frameon=False)
     figure.savefig(image, metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    results = json.loads(Path(sys.argv[1]).read_bytes())
-    docs = Path(sys.argv[2])
-    cases = [Case(**fields) for fields in results["cases"]]
-    draw_chart(docs / "performance.svg", cases, results["gpu"], results["cub"])
-    fill_tables(docs / "performance.md", cases)
+    docs = Path(sys.argv[1])
+    runs = [json.loads(Path(path).read_bytes()) for path in sys.argv[2:]]
+    cases = [[Case(**fields) for fields in run["cases"]] for run in runs]
+    libraries = [series_of("Upsweep", cases[0], of_peer=False)]
+    for run, measured in zip(runs, cases, strict=True):
+        libraries.append(series_of(f"CUB {run['cub']}", measured, of_peer=True))
+    draw_chart(docs / "performance.svg", libraries, runs[0]["gpu"])
+    fill_tables(docs / "performance.md", cases[0], libraries)
 
 
 if __name__ == "__main__":

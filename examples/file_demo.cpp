@@ -75,7 +75,7 @@ struct is_line_feed {
 /// A byte's line number is the count of line feeds before it.
 template <class Machine>
 void index_lines(Machine& machine, const std::vector<byte>& text) {
-  std::printf("Line index, by a transform scan\n");
+  std::printf("Line index, by a transform scan of the line feeds\n");
   const auto line_of = run_timed<std::uint32_t>(machine, text, [&](byte* in, std::uint32_t* out) {
     upsweep::exclusive_scan(machine.where, in, out, text.size(),
                             upsweep::transform(is_line_feed{}));

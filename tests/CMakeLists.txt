@@ -24,6 +24,10 @@ set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 
+upsweep_add_tests(cpu_unsanitized SOURCES suite/long_line_test.cpp LINK OpenMP::OpenMP_CXX)
+target_compile_definitions(cpu_unsanitized_tests PRIVATE TEST_ON_CPU)
+target_compile_options(cpu_unsanitized_tests PRIVATE -O2)
+
 upsweep_add_tests(core SOURCES core/types_test.cpp core/overlap_test.cpp core/cpu_test.cpp
                   LINK sanitized OpenMP::OpenMP_CXX)
 

@@ -1,3 +1,4 @@
+list(APPEND gpu_suite ../suite/long_line_test.cpp)
 set_source_files_properties(${gpu_suite} PROPERTIES LANGUAGE CUDA)
 upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu thrust_test.cu stress_test.cu
                                errors_test.cu)

@@ -5,12 +5,6 @@ namespace {
 
 using Iterators = OnBackend;
 
-struct hash_of_index {
-  TEST_CALLABLE std::uint32_t operator()(std::int64_t i) const {
-    return static_cast<std::uint32_t>(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15 >> 32);
-  }
-};
-
 struct counted_store {
   std::uint32_t* values;
   unsigned* calls;
@@ -74,39 +68,6 @@ TEST_F(Iterators, StridedInPlace) {
   on.wait();
   EXPECT_TRUE(same_bits(items.read(), expected));
 }
-
-// The stand-in would take minutes over four billion items.
-#if defined(TEST_ON_CPU) || defined(__CUDACC__)
-
-/// Differences of the hash, so that their running sum is the hash itself.
-struct hash_step {
-  TEST_CALLABLE std::uint32_t operator()(std::int64_t i) const {
-    return hash_of_index{}(i + 1) - hash_of_index{}(i);
-  }
-};
-
-struct expects_hash {
-  std::int64_t n;
-  unsigned* wrong_and_last;
-
-  TEST_CALLABLE void operator()(std::int64_t i, std::uint32_t value) const {
-    if (value != hash_of_index{}(i + 1)) count_up(wrong_and_last);
-    if (i == n - 1) count_up(wrong_and_last + 1);
-  }
-};
-
-TEST_F(Iterators, IndicesPass32Bits) {
-  site on;
-  const std::int64_t n = (std::int64_t{1} << 32) + 3;
-  const buffer<unsigned> wrong_and_last{0, 0};
-  upsweep::inclusive_scan(on.where(), upsweep::from_index(hash_step{}),
-                          upsweep::to_index(expects_hash{n, wrong_and_last.data()}), n,
-                          upsweep::accumulate_as<std::uint32_t>);
-  on.wait();
-  EXPECT_EQ(wrong_and_last.read(), (std::vector<unsigned>{0, 1}));
-}
-
-#endif
 
 }  // namespace
 }  // namespace test

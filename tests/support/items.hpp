@@ -46,6 +46,12 @@ struct unchanged {
   }
 };
 
+struct hash_of_index {
+  TEST_CALLABLE std::uint32_t operator()(std::int64_t i) const {
+    return static_cast<std::uint32_t>(static_cast<std::uint64_t>(i) * 0x9e3779b97f4a7c15 >> 32);
+  }
+};
+
 template <class T>
 struct draw {
   static T from(random_bits& bits) {

@@ -70,15 +70,16 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
   plan.independent = independent;
   plan.streaming = items * (Shape::input_bytes + Shape::result_bytes) > tuned.streaming_bytes;
   plan.small = items * Shape::input_bytes <= tuned.small_job_bytes;
-  // A reduce keeps memory busy with its loads alone, and these only slow it.
-  if (Shape::has_out) {
-    const int tile_input_bytes = plan.tile_items * Shape::input_bytes;
+  // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
+  if (!Shape::has_out) return plan;
+
+  const int tile_input_bytes = plan.tile_items * Shape::input_bytes;
+  plan.stagger_cycles = tile_input_bytes / tuned.start_bytes_a_cycle;
+  // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
+  if (Shape::copies_input && items * Shape::input_bytes > tuned.streaming_bytes) {
     plan.prefetch_items = tuned.prefetch_bytes / tile_input_bytes * plan.tile_items;
-    plan.stagger_cycles = tile_input_bytes / tuned.start_bytes_a_cycle;
-    // The delay suits a GPU at full speed. Separate results halve the bytes in flight, and reads
-    // through an iterator take long enough by themselves.
-    plan.group_delay_cycles =
-        Shape::copies_input ? tuned.group_delay_cycles / (Shape::in_place ? 1 : 2) : 0;
+    // Separate results halve the bytes in flight, so stores arrive sooner.
+    plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
   }
   return plan;
 }

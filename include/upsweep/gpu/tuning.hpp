@@ -27,6 +27,7 @@ struct tuning {
   /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
+  /// One that reads more than this is long enough for the prefetch and the group delay.
   int streaming_bytes;
   /// The rate at which the first blocks begin to load, a little under that of memory.
   int start_bytes_a_cycle;
@@ -46,7 +47,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.small_job_bytes = l2_bytes / 24;
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
-  chosen.group_delay_cycles = 8500;
+  chosen.group_delay_cycles = 7500;
   return chosen;
 }
 

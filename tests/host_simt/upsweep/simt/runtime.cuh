@@ -55,7 +55,7 @@ class device_scope {
 inline int current_device() { return host_simt::current_device; }
 inline int multiprocessor_count(int /*device*/) { return 4; }
 inline int shared_bytes_per_multiprocessor(int /*device*/) { return 228 << 10; }
-inline int l2_cache_bytes(int /*device*/) { return 1 << 20; }
+inline int l2_cache_bytes(int /*device*/) { return 320 << 10; }
 inline bool can_reach(int /*device*/, const void* /*pointer*/) { return true; }
 inline bool is_capturing(stream queue) { return queue->capture != nullptr; }
 inline void synchronize(stream queue) { queue->note_call(); }
