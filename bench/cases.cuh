@@ -1,6 +1,8 @@
 // What is measured.
 #pragma once
 
+#include <regex>
+
 #include <upsweep/gpu.cuh>
 
 #include "peers.cuh"
@@ -24,10 +26,27 @@ struct benchmark_case {
   int floor;
   bool back_to_back;
   std::function<trial()> prepare;
+
+  std::string title() const { return group + "/" + name; }
+  timing time(const action& run) const {
+    return back_to_back ? time_back_to_back(run) : time_cold(run);
+  }
 };
 
 void add_one_line_cases(std::vector<benchmark_case>& cases);
 void add_row_cases(std::vector<benchmark_case>& cases);
+
+/// The cases whose title contains a match for `pattern`.
+inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
+  std::vector<benchmark_case> cases;
+  add_one_line_cases(cases);
+  add_row_cases(cases);
+  const auto is_unwanted = [&](const benchmark_case& each) {
+    return !std::regex_search(each.title(), pattern);
+  };
+  cases.erase(std::remove_if(cases.begin(), cases.end(), is_unwanted), cases.end());
+  return cases;
+}
 
 inline constexpr std::int64_t gibibyte = std::int64_t{1} << 30;
 

@@ -21,13 +21,12 @@ struct measurement {
 
 measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
   const trial prepared = what.prepare();
-  const auto time = what.back_to_back ? time_back_to_back : time_cold;
   const action run = [&] { prepared.run(gpu); };
   prepared.verify("Upsweep", run);
-  measurement result{time(prepared.copy), time(run), {}, ""};
+  measurement result{what.time(prepared.copy), what.time(run), {}, ""};
   for (const peer& rival : prepared.rivals) {
     prepared.verify(rival.name, rival.run);
-    const timing taken = time(rival.run);
+    const timing taken = what.time(rival.run);
     if (result.peer_name.empty() || taken.microseconds < result.best_peer.microseconds) {
       result.best_peer = taken;
       result.peer_name = rival.name;
@@ -60,9 +59,6 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
   upsweep::gpu gpu{stream()};
   cudaDeviceProp device{};
   check(cudaGetDeviceProperties(&device, 0));
-  std::vector<benchmark_case> cases;
-  add_one_line_cases(cases);
-  add_row_cases(cases);
 
   std::ostringstream json;
   json.precision(5);
@@ -74,8 +70,7 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
   std::printf("%-33s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
               "floor");
   const char* separator = "\n";
-  for (const benchmark_case& what : cases) {
-    if (!std::regex_search(what.group + "/" + what.name, pattern)) continue;
+  for (const benchmark_case& what : cases_matching(pattern)) {
     const measurement result = measure(what, gpu);
     print_row(what, result);
     write_json(json << std::exchange(separator, ",\n"), what, result);

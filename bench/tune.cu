@@ -36,25 +36,19 @@ void apply(const std::string& variant, tuning& tuned) {
 }
 
 void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
-  std::vector<benchmark_case> cases;
-  add_one_line_cases(cases);
-  add_row_cases(cases);
   std::printf("%-32s %7s", "variant", "copy us");
   for (std::size_t i = 0; i < variants.size(); ++i) std::printf(" %5zu", i);
 
-  for (const benchmark_case& what : cases) {
-    const std::string title = what.group + "/" + what.name;
-    if (!std::regex_search(title, pattern)) continue;
+  for (const benchmark_case& what : cases_matching(pattern)) {
     const trial prepared = what.prepare();
-    const auto time = what.back_to_back ? time_back_to_back : time_cold;
-    const double copy = time(prepared.copy).microseconds;
-    std::printf("\n%-32s %7.1f", title.c_str(), copy);
+    const double copy = what.time(prepared.copy).microseconds;
+    std::printf("\n%-32s %7.1f", what.title().c_str(), copy);
     for (const std::string& variant : variants) {
       upsweep::gpu gpu{stream()};
       apply(variant, upsweep::detail::backend<upsweep::gpu>::launcher_of(gpu).tuned);
       const action run = [&] { prepared.run(gpu); };
       prepared.verify(variant, run);
-      const double taken = time(run).microseconds;
+      const double taken = what.time(run).microseconds;
       std::printf(" %5.1f", what.back_to_back ? taken : 100 * copy / taken);
       std::fflush(stdout);
     }

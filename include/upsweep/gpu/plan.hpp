@@ -55,7 +55,7 @@ tile_plan plan_tiles(const equal_lines<Many>& lines, const tuning& tuned) {
       independent ? items : greater(divide_up(items, tiles_wanted), capacity(least_tile_bytes));
   index_t tile_items = lesser(sweep_items * packs_to_hold(wanted), full_tile);
 
-  // Nor do tiles of whole rows, so they are chosen wherever they can still be moved as vectors.
+  // Tiles of whole rows need no look-back, so they are chosen wherever they still move as vectors.
   constexpr int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
   for (int alignment = tuned.row_alignment_bytes; Many && !independent && alignment >= vector_bytes;
        alignment /= 2) {
