@@ -3,10 +3,9 @@
 
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/gpu/launcher.cuh>
+#include <upsweep/grid.cuh>
 
 namespace upsweep {
-
-class gpu;
 
 /// Device memory that the caller lends to a `gpu`. It may hold anything and have any alignment.
 class scratch {
@@ -29,6 +28,12 @@ std::size_t scratch_bytes(Layout layout) {
   return detail::caller_scratch_bytes<detail::widened<Accumulator>>(items);
 }
 
+/// The size of `scratch` that `gpu::grid<T>(tiles)` needs. It never falls as `tiles` grows.
+template <class T>
+std::size_t grid_scratch_bytes(detail::any_size tiles) {
+  return detail::caller_scratch_bytes(detail::grid_layout<T>(tiles.value));
+}
+
 /// Runs scans on a stream of the device that is current when it is made, without waiting for them.
 /// It is for one host thread at a time, and the stream must outlive it. It moves, but does not
 /// copy.
@@ -45,6 +50,14 @@ class gpu {
     launcher_.borrows_scratch = true;
     launcher_.borrowed = static_cast<unsigned char*>(buffer.pointer_);
     launcher_.borrowed_bytes = static_cast<std::size_t>(buffer.bytes_);
+  }
+
+  /// A grid for the next launch of `tiles` blocks on this stream, and its replays. Grids of one
+  /// `gpu` share memory, so two that are in use at once must come from two.
+  template <class T>
+  upsweep::grid<T> grid(detail::any_size tiles) {
+    const detail::tree_layout layout = detail::grid_layout<T>(tiles.value);
+    return {launcher_.prepare_grid(layout), static_cast<unsigned>(layout.tiles)};
   }
 
   /// Waits for the stream, and throws if anything on it faulted.

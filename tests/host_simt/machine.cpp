@@ -31,18 +31,24 @@ struct thread {
   block* home = nullptr;
   int index = 0;
   std::unique_ptr<fiber> stack;
-  unsigned exchanges = 0;
   std::vector<const void*> polled_words;
   std::uint64_t polled_after = 0;
   std::vector<transfer> copies;
   std::vector<transfer> stores;
 };
 
-struct warp {
+/// Where the lanes under one mask meet.
+struct exchange {
+  exchange() { std::memset(words, garbage, sizeof words); }
+
   std::vector<thread*> waiting;
+  warp_call call{};
+  unsigned completed = 0;
   /// Two sets, because a lane may reach the next exchange before another has read this one.
-  std::uint32_t words[2][lanes] = {};
+  std::uint32_t words[2][lanes];
 };
+
+using warp = std::map<unsigned, exchange>;
 
 struct block {
   unsigned index = 0;
@@ -60,6 +66,7 @@ struct block {
 struct grid {
   const std::function<void()>* kernel = nullptr;
   unsigned blocks = 0;
+  int shared_bytes = 0;
   std::list<block> resident;
   std::vector<thread*> polling;
   std::uint64_t publications = 1;
@@ -106,7 +113,7 @@ void start_block(unsigned index, int threads, int shared_bytes) {
   void* shared = nullptr;
   if (posix_memalign(&shared, 128, shared_bytes) != 0) throw std::bad_alloc();
   fresh.shared.reset(std::memset(shared, garbage, shared_bytes));
-  fresh.warps.resize(threads / lanes);
+  fresh.warps.resize((threads + lanes - 1) / lanes);
   fresh.threads.resize(threads);
   for (int i = 0; i < threads; ++i) {
     if (idle_fibers.empty()) idle_fibers.push_back(std::make_unique<fiber>(thread_main));
@@ -160,6 +167,7 @@ void run_grid(unsigned blocks, int threads, int shared_bytes, const std::functio
   grid state;
   state.kernel = &kernel;
   state.blocks = blocks;
+  state.shared_bytes = shared_bytes;
   launched = &state;
   const std::size_t room = 1 + dice() % most_resident_blocks;
   const std::vector<unsigned> order = hostile_order(blocks);
@@ -180,17 +188,30 @@ void run_grid(unsigned blocks, int threads, int shared_bytes, const std::functio
 }
 
 int thread_index() { return self->index; }
+int block_size() { return static_cast<int>(self->home->threads.size()); }
 unsigned block_index() { return self->home->index; }
 unsigned block_count() { return launched->blocks; }
 unsigned char* shared_memory() { return static_cast<unsigned char*>(self->home->shared.get()); }
 
+bool is_shared(const void* pointer) {
+  const void* const end = shared_memory() + launched->shared_bytes;
+  return !std::less<>()(pointer, self->home->shared.get()) && std::less<>()(pointer, end);
+}
+
 void sync_block() { meet(self->home->at_barrier, self->home->threads.size()); }
 
-const std::uint32_t* exchange_in_warp(std::uint32_t word) {
-  warp& own = self->home->warps[self->index / lanes];
-  std::uint32_t* const words = own.words[self->exchanges++ % 2];
-  words[self->index % lanes] = word;
-  meet(own.waiting, lanes);
+const std::uint32_t* exchange_in_warp(warp_call call, unsigned mask, std::uint32_t word) {
+  const int lane = self->index % lanes;
+  const int present = std::min(block_size() - (self->index - lane), lanes);
+  require((mask >> lane & 1) != 0, "a lane is missing from its own mask");
+  exchange& own = self->home->warps[self->index / lanes][mask];
+  require(own.waiting.empty() || own.call == call, "lanes met in different warp calls");
+  own.call = call;
+  std::uint32_t* const words = own.words[own.completed % 2];
+  words[lane] = word;
+  const std::size_t everyone = __builtin_popcount(mask & ~0U >> (lanes - present));
+  if (own.waiting.size() + 1 == everyone) ++own.completed;
+  meet(own.waiting, everyone);
   return words;
 }
 

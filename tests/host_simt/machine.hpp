@@ -29,14 +29,19 @@ void run_grid(unsigned blocks, int threads, int shared_bytes, const std::functio
 // The rest is for the running thread.
 
 int thread_index();
+int block_size();
 unsigned block_index();
 unsigned block_count();
 unsigned char* shared_memory();
+bool is_shared(const void* pointer);
 
 void sync_block();
 
-/// A warp barrier, which returns the 32 words that the lanes brought to it.
-const std::uint32_t* exchange_in_warp(std::uint32_t word);
+enum class warp_call { barrier, vote, shuffle };
+
+/// Waits for the lanes in `mask` that the block has, and returns the 32 words that they brought.
+/// The other lanes' words are garbage.
+const std::uint32_t* exchange_in_warp(warp_call call, unsigned mask, std::uint32_t word);
 
 /// Lets other threads run.
 void yield();

@@ -19,7 +19,7 @@ function(plant name header right wrong symptom)
   set_tests_properties(planted.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${symptom}")
 endfunction()
 
-plant(operand_swap block/carry.cuh "combine(op, part, *merged_)" "combine(op, *merged_, part)"
+plant(operand_swap warp/carry.cuh "combine(op, part, *merged_)" "combine(op, *merged_, part)"
       "wrong result")
-plant(block_order gpu/kernel.cuh "plan_.independent ? simt::block_index()"
-      "true ? simt::block_index()" "deadlock")
+plant(block_order gpu/kernel.cuh "tile = plan_.independent ? claimed_tile{simt::block_index(), 0}"
+      "tile = true ? claimed_tile{simt::block_index(), 1}" "deadlock")

@@ -92,10 +92,10 @@ TEST_F(Scratch, SurvivesTheEpochWrapping) {
   sum_problem small(several_tiles / 4);
   ASSERT_TRUE(large.is_solved_by(on.where()));
   // The large scan left words of epoch 1 behind, and meets that epoch again.
-  internals(on.where()).owned.epoch = upsweep::detail::reused_scratch::last_epoch - 1;
+  internals(on.where()).owned.launches = upsweep::detail::reused_scratch::most_launches - 1;
   ASSERT_TRUE(small.is_solved_by(on.where()));
   ASSERT_TRUE(large.is_solved_by(on.where()));
-  EXPECT_EQ(internals(on.where()).owned.epoch, 1U);
+  EXPECT_EQ(internals(on.where()).owned.launches, 1U);
 }
 
 TEST_F(Scratch, MovesWithItsGpuAndOutlastsATemporary) {

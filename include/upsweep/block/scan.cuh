@@ -1,69 +1,133 @@
 // The segmented scan across a block, one value a thread.
+//
+// The threads form at most 32 spans. Each span scans its lanes and leaves its total in a slot.
+// Between two barriers the first warp scans those totals, and puts in each slot what precedes that
+// span. Outside the barriers a slot is touched by one warp alone, so one scan may follow another at
+// once.
 #pragma once
 
-#include <upsweep/block/carry.cuh>
+#include <upsweep/block/slots.cuh>
+#include <upsweep/warp/team.cuh>
 
 namespace upsweep::detail {
 
-/// Some consecutive items, as the items after them see them.
-template <class T>
-struct summary {
-  /// The combination from the last head among them, or of them all if there is none.
-  box<T> total;
-  /// Whether any of them is a head: the first item of a line.
-  bool has_head = false;
-};
+/// A block as the threads of one scan, with the members of `warp_team`. `Radix` is that of the scan
+/// within each span.
+template <class Slots, bool Reverse, int Radix = 2>
+class block_team {
+ public:
+  /// What comes in from before the block joins the first span's total, and so shares that level.
+  template <class Incoming>
+  static constexpr int levels = lane_levels(warp_lanes, Radix) + 1;
 
-template <class T, bool Nested>
-struct block_prefix {
-  /// What the block's earlier threads add to the line that is open where this thread begins.
-  carry<T, Nested> before;
-  /// Whether that line began before the block.
-  bool enters_block = false;
-  summary<T> block;
-};
+  UPSWEEP_DEVICE block_team(Slots& shared, int thread, int threads)
+      : shared_(shared), index_(thread), size_(threads) {}
 
-/// Lives in shared memory. A block barrier must separate two calls.
-template <class T, bool Nested, int Warps>
-struct block_scanner {
-  /// Only the first `active_threads` threads, at least one, bring a value. All must call.
-  template <class Op>
-  UPSWEEP_DEVICE block_prefix<T, Nested> scan(const summary<T>& own, int active_threads, Op& op) {
-    const int lane = lane_index();
-    const int warp = warp_index();
-    const bool active = simt::thread_index() < active_threads;
-    block_prefix<T, Nested> prefix;
+  UPSWEEP_DEVICE int index() const { return index_; }
+  UPSWEEP_DEVICE int size() const { return size_; }
+  UPSWEEP_DEVICE int rank() const { return Reverse ? ranks() - 1 - index_ : index_; }
 
-    const unsigned heads = simt::ballot(active && own.has_head);
-    const int first = simt::highest_bit((heads & lanes_through(lane)) | 1);
-    const box<T> through = lanes[warp].scan(own.total, first, active, op);
-    const box<T> before = detail::shuffle(through, greater(lane - 1, 0));
-    if (active && lane > 0) prefix.before.prepend(earlier_lanes, *before, op);
-    if (active && (lane == warp_lanes - 1 || simt::thread_index() == active_threads - 1)) {
-      warps[warp] = {through, heads != 0};
-    }
-    simt::sync_block();
-
-    const bool enters_warp = active && (heads & lanes_below(lane)) == 0;
-    prefix.enters_block = enters_warp;
-    prefix.block = warps[0];
-    for (int next = 1; next < Warps && next * warp_lanes < active_threads; ++next) {
-      summary<T>& so_far = prefix.block;
-      if (next == warp && enters_warp) {
-        prefix.before.prepend(earlier_warps, *so_far.total, op);
-        prefix.enters_block = !so_far.has_head;
-      }
-      if (warps[next].has_head) {
-        so_far = warps[next];
-      } else {
-        so_far.total = device::combine(op, *so_far.total, *warps[next].total);
-      }
-    }
-    return prefix;
+  UPSWEEP_DEVICE active_ranks lowest(int count, bool has_caller) const {
+    return {Reverse ? ranks() - count : 0, Reverse ? ranks() : count, has_caller};
   }
 
-  warp_scanner<T, Nested> lanes[Warps];
-  summary<T> warps[Warps];
+  /// The result is that of the caller's span.
+  template <bool Segmented, class T, class Incoming, class Carry, class Op>
+  UPSWEEP_DEVICE lane_prefix<T> scan(const summary<T>& own, active_ranks active,
+                                     const Incoming& incoming, Carry& before, Op& op) const {
+    // Short spans take fewer shuffles. But reals' totals must be added one by one, so those are
+    // few.
+    const int span = is_real_sum<Op, T> ? warp_lanes : 1 << slot_bits();
+    const int lanes_begin = clamped(active.begin - (rank() & -warp_lanes), 0, warp_lanes - 1);
+    const lane_prefix<T> scanned = detail::scan_lanes<Segmented, Radix>(
+        lane_group<warp_lanes, Reverse>(index_), span, own,
+        {lanes_begin, warp_lanes, active.has_caller}, before, op);
+
+    const int slot = (index_ & -span) >> slot_bits();
+    simt::sync_warp();
+    if (active.has_caller && rank() == lesser(rank() | (span - 1), active.end - 1)) {
+      shared_.totals[slot].store(scanned.through.total);
+      if (Segmented) shared_.heads[slot] = scanned.through.has_head;
+    }
+    simt::sync_block();
+    if (index_ < warp_lanes) scan_slots<Segmented, T>(active.end - active.begin, incoming, op);
+    simt::sync_block();
+
+    const bool has_earlier = is_present<Incoming> || (rank() & -span) > active.begin;
+    before.prepend_if(scanned.enters && has_earlier, levels<Incoming> - 1,
+                      *shared_.totals[slot].template load<T>(), op);
+    return scanned;
+  }
+
+  template <class T, class Incoming, class Op>
+  UPSWEEP_DEVICE box<T> total(const lane_prefix<T>& /*scanned*/, active_ranks /*active*/,
+                              const Incoming& /*incoming*/, Op& /*op*/) const {
+    return shared_.block_total.template load<T>();
+  }
+
+  /// After a forward segmented `scan` with a slot a warp, whether a warp under `end` had a head. A
+  /// barrier must come before the next `scan`.
+  UPSWEEP_DEVICE bool has_head_before(int end) const {
+    bool found = false;
+    for (int warp = 0; warp < Slots::spans; ++warp) found |= warp < end && shared_.heads[warp];
+    return found;
+  }
+
+  UPSWEEP_DEVICE other_flags exchange_flags(bool flag) const {
+    const lane_group<> lanes(index_);
+    const int warp = index_ >> 5;
+    bool next = (lanes.ballot(flag) >> lanes.rank() & 2) != 0;
+    if (lanes.rank() == 0) shared_.lowest_flags[warp] = flag;
+    simt::sync_block();
+    if (lanes.rank() == warp_lanes - 1 && index_ + 1 < size_) next = shared_.lowest_flags[warp + 1];
+    return {next, shared_.lowest_flags[0]};
+  }
+
+ private:
+  /// Whole warps, so that a rank and its index fall in the same warp in both directions.
+  UPSWEEP_DEVICE int ranks() const { return (size_ + 31) & -warp_lanes; }
+
+  /// There is a slot for every two to this many threads.
+  UPSWEEP_DEVICE int slot_bits() const {
+    if constexpr (Slots::spans < warp_lanes) return 5;
+    return simt::bit_width((size_ - 1) >> 5);
+  }
+
+  /// For the first warp, a span a lane.
+  template <bool Segmented, class T, class Incoming, class Op>
+  UPSWEEP_DEVICE void scan_slots(int active_threads, [[maybe_unused]] const Incoming& incoming,
+                                 Op& op) const {
+    constexpr bool nests = is_real_sum<Op, T>;
+    constexpr int reach = 1 << lane_levels(nests ? Slots::most_warps : Slots::spans, 2);
+    const int span_bits = nests ? 5 : slot_bits();
+    const int stride = 1 << (span_bits - slot_bits());
+    const int spans = ((active_threads - 1) >> span_bits) + 1;
+    const warp_team<warp_lanes, Reverse> lanes(index_, warp_lanes);
+    const active_ranks active = lanes.lowest(spans, lanes.index() < spans);
+
+    const int slot = lanes.index() * stride;
+    summary<T> own;
+    if (active.has_caller)
+      own = {shared_.totals[slot].template load<T>(), Segmented && shared_.heads[slot]};
+    if constexpr (is_present<Incoming>) {
+      if (lanes.rank() == active.begin) {
+        shared_.totals[slot].store(box<T>(incoming));
+        own.total = device::combine_if(!own.has_head, op, incoming, *own.total);
+      }
+    }
+    no_carry unwanted;
+    const lane_prefix<T> scanned = detail::scan_lanes<Segmented, nests ? greater(reach, 2) : 2>(
+        lane_group<warp_lanes, Reverse>(index_), reach, own, active, unwanted, op);
+    simt::sync_warp();
+    if (!active.has_caller) return;
+    const bool is_last = lanes.rank() == active.end - 1;
+    (is_last ? shared_.block_total : shared_.totals[Reverse ? slot - stride : slot + stride])
+        .store(scanned.through.total);
+  }
+
+  Slots& shared_;
+  int index_;
+  int size_;
 };
 
 }  // namespace upsweep::detail

@@ -1,12 +1,29 @@
 // The standard headers and annotations that host code and device code share.
 #pragma once
 
+// NVRTC has no standard library, and g++ has none of CUDA's.
+#ifdef __CUDACC_RTC__
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/limits>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
+
+namespace upsweep::detail {
+namespace std = ::cuda::std;
+}
+#else
+#include <math.h>
+
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <new>
 #include <type_traits>
 #include <utility>
+#endif
 
 // nvcc rejects a call to host code from a device function. From a function marked for both sides it
 // only warns, and leaves the call out of the kernel. So each back end calls the user's code from
@@ -39,6 +56,11 @@ UPSWEEP_HOST_DEVICE constexpr T lesser(T a, T b) {
 template <class T>
 UPSWEEP_HOST_DEVICE constexpr T greater(T a, T b) {
   return a < b ? b : a;
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE constexpr T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
 }
 
 template <class T>

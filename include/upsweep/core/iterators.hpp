@@ -1,10 +1,6 @@
 // Inputs and outputs: pointers, iterators, and functions of the index.
 #pragma once
 
-#if __cplusplus >= 202002L
-#include <iterator>
-#endif
-
 #include <upsweep/core/config.hpp>
 
 namespace upsweep {
@@ -86,76 +82,6 @@ inline constexpr bool is_readable = is_indexable<T> || is_index_reader<T>;
 template <class T>
 inline constexpr bool is_writable =
     is_index_writer<T> || (is_indexable<T> && !std::is_const_v<std::remove_pointer_t<T>>);
-
-// Contiguous iterators are recognised by their shape, so that no Thrust header is needed.
-
-/// `thrust::device_ptr` and its relatives.
-template <class Iterator, class = void>
-inline constexpr bool is_fancy_pointer = false;
-template <class Iterator>
-inline constexpr bool is_fancy_pointer<
-    Iterator, std::enable_if_t<std::is_same_v<typename Iterator::raw_pointer,
-                                              decltype(std::declval<Iterator>().get())>>> = true;
-
-/// The iterator of a Thrust vector: the one template that `make_normal_iterator` returns.
-template <class Iterator, class = void>
-inline constexpr bool is_thrust_vector_iterator = false;
-template <template <class> class Wrapper, class Pointer>
-inline constexpr bool is_thrust_vector_iterator<
-    Wrapper<Pointer>, std::enable_if_t<std::is_same_v<decltype(make_normal_iterator(
-                                                          std::declval<Wrapper<Pointer>>())),
-                                                      Wrapper<Wrapper<Pointer>>>>> = true;
-
-/// The iterator of a libstdc++ vector or string, which names its container.
-template <class Iterator, class = void>
-inline constexpr bool is_standard_vector_iterator = false;
-template <template <class, class> class Wrapper, class T, class Container>
-inline constexpr bool is_standard_vector_iterator<
-    Wrapper<T*, Container>,
-    std::enable_if_t<
-        std::is_same_v<typename Container::const_iterator, Wrapper<const T*, Container>>,
-        std::void_t<decltype(std::declval<Container>().data()),
-                    decltype(std::declval<Wrapper<T*, Container>>().base())>>> = true;
-
-template <class Iterator, class = void>
-inline constexpr bool declares_contiguity = false;
-#ifdef __cpp_lib_ranges
-template <class Iterator>
-inline constexpr bool declares_contiguity<
-    Iterator, std::enable_if_t<std::is_base_of_v<std::contiguous_iterator_tag,
-                                                 typename Iterator::iterator_concept>,
-                               std::void_t<decltype(std::declval<Iterator>().operator->())>>> =
-    true;
-#endif
-
-/// The raw pointer behind a contiguous iterator. Anything else is returned as it is.
-template <class Iterator>
-auto unwrap(Iterator iterator) {
-  if constexpr (is_fancy_pointer<Iterator>) {
-    return iterator.get();
-  } else if constexpr (is_thrust_vector_iterator<Iterator> ||
-                       is_standard_vector_iterator<Iterator>) {
-    return detail::unwrap(iterator.base());
-  } else if constexpr (declares_contiguity<Iterator>) {
-    return detail::unwrap(iterator.operator->());
-  } else {
-    return iterator;
-  }
-}
-
-template <class Iterator>
-using unwrapped = decltype(detail::unwrap(std::declval<Iterator>()));
-
-/// As `unwrap`, with pointers made const so that `T*` and `const T*` share a kernel.
-template <class Iterator>
-auto unwrap_input(Iterator iterator) {
-  if constexpr (std::is_pointer_v<unwrapped<Iterator>>) {
-    const auto* pointer = detail::unwrap(iterator);
-    return pointer;
-  } else {
-    return iterator;
-  }
-}
 
 }  // namespace detail
 

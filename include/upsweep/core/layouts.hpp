@@ -1,7 +1,7 @@
 // How a caller divides items into lines.
 #pragma once
 
-#include <upsweep/core/config.hpp>
+#include <upsweep/core/iterators.hpp>
 
 namespace upsweep {
 namespace detail {
@@ -17,24 +17,42 @@ struct any_size {
   index_t value;
 };
 
+/// An integer of any type, brought within [0, capacity].
+template <class Integer, class Size>
+UPSWEEP_HOST_DEVICE Size clamped_size(Integer size, Size capacity) {
+  using natural = std::make_unsigned_t<std::common_type_t<Integer, Size>>;
+  if (size <= Integer{}) return 0;
+  return static_cast<Size>(lesser(static_cast<natural>(size), static_cast<natural>(capacity)));
+}
+
+template <class Size>
+UPSWEEP_HOST_DEVICE constexpr void require_count() {
+  static_assert(std::is_convertible_v<Size, index_t> && !std::is_floating_point_v<Size>,
+                "upsweep: the fourth argument is the layout, so pass an integer count or a layout "
+                "such as upsweep::rows{height, width}.");
+}
+
+template <class Iterator>
+inline constexpr bool holds_integers =
+    is_indexable<Iterator> && std::is_integral_v<value_of<Iterator>>;
+
 template <class Length>
 struct bounded_line {
+  static_assert(holds_integers<Length>,
+                "upsweep: up_to takes a pointer to an integer; for a length that the caller knows, "
+                "pass the number alone as the layout.");
   index_t capacity;
   Length length;
 };
 
-}  // namespace detail
-
-/// The rows of a row-major matrix, each scanned alone. Pitches count items. `pitch` defaults to
-/// `width`, and `out_pitch` to `pitch`. Padding is neither read nor written.
-struct rows {
-  UPSWEEP_HOST_DEVICE constexpr rows(detail::any_size row_count, detail::any_size row_width)
-      : rows(row_count, row_width, row_width, row_width) {}
-  UPSWEEP_HOST_DEVICE constexpr rows(detail::any_size row_count, detail::any_size row_width,
-                                     detail::any_size row_pitch)
-      : rows(row_count, row_width, row_pitch, row_pitch) {}
-  UPSWEEP_HOST_DEVICE constexpr rows(detail::any_size row_count, detail::any_size row_width,
-                                     detail::any_size input_pitch, detail::any_size output_pitch)
+struct matrix_shape {
+  UPSWEEP_HOST_DEVICE constexpr matrix_shape(any_size row_count, any_size row_width)
+      : matrix_shape(row_count, row_width, row_width, row_width) {}
+  UPSWEEP_HOST_DEVICE constexpr matrix_shape(any_size row_count, any_size row_width,
+                                             any_size row_pitch)
+      : matrix_shape(row_count, row_width, row_pitch, row_pitch) {}
+  UPSWEEP_HOST_DEVICE constexpr matrix_shape(any_size row_count, any_size row_width,
+                                             any_size input_pitch, any_size output_pitch)
       : height(row_count.value),
         width(row_width.value),
         pitch(input_pitch.value),
@@ -46,6 +64,62 @@ struct rows {
   std::int64_t out_pitch;
 };
 
+template <class Offsets>
+struct offset_segments {
+  static_assert(holds_integers<Offsets> || is_index_reader<Offsets>,
+                "upsweep: by_offsets takes a pointer to integers, between the count of items and "
+                "the count of segments.");
+  index_t items;
+  Offsets offsets;
+  index_t segments;
+};
+
+template <class Words>
+struct packed_flags {
+  static_assert(holds_integers<Words> && !std::is_same_v<value_of<Words>, bool>,
+                "upsweep: bits takes a pointer to integer words; for one flag an element, pass the "
+                "pointer to by_flags as it is.");
+  Words words;
+};
+
+template <class Flags>
+inline constexpr bool is_packed = false;
+template <class Words>
+inline constexpr bool is_packed<packed_flags<Words>> = true;
+
+template <class Flags>
+struct flagged_segments {
+  static_assert(holds_integers<Flags> || is_index_reader<Flags> || is_packed<Flags>,
+                "upsweep: by_flags takes a pointer to integers or bools, or upsweep::bits(words).");
+  index_t items;
+  Flags flags;
+};
+
+/// Stands for the keys' own `==`.
+struct equal_keys {};
+
+template <class Keys, class Equal>
+struct keyed_segments {
+  static_assert(is_readable<Keys>, "upsweep: by_keys takes a pointer or iterator to the keys.");
+  index_t items;
+  Keys keys;
+  Equal equal;
+};
+
+}  // namespace detail
+
+/// `rows{height, width [, pitch [, out_pitch]]}`: the rows of a row-major matrix, each scanned
+/// alone. Pitches count items. `pitch` defaults to `width`, and `out_pitch` to `pitch`. Padding is
+/// neither read nor written.
+struct rows : detail::matrix_shape {
+  using matrix_shape::matrix_shape;
+};
+
+/// The columns of the matrix that `rows` would describe, each scanned alone.
+struct columns : detail::matrix_shape {
+  using matrix_shape::matrix_shape;
+};
+
 /// One line whose length is `*length`, read where the scan runs and clamped to [0, capacity].
 /// Items past it are untouched.
 template <class Length>
@@ -53,4 +127,43 @@ UPSWEEP_HOST_DEVICE detail::bounded_line<Length> up_to(detail::any_size capacity
   return {capacity.value, length};
 }
 
+/// Segment `i` is the items from `offsets[i]` up to `offsets[i + 1]`. The `segments + 1` offsets
+/// ascend within [0, n]. Segments may be empty, and items outside all of them are untouched.
+template <class Offsets>
+UPSWEEP_HOST_DEVICE detail::offset_segments<Offsets> by_offsets(detail::any_size n, Offsets offsets,
+                                                                detail::any_size segments) {
+  return {n.value, offsets, segments.value};
+}
+
+/// A non-zero flag marks the lowest index of a segment. Item 0 always starts one.
+template <class Flags>
+UPSWEEP_HOST_DEVICE detail::flagged_segments<Flags> by_flags(detail::any_size n, Flags flags) {
+  return {n.value, flags};
+}
+
+/// Flags packed into integers of any size, lowest bit first. They are read in whole words.
+template <class Words>
+UPSWEEP_HOST_DEVICE detail::packed_flags<Words> bits(Words words) {
+  return {words};
+}
+
+/// Each run of equal keys is a segment. `equal` is given neighbours, the lower index first.
+template <class Keys, class Equal = detail::equal_keys>
+UPSWEEP_HOST_DEVICE detail::keyed_segments<Keys, Equal> by_keys(detail::any_size n, Keys keys,
+                                                                Equal equal = {}) {
+  return {n.value, keys, equal};
+}
+
+namespace detail {
+
+template <class Layout>
+inline constexpr bool is_for_blocks_only = std::is_same_v<Layout, columns>;
+template <class Offsets>
+inline constexpr bool is_for_blocks_only<offset_segments<Offsets>> = true;
+template <class Flags>
+inline constexpr bool is_for_blocks_only<flagged_segments<Flags>> = true;
+template <class Keys, class Equal>
+inline constexpr bool is_for_blocks_only<keyed_segments<Keys, Equal>> = true;
+
+}  // namespace detail
 }  // namespace upsweep

@@ -1,8 +1,6 @@
 // The built-in operators and their identities.
 #pragma once
 
-#include <cmath>
-
 #include <upsweep/core/numbers.hpp>
 
 namespace upsweep {
@@ -131,7 +129,7 @@ struct log_add_exp {
     const auto low = minimum{}(detail::widen(a), detail::widen(b));
     // Equal infinities have no difference.
     const widened<T> gap = low == high ? 0 : low - high;
-    return detail::convert_number<T>(high + std::log1p(std::exp(gap)));
+    return detail::convert_number<T>(high + ::log1p(::exp(gap)));
   }
 };
 

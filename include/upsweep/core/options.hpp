@@ -1,4 +1,4 @@
-// What may follow the layout in a call, in any order.
+// What may end a call, in any order.
 #pragma once
 
 #include <upsweep/core/config.hpp>
@@ -6,7 +6,7 @@
 namespace upsweep {
 namespace detail {
 
-enum class role { op, init, totals, reverse, transform, accumulator };
+enum class role { op, init, totals, reverse, transform, accumulator, heads, total, valid };
 
 template <role Role, class Value>
 struct option {
@@ -28,6 +28,11 @@ struct type_tag {
   using type = T;
 };
 
+/// What `head` gives, as against the mask from `heads`.
+struct one_flag {
+  bool is_set;
+};
+
 /// Whatever is not an option is the operator.
 template <class Argument>
 inline constexpr role role_of = role::op;
@@ -36,6 +41,9 @@ inline constexpr role role_of<option<Role, Value>> = Role;
 
 template <role Role, class... Arguments>
 inline constexpr int count_of = (0 + ... + (role_of<Arguments> == Role ? 1 : 0));
+
+template <role Role, class... Arguments>
+inline constexpr bool has = count_of<Role, Arguments...> > 0;
 
 /// The value given for Role among the arguments, or `fallback`.
 UPSWEEP_UNCHECKED
@@ -57,9 +65,13 @@ UPSWEEP_HOST_DEVICE auto pick([[maybe_unused]] Fallback fallback, [[maybe_unused
   }
 }
 
+template <role Role, class Fallback, class... Arguments>
+using picked = decltype(detail::pick<Role>(std::declval<Fallback>(), std::declval<Arguments>()...));
+
 }  // namespace detail
 
-/// What precedes every line. It is converted to the accumulator, and throws if out of its range.
+/// What precedes every line. It is converted to the accumulator. Out of its range it throws, or
+/// inside a kernel asserts.
 UPSWEEP_UNCHECKED
 template <class T>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::init, T> init(T value) {
@@ -90,10 +102,37 @@ UPSWEEP_HOST_DEVICE detail::option<detail::role::transform, F> transform(F f) {
 }
 
 /// Scans each line from its high end.
-inline constexpr detail::option<detail::role::reverse, std::true_type> reverse{};
+inline constexpr detail::option<detail::role::reverse, detail::absent> reverse{};
 
 /// Accumulates in T, whatever the types of the input and output.
 template <class T>
 inline constexpr detail::option<detail::role::accumulator, detail::type_tag<T>> accumulate_as{};
+
+// The rest are for the members of `warp` and `block`.
+
+/// Whether this thread's item is the lowest of a segment.
+UPSWEEP_HOST_DEVICE detail::option<detail::role::heads, detail::one_flag> head(bool is_head) {
+  return {{is_head}};
+}
+
+/// Bit `i` says whether this thread's item `i` is the lowest of a segment.
+template <class Integer>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::heads, Integer> heads(Integer mask) {
+  return {mask};
+}
+
+/// Sets every thread's `variable` to the running value after the last valid item, init included.
+/// That is the `init` of the next round.
+template <class T>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::total, T*> total(T& variable) {
+  return {&variable};
+}
+
+/// Scans only the first `count` items of the whole warp or block, and leaves the rest as they are.
+/// It is clamped to the items that there are.
+template <class Integer>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::valid, Integer> valid(Integer count) {
+  return {count};
+}
 
 }  // namespace upsweep

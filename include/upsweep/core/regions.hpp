@@ -3,8 +3,7 @@
 
 #include <initializer_list>
 
-#include <upsweep/core/error.hpp>
-#include <upsweep/core/lines.hpp>
+#include <upsweep/core/checks.hpp>
 
 namespace upsweep::detail {
 

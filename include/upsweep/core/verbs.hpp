@@ -1,7 +1,7 @@
 // The public calls: verb(where, in, out, layout [, operator] [, options...]).
 #pragma once
 
-#include <upsweep/core/job.hpp>
+#include <upsweep/core/checks.hpp>
 #include <upsweep/core/regions.hpp>
 
 namespace upsweep {
@@ -11,8 +11,8 @@ namespace detail {
 template <class Where>
 struct backend {
   static_assert(sizeof(Where) == 0,
-                "upsweep: the first argument says where to run, so pass upsweep::cpu{} or a "
-                "non-const upsweep::gpu.");
+                "upsweep: the first argument says where to run, so pass upsweep::cpu{}, a "
+                "non-const upsweep::gpu, or inside a kernel an upsweep::block.");
 };
 
 template <verb Verb, class Where, class In, class Out, class Totals, class Layout,
@@ -46,8 +46,6 @@ void exclusive_scan(Where&& where, In in, Out out, Layout layout, Arguments... a
 /// Writes each line's total to `out[line]`, as the `totals` option does, and nothing else.
 template <class Where, class In, class Out, class Layout, class... Arguments>
 void reduce(Where&& where, In in, Out out, Layout layout, Arguments... arguments) {
-  static_assert(detail::count_of<detail::role::totals, Arguments...> == 0,
-                "upsweep: reduce writes its totals to out, so remove upsweep::totals.");
   detail::submit<detail::verb::reduce>(where, in, detail::absent{}, out, layout, arguments...);
 }
 

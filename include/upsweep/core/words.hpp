@@ -1,8 +1,6 @@
 // Values of any type as plain words, which is how a GPU moves them.
 #pragma once
 
-#include <cstring>
-
 #include <upsweep/core/box.hpp>
 
 namespace upsweep::detail {

@@ -76,7 +76,8 @@ typename Job::accumulator init_of(Job& job, [[maybe_unused]] index_t line) {
 template <class Job>
 typename Job::resolved_lines resolve_lines(Job& job) {
   if constexpr (Job::has_bounded_line) {
-    return clamped_line(host::read(job.lines.length, 0), job.lines.capacity);
+    return line_of_length(
+        detail::clamped_size(host::read(job.lines.length, 0), job.lines.capacity));
   } else {
     return job.lines;
   }

@@ -10,10 +10,10 @@ namespace upsweep::detail {
 /// The start of a block's shared memory. The tile follows.
 template <class Shape>
 struct alignas(cache_line_bytes) block_state {
-  block_scanner<typename Shape::accumulator, Shape::nested, Shape::warps> threads;
-  look_back<typename Shape::accumulator, Shape::nested, Shape::warps> tiles;
+  span_slots<typename Shape::accumulator, Shape::warps> warps;
+  found_parts<typename Shape::accumulator> found;
   simt::arrival arrivals[Shape::warps];
-  unsigned ticket;
+  claimed_tile claimed;
 };
 
 template <class Shape>
@@ -48,52 +48,66 @@ class block_worker {
     if (simt::block_index() >= tiles_) return;
     const bool takes_several = simt::block_count() < tiles_;
     // A block that takes several tiles ends on a ticket beyond the last.
-    const unsigned last_ticket = tiles_ - 1 + (takes_several ? simt::block_count() : 0);
+    const unsigned claims = tiles_ + (takes_several ? simt::block_count() : 0);
 
     if (plan_.small && !plan_.independent) prefetch_for_any_block();
-    unsigned tile = plan_.independent ? simt::block_index() : claim_tile(last_ticket);
+    claimed_tile tile = plan_.independent ? claimed_tile{simt::block_index(), 0} : claim(claims);
     // Started together, the first tiles would all load, all wait and all store in step.
-    if (takes_several && tile < simt::block_count()) simt::pause(tile * plan_.stagger_cycles);
+    if (takes_several && tile.number < simt::block_count()) {
+      simt::pause(tile.number * plan_.stagger_cycles);
+    }
 
-    while (tile < tiles_) {
+    while (tile.number < tiles_) {
       scan_tile(tile);
       mover_.await_store();
       if (!takes_several) break;
       // Only once the tile is free, since later tiles wait for this one from the moment it is
       // claimed.
       simt::sync_block();
-      tile = claim_tile(last_ticket);
+      tile = claim(claims);
     }
   }
 
  private:
   using tile_type = tile_view<Job::reverse>;
 
-  UPSWEEP_DEVICE void scan_tile(unsigned number) {
+  UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
+    const unsigned number = claimed.number;
     const tile_type tile(plan_, lines_.items(), tiles_, number);
     const item_range part = tile.warp_items();
 
     // Each warp loads its part, and while that arrives each thread finds the heads in its run.
-    if (!plan_.independent && warp_index() == shape::warps - 1) prefetch_slots(scratch_, number);
+    if (!plan_.independent && warp_index() == shape::warps - 1)
+      prefetch_slots(scratch_, number, lane_index());
     mover_.start_load(inputs_ + part.begin, tile.first_index + part.begin, part.size());
     thread_run<Job> run(job_, lines_, tile);
     const unsigned line_start = plan_.independent ? number : line_start_of(tile);
     mover_.await_load();
 
     // Each thread sums its run, and the block scans those sums.
-    auto prefix = shared_.threads.scan(run.summarize(inputs_), tile.runs, job_.op);
+    const int thread = simt::thread_index();
+    const typename thread_run<Job>::team_type team(shared_.warps, thread, shape::threads);
+    const active_ranks active = team.lowest(tile.runs, thread < tile.runs);
+    typename thread_run<Job>::carry_type before;
+    const auto scanned =
+        team.template scan<true>(run.summarize(inputs_), active, absent{}, before, job_.op);
 
     // The tile publishes its total and collects those before it.
     if (!plan_.independent) {
-      if (simt::thread_index() == 0) detail::publish(scratch_, 0, number, prefix.block.total);
-      if (!Job::has_out && !holds_line_edge(tile, prefix.block) && !closes(1, number)) return;
+      const summary<accumulator> own{team.total(scanned, active, absent{}, job_.op),
+                                     team.has_head_before(divide_up(tile.runs, warp_lanes))};
+      const look_back<accumulator, accumulator> earlier(scratch_, claimed, shared_.found, thread,
+                                                        shape::threads);
+      earlier.publish_tile(own.total);
+      if (!Job::has_out && !holds_line_edge(tile, own) && !closes(1, number)) return;
       const int delay = number < simt::block_count() ? 0 : plan_.group_delay_cycles;
-      shared_.tiles.gather(scratch_, number, line_start, prefix.block, delay, job_.op);
-      if (prefix.enters_block) shared_.tiles.prepend_to(prefix.before, job_.op);
+      earlier.gather(line_start, own, delay, job_.op);
+      if (scanned.enters && !team.has_head_before(warp_index()))
+        earlier.prepend_to(before, job_.op);
     }
 
     // Each thread scans its run from its carry, and each warp stores its part.
-    run.scan(inputs_, results_, prefix.before);
+    run.scan(inputs_, results_, before);
     if constexpr (Job::has_out) {
       mover_.start_store(results_ + part.begin, tile.first_index + part.begin, part.size());
     } else if constexpr (shape::collects_totals) {
@@ -106,7 +120,7 @@ class block_worker {
     if (warp_index() != shape::warps - 1) return;
     const tile_type tile(plan_, lines_.items(), tiles_, simt::block_index());
     mover_.prefetch(tile.first_index, tile.items);
-    prefetch_slots(scratch_, simt::block_index());
+    prefetch_slots(scratch_, simt::block_index(), lane_index());
   }
 
   /// For the whole warp: writes the results at the line ends in its part.
@@ -142,13 +156,11 @@ class block_worker {
                                  static_cast<unsigned>(plan_.tile_items));
   }
 
-  /// For the whole block. The last ticket of a launch resets the counter for the next.
-  UPSWEEP_DEVICE unsigned claim_tile(unsigned last_ticket) {
-    if (simt::thread_index() == 0) {
-      shared_.ticket = simt::increment_wrapping(scratch_.ticket, last_ticket);
-    }
+  /// For the whole block.
+  UPSWEEP_DEVICE claimed_tile claim(unsigned claims) {
+    if (simt::thread_index() == 0) shared_.claimed = claim_tile(scratch_, claims);
     simt::sync_block();
-    return shared_.ticket;
+    return shared_.claimed;
   }
 
   Job& job_;
@@ -169,12 +181,7 @@ UPSWEEP_DEVICE void total_empty_lines([[maybe_unused]] Job& job, [[maybe_unused]
     UPSWEEP_UNROLL(1)
     for (index_t line = simt::block_index() * threads + simt::thread_index(); line < lines;
          line += simt::block_count() * threads) {
-      if constexpr (Job::has_init) {
-        device::write(job.totals, line, device::init_of(job, line));
-      } else {
-        using total = value_or<typename Job::totals_type, typename Job::accumulator>;
-        device::write(job.totals, line, device::identity<typename Job::op_type, total>());
-      }
+      device::total_empty_line(job, line);
     }
   }
 }

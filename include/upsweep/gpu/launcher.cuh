@@ -4,6 +4,7 @@
 #include <upsweep/core/regions.hpp>
 #include <upsweep/gpu/kernel.cuh>
 #include <upsweep/gpu/scratch.cuh>
+#include <upsweep/simt/graph_memory.cuh>
 
 namespace upsweep::detail {
 
@@ -11,6 +12,20 @@ namespace upsweep::detail {
 template <class Accumulator>
 std::size_t caller_scratch_bytes(index_t items) {
   return items == 0 ? 0 : scratch_budget<Accumulator>(items) + cache_line_bytes - 1;
+}
+
+inline constexpr index_t most_tiles = (index_t{1} << 31) - 1;
+
+template <class T>
+tree_layout grid_layout(index_t tiles) {
+  if (checked_size("tiles", tiles) > most_tiles) {
+    fail("tiles is ", tiles, ", which overflows the ", most_tiles, " that one launch can have");
+  }
+  return tree_layout::padded(tiles, sizeof(widened<T>));
+}
+
+inline std::size_t caller_scratch_bytes(const tree_layout& layout) {
+  return layout.tiles == 0 ? 0 : layout.bytes() + cache_line_bytes - 1;
 }
 
 /// What a `gpu` holds.
@@ -55,6 +70,17 @@ struct launcher {
                  shared_bytes<shape>(plan), stream, starts_early, job, plan, scratch);
   }
 
+  /// The launch comes later and is the caller's, so a graph cannot free the memory after it.
+  tree prepare_grid(const tree_layout& layout) {
+    if (layout.tiles == 0) return {};
+    const simt::device_scope scope(device);
+    const bool capturing = simt::is_capturing(stream);
+    require_usable({}, caller_scratch_bytes(layout), capturing);
+    if (borrows_scratch) return cleared_tree(layout, aligned_borrowed(), stream);
+    if (!capturing) return for_grids.next_tree(layout, stream);
+    return cleared_tree(layout, simt::allocate_for_graph(layout.bytes(), stream), stream);
+  }
+
   void require_usable(const job_regions& regions, std::size_t scratch_needed,
                       bool capturing) const {
     const auto require_reachable = [&](const region& memory) {
@@ -76,7 +102,6 @@ struct launcher {
   }
 
   static index_t checked_tiles(index_t items, index_t tile_items) {
-    constexpr index_t most_tiles = (index_t{1} << 31) - 1;
     if (items > most_tiles * tile_items) {
       fail("the layout has ", items, " items, which overflows the ", most_tiles * tile_items,
            " that one launch can scan");
@@ -87,20 +112,22 @@ struct launcher {
   /// A graph replays with the arguments it captured, and outlives this object. So it gets memory of
   /// its own, unless the caller brought some, and clears it each time.
   tree prepare_tree(const tree_layout& layout, bool capturing, stream_buffer& graph_scratch) {
-    if (borrows_scratch) {
-      const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
-      return cleared_tree(layout, borrowed + (round_up(address, cache_line_bytes) - address),
-                          stream);
-    }
+    if (borrows_scratch) return cleared_tree(layout, aligned_borrowed(), stream);
     if (!capturing) return owned.next_tree(layout, stream);
     graph_scratch = stream_buffer(layout.bytes(), stream, true);
     return cleared_tree(layout, graph_scratch.data(), stream);
+  }
+
+  unsigned char* aligned_borrowed() const {
+    const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
+    return borrowed + (round_up(address, cache_line_bytes) - address);
   }
 
   simt::stream stream;
   int device;
   tuning tuned;
   reused_scratch owned;
+  grid_scratch for_grids;
   bool borrows_scratch = false;
   unsigned char* borrowed = nullptr;
   std::size_t borrowed_bytes = 0;

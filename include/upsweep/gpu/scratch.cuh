@@ -1,6 +1,8 @@
 // Device memory for the tree, in the stream's order.
 #pragma once
 
+#include <vector>
+
 #include <upsweep/grid/tree.hpp>
 #include <upsweep/simt/runtime.cuh>
 
@@ -56,27 +58,49 @@ class stream_buffer {
 /// Clears memory of unknown content, and returns a tree in it.
 inline tree cleared_tree(const tree_layout& layout, void* memory, simt::stream stream) {
   simt::clear(memory, layout.bytes(), stream);
-  return layout.view(memory, 1);
+  return layout.view(memory);
 }
 
-/// Scratch kept from call to call. A new epoch for each launch takes the place of a clear.
+/// Scratch kept from call to call. A new epoch for each launch takes the place of a clear, until
+/// the epochs run out.
 struct reused_scratch {
-  static constexpr std::uint32_t last_epoch = ~std::uint32_t{0};
+  static constexpr std::uint32_t most_launches = ~std::uint32_t{0};
 
   tree next_tree(const tree_layout& layout, simt::stream stream) {
     if (buffer.size() < layout.bytes()) {
       buffer = stream_buffer(greater(layout.bytes(), buffer.size() / 2 * 3), stream, false);
-      epoch = last_epoch;
+      launches = most_launches;
     }
-    if (epoch == last_epoch) {
+    if (launches == most_launches) {
       simt::clear(buffer.data(), buffer.size(), stream);
-      epoch = 0;
+      launches = 0;
     }
-    return layout.view(buffer.data(), ++epoch);
+    ++launches;
+    return layout.view(buffer.data());
   }
 
   stream_buffer buffer;
-  std::uint32_t epoch = 0;
+  std::uint32_t launches = 0;
+};
+
+/// Scratch for the caller's own kernels. A graph may hold on to any of it unseen, so nothing is
+/// freed early. There is a buffer for each power of two, which is at most twice the largest in all.
+class grid_scratch {
+ public:
+  /// The whole buffer is cleared, since that restarts the epochs for every grid that has used it.
+  /// It also undoes a launch that did not claim all its tiles.
+  tree next_tree(const tree_layout& layout, simt::stream stream) {
+    std::size_t power = 0;
+    while (std::size_t{1} << power < layout.bytes()) ++power;
+    if (buffers_.size() <= power) buffers_.resize(power + 1);
+    stream_buffer& buffer = buffers_[power];
+    if (buffer.size() == 0) buffer = stream_buffer(std::size_t{1} << power, stream, false);
+    simt::clear(buffer.data(), buffer.size(), stream);
+    return layout.view(buffer.data());
+  }
+
+ private:
+  std::vector<stream_buffer> buffers_;
 };
 
 }  // namespace upsweep::detail

@@ -1,8 +1,8 @@
 // One thread's two passes over its run in shared memory: first its total, then its results.
 #pragma once
 
+#include <upsweep/block/access.cuh>
 #include <upsweep/block/scan.cuh>
-#include <upsweep/gpu/access.cuh>
 #include <upsweep/gpu/tile.cuh>
 
 namespace upsweep::detail {
@@ -58,7 +58,9 @@ class thread_run {
   using input = typename shape::input;
   using result = typename shape::result;
   using lines_type = typename Job::resolved_lines;
-  using carry_type = carry<accumulator, shape::nested>;
+  using team_type = block_team<span_slots<accumulator, shape::warps>, false, shape::lane_radix>;
+  using carry_type = carry<accumulator, typename Job::op_type,
+                           team_type::template levels<absent> + tree_levels, shape::nested>;
 
   UPSWEEP_DEVICE thread_run(Job& job, const lines_type& lines, const tile_view<Job::reverse>& tile)
       : job_(job),
@@ -94,9 +96,9 @@ class thread_run {
 
   /// For the whole warp, so that it takes one path: without a head in it, nothing is tested.
   UPSWEEP_DEVICE void scan(const input* inputs, result* results, const carry_type& before) {
-    if (simt::ballot(heads_.any()) != 0) {
+    if (simt::ballot(~0U, heads_.any()) != 0) {
       scan_items<true>(inputs, results, before);
-    } else if (Job::has_out || simt::ballot(heads_.ends_line()) != 0) {
+    } else if (Job::has_out || simt::ballot(~0U, heads_.ends_line()) != 0) {
       scan_items<false>(inputs, results, before);
     }
   }

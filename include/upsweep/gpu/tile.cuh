@@ -6,6 +6,9 @@
 
 namespace upsweep::detail {
 
+UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
+UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
+
 /// Items of a tile, counted in memory order from its lowest.
 struct item_range {
   int begin;

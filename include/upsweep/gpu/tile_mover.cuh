@@ -5,7 +5,7 @@
 // same tile, so the choice never changes a result.
 #pragma once
 
-#include <upsweep/gpu/access.cuh>
+#include <upsweep/block/access.cuh>
 #include <upsweep/gpu/lane_copy.cuh>
 #include <upsweep/gpu/plan.hpp>
 

@@ -68,6 +68,8 @@ struct tile_shape {
 
   /// See `carry`. A reduce has no outputs to keep in order.
   static constexpr bool nested = Job::has_out && is_real_sum<typename Job::op_type, accumulator>;
+  /// A run is long, so more shuffles are a small price for fewer parts to add to each of its items.
+  static constexpr int lane_radix = nested ? 8 : 2;
 };
 
 }  // namespace upsweep::detail

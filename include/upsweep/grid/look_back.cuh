@@ -8,7 +8,8 @@
 // the value. An aligned 64-bit relaxed access is indivisible, and a word is written at most once a
 // launch, so a word that shows this epoch also shows its final payload. The reader checks every
 // word, and reads nothing else that the writer wrote. Hence no fence is needed. Words of earlier
-// launches carry other epochs, and stream order puts those launches wholly before this one.
+// launches carry other epochs, and stream order puts those launches wholly before this one. The
+// epoch comes with the tile's number in one atomic word, and changes only after the last claim.
 //
 // Progress. Tile numbers come from a ticket counter, so a number is only ever held by a block that
 // is running. A tile waits only for lower numbers, and a block finishes its tiles in order. The
@@ -21,29 +22,13 @@
 
 namespace upsweep::detail {
 
-template <class T>
-UPSWEEP_DEVICE void publish(const tree& state, int level, unsigned index, const box<T>& value) {
-  const auto parts = detail::copy_bytes<words_for<T>>(value);
-  std::uint64_t* const slot = state.slot(level, index);
-  for (int i = 0; i < words_for<T>::count; ++i) {
-    simt::store_relaxed(slot + i, std::uint64_t{state.epoch} << 32 | parts.at[i]);
-  }
-}
-
-template <class T>
-UPSWEEP_DEVICE box<T> await_published(const tree& state, int level, unsigned index) {
-  const std::uint64_t* const slot = state.slot(level, index);
-  words_for<T> parts;
-  bool complete = false;
-  while (!complete) {
-    complete = true;
-    for (int i = 0; i < words_for<T>::count; ++i) {
-      const std::uint64_t word = simt::load_relaxed(slot + i);
-      parts.at[i] = static_cast<std::uint32_t>(word);
-      complete &= word >> 32 == state.epoch;
-    }
-  }
-  return detail::copy_bytes<box<T>>(parts);
+/// For one thread. The ticket counts claims in its low half and launches in its high half. The last
+/// of a launch's `claims` moves it on to the next launch, so a graph can replay a kernel as it is.
+UPSWEEP_DEVICE claimed_tile claim_tile(const tree& state, unsigned claims) {
+  const std::uint64_t ticket = simt::add_relaxed(state.ticket, 1);
+  const auto number = static_cast<unsigned>(ticket);
+  if (number == claims - 1) simt::add_relaxed(state.ticket, (std::uint64_t{1} << 32) - claims);
+  return {number, static_cast<std::uint32_t>(ticket >> 32) + 1};
 }
 
 /// Whether `tile` is the last under its node at `level`.
@@ -54,78 +39,136 @@ UPSWEEP_DEVICE bool closes(int level, unsigned tile) {
 /// For one warp, as the tile starts. A slot that is not in the L2 cache when it is written cannot
 /// be read until the rest of its sector comes from memory, and every later tile would wait for
 /// that.
-UPSWEEP_DEVICE void prefetch_slots(const tree& state, unsigned tile) {
-  const int level = lane_index();
+UPSWEEP_DEVICE void prefetch_slots(const tree& state, unsigned tile, int lane) {
+  const int level = lane;
   if (level < tree_levels && closes(level, tile)) {
     simt::prefetch_line(state.slot(level, tile >> (level * tree_level_bits)));
   }
 }
 
-/// Lives in shared memory. A block barrier must separate two calls of `gather`.
-template <class T, bool Nested, int Warps>
-struct look_back {
-  /// For the whole block, once `tile` has published its total. `line_start` is the tile holding the
-  /// head of the line that is open where this one begins. Nothing before that is waited for.
-  /// The upper levels are read after a delay: hundreds of tiles want the same few slots, and
-  /// polling those early holds up the stores to them.
+/// One tile's dealings with the tree, for a block of any size.
+template <class T, class Stored>
+class look_back {
+  static_assert(found_parts<Stored>::levels == tree_levels);
+
+ public:
+  UPSWEEP_DEVICE look_back(const tree& state, claimed_tile tile, found_parts<Stored>& shared,
+                           int thread, int threads)
+      : state_(state), tile_(tile), shared_(shared), thread_(thread), threads_(threads) {}
+
+  UPSWEEP_DEVICE void publish_tile(const box<T>& total) const {
+    if (thread_ == 0) publish(0, total);
+  }
+
+  /// For the whole block, after `publish_tile`. A block barrier must separate two calls.
+  /// `line_start` is the tile holding the head of the line that is open where this one begins.
+  /// Nothing before that is waited for. The upper levels are read after a delay: hundreds of tiles
+  /// want the same few slots, and polling those early holds up the stores to them.
   template <class Op>
-  UPSWEEP_DEVICE void gather(const tree& state, unsigned tile, unsigned line_start,
-                             const summary<T>& own, int group_delay_cycles, Op& op) {
+  UPSWEEP_DEVICE void gather(unsigned line_start, const summary<T>& own, int group_delay_cycles,
+                             Op& op) const {
+    // A partial warp sits out, unless it is the only one.
+    const int warps = greater(threads_ >> 5, 1);
+    const int warp = thread_ >> 5;
     UPSWEEP_UNROLL(1)
-    for (int level = warp_index(); level < tree_levels; level += Warps) {
-      gather_level(state, level, tile, line_start, level == 0 ? 0 : group_delay_cycles, op);
+    for (int level = warp; level < tree_levels && warp < warps; level += warps) {
+      gather_level(level, line_start, level == 0 ? 0 : group_delay_cycles, op);
       // At once, because a group's total must not wait for the groups before it.
-      if (level == 0) publish_closed_node(state, 1, tile, own, op);
+      if (level == 0) publish_closed_node(1, own, op);
     }
     simt::sync_block();
-    if (warp_index() == 0) publish_closed_node(state, 2, tile, own, op);
+    publish_closed_node(2, own, op);
   }
 
-  /// After `gather`, adds what was found to a thread's carry.
-  template <class Op>
-  UPSWEEP_DEVICE void prepend_to(carry<T, Nested>& before, Op& op) const {
+  /// After `gather`, makes what was found the last three levels of a thread's carry.
+  template <class Carry, class Op>
+  UPSWEEP_DEVICE void prepend_to(Carry& before, Op& op) const {
     UPSWEEP_UNROLL(tree_levels)
     for (int level = 0; level < tree_levels; ++level) {
-      if (is_found[level]) before.prepend(earlier_tiles + level, *found[level], op);
+      before.prepend_if(shared_.is_found[level], Carry::levels - tree_levels + level, *found(level),
+                        op);
     }
   }
 
+ private:
+  UPSWEEP_DEVICE unsigned node(int level) const {
+    return tile_.number >> (level * tree_level_bits);
+  }
+  UPSWEEP_DEVICE box<T> found(int level) const { return shared_.parts[level].template load<T>(); }
+
+  UPSWEEP_DEVICE void publish(int level, const box<T>& value) const {
+    const auto parts = detail::copy_bytes<words_for<T>>(value);
+    std::uint64_t* const words = state_.slot(level, node(level));
+    for (int i = 0; i < words_for<T>::count; ++i) {
+      simt::store_relaxed(words + i, std::uint64_t{tile_.epoch} << 32 | parts.at[i]);
+    }
+  }
+
+  UPSWEEP_DEVICE box<T> await_published(int level, unsigned index) const {
+    const std::uint64_t* const words = state_.slot(level, index);
+    words_for<T> parts;
+    bool complete = false;
+    while (!complete) {
+      complete = true;
+      for (int i = 0; i < words_for<T>::count; ++i) {
+        const std::uint64_t word = simt::load_relaxed(words + i);
+        parts.at[i] = static_cast<std::uint32_t>(word);
+        complete &= word >> 32 == tile_.epoch;
+      }
+    }
+    return detail::copy_bytes<box<T>>(parts);
+  }
+
+  /// For one warp: combines the siblings before this tile's node, one a lane.
   template <class Op>
-  UPSWEEP_DEVICE void gather_level(const tree& state, int level, unsigned tile, unsigned line_start,
-                                   int delay_cycles, Op& op) {
-    const unsigned node = tile >> (level * tree_level_bits);
+  UPSWEEP_DEVICE void gather_level(int level, unsigned line_start, int delay_cycles, Op& op) const {
     // A span's slot holds a running value, so the one before is enough.
-    const unsigned siblings = level == tree_levels - 1 ? 1 : node % warp_lanes;
+    const unsigned siblings = level == tree_levels - 1 ? 1 : node(level) % warp_lanes;
     const auto count =
-        static_cast<int>(lesser(siblings, node - (line_start >> (level * tree_level_bits))));
-    const int lane = lane_index();
-    if (lane == 0) is_found[level] = count > 0;
-    if (count > 0) {
-      simt::pause(delay_cycles);
+        static_cast<int>(lesser(siblings, node(level) - (line_start >> (level * tree_level_bits))));
+    const lane_group<> group(thread_);
+    const int lane = group.rank();
+    const int lanes = lesser(threads_, warp_lanes);
+    if (lane == 0) shared_.is_found[level] = count > 0;
+    if (count > 0) simt::pause(delay_cycles);
+
+    // Only a block of under 32 threads takes several turns.
+    UPSWEEP_UNROLL(1)
+    for (int done = 0; done < count; done += lanes) {
+      const active_ranks active{0, lesser(count - done, lanes), done + lane < count};
       box<T> value;
-      if (lane < count) value = await_published<T>(state, level, node - count + lane);
-      value = lanes[level].scan(value, 0, lane < count, op);
-      if (lane == count - 1) found[level] = value;
+      if (active.has_caller) value = await_published(level, node(level) - count + done + lane);
+      if (lanes < warp_lanes && done > 0 && lane == 0)
+        value = device::combine(op, *found(level), *value);
+      // Also joins the lanes that polled for different times, which would shuffle slowly.
+      simt::sync_warp();
+      // A sum of reals is folded left to right, so that it can serve as one part of a carry.
+      constexpr int radix = is_real_sum<Op, T> ? warp_lanes : 2;
+      no_carry unwanted;
+      const lane_prefix<T> scanned = detail::scan_lanes<false, radix>(
+          group, warp_lanes, summary<T>{value}, active, unwanted, op);
+      if (lane == active.end - 1) shared_.parts[level].store(scanned.through.total);
+      simt::sync_warp();
     }
-    simt::sync_warp();
   }
 
   template <class Op>
-  UPSWEEP_DEVICE void publish_closed_node(const tree& state, int level, unsigned tile,
-                                          const summary<T>& own, Op& op) {
-    if (lane_index() != 0 || !closes(level, tile)) return;
+  UPSWEEP_DEVICE void publish_closed_node(int level, const summary<T>& own, Op& op) const {
+    if (thread_ != 0 || !closes(level, tile_.number)) return;
     const int levels_inside = own.has_head ? 0 : level == 1 ? 1 : tree_levels;
     box<T> total = own.total;
     UPSWEEP_UNROLL(1)
     for (int inner = 0; inner < levels_inside; ++inner) {
-      if (is_found[inner]) total = device::combine(op, *found[inner], *total);
+      if (shared_.is_found[inner]) total = device::combine(op, *found(inner), *total);
     }
-    detail::publish(state, level, tile >> (level * tree_level_bits), total);
+    publish(level, total);
   }
 
-  warp_scanner<T, Nested> lanes[tree_levels];
-  box<T> found[tree_levels];
-  bool is_found[tree_levels];
+  const tree& state_;
+  claimed_tile tile_;
+  found_parts<Stored>& shared_;
+  int thread_;
+  int threads_;
 };
 
 }  // namespace upsweep::detail

@@ -12,16 +12,13 @@ inline constexpr int tree_level_bits = 5;
 
 inline constexpr std::size_t cache_line_bytes = 128;
 
-/// A view of the scratch, good for one launch.
+/// A view of the scratch, which starts out cleared.
 struct tree {
-  /// Zero between launches.
-  unsigned* ticket = nullptr;
+  std::uint64_t* ticket = nullptr;
   std::uint64_t* slots = nullptr;
   unsigned slot_words = 0;
   unsigned first_group_slot = 0;
   unsigned first_span_slot = 0;
-  /// Marks this launch's words. No word in the scratch carries it beforehand.
-  std::uint32_t epoch = 0;
 
   UPSWEEP_HOST_DEVICE std::uint64_t* slot(int level, unsigned index) const {
     const unsigned first = level == 0 ? 0 : level == 1 ? first_group_slot : first_span_slot;
@@ -35,27 +32,27 @@ struct tree_layout {
   std::size_t slot_bytes;
 
   /// Each 32 bits of a value travel in a 64-bit word.
-  static tree_layout packed(index_t tiles, std::size_t value_bytes) {
+  UPSWEEP_HOST_DEVICE static tree_layout packed(index_t tiles, std::size_t value_bytes) {
     return {static_cast<std::size_t>(tiles), 8 * divide_up(value_bytes, std::size_t{4})};
   }
 
   /// Faster, since a store to one slot does not compete with the polling of its neighbours.
-  static tree_layout padded(index_t tiles, std::size_t value_bytes) {
+  UPSWEEP_HOST_DEVICE static tree_layout padded(index_t tiles, std::size_t value_bytes) {
     const tree_layout tight = packed(tiles, value_bytes);
     return {tight.tiles, round_up(tight.slot_bytes, cache_line_bytes)};
   }
 
-  std::size_t groups() const { return tiles >> tree_level_bits; }
-  std::size_t spans() const { return groups() >> tree_level_bits; }
-  std::size_t bytes() const { return cache_line_bytes + (tiles + groups() + spans()) * slot_bytes; }
+  UPSWEEP_HOST_DEVICE std::size_t groups() const { return tiles >> tree_level_bits; }
+  UPSWEEP_HOST_DEVICE std::size_t spans() const { return groups() >> tree_level_bits; }
+  UPSWEEP_HOST_DEVICE std::size_t bytes() const {
+    return cache_line_bytes + (tiles + groups() + spans()) * slot_bytes;
+  }
 
-  tree view(void* memory, std::uint32_t epoch) const {
-    return {static_cast<unsigned*>(memory),
+  UPSWEEP_HOST_DEVICE tree view(void* memory) const {
+    return {static_cast<std::uint64_t*>(memory),
             static_cast<std::uint64_t*>(memory) + cache_line_bytes / 8,
-            static_cast<unsigned>(slot_bytes / 8),
-            static_cast<unsigned>(tiles),
-            static_cast<unsigned>(tiles + groups()),
-            epoch};
+            static_cast<unsigned>(slot_bytes / 8), static_cast<unsigned>(tiles),
+            static_cast<unsigned>(tiles + groups())};
   }
 };
 

@@ -25,9 +25,9 @@ UPSWEEP_DEVICE void store_relaxed(std::uint64_t* to, std::uint64_t word) {
                : "memory");
 }
 
-/// Returns the counter and adds one to it, or sets it to zero if it was `last`.
-UPSWEEP_DEVICE unsigned increment_wrapping(unsigned* counter, unsigned last) {
-  return atomicInc(counter, last);
+/// Returns the counter as it was.
+UPSWEEP_DEVICE std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 }
 
 UPSWEEP_DEVICE void prefetch_line(const void* global) {

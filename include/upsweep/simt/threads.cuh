@@ -1,7 +1,6 @@
-// Threads, warps and blocks. Every call that involves a warp needs all 32 of its lanes.
+// Threads, warps and blocks. A call that involves a warp needs every lane that it names and the
+// block has.
 #pragma once
-
-#include <cuda_runtime.h>
 
 #include <upsweep/core/config.hpp>
 
@@ -13,9 +12,19 @@
 
 namespace upsweep::detail::simt {
 
+/// Along x alone, which is all that the library's own launches have.
 UPSWEEP_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 UPSWEEP_DEVICE unsigned block_index() { return blockIdx.x; }
 UPSWEEP_DEVICE unsigned block_count() { return gridDim.x; }
+
+/// Over all three dimensions, in the order that forms warps.
+UPSWEEP_DEVICE int thread_rank() {
+  return static_cast<int>(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
+UPSWEEP_DEVICE int block_size() { return static_cast<int>(blockDim.x * blockDim.y * blockDim.z); }
+UPSWEEP_DEVICE std::uint64_t grid_size() {
+  return std::uint64_t{gridDim.x} * gridDim.y * gridDim.z;
+}
 
 UPSWEEP_DEVICE void sync_block() { __syncthreads(); }
 UPSWEEP_DEVICE void sync_warp() { __syncwarp(); }
@@ -33,16 +42,75 @@ UPSWEEP_DEVICE void await_previous_kernel() {
 #endif
 }
 
-/// Bit `i` is lane `i`'s vote.
-UPSWEEP_DEVICE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
-
-/// The word that `source_lane` passes.
-UPSWEEP_DEVICE std::uint32_t shuffle(std::uint32_t word, int source_lane) {
-  return __shfl_sync(~0U, word, source_lane);
+/// Bit `i` is lane `i`'s vote, or zero if it is not among `lanes`.
+UPSWEEP_DEVICE unsigned ballot(unsigned lanes, bool vote) {
+  return __ballot_sync(lanes, vote) & lanes;
 }
 
-/// `mask` must not be zero.
-UPSWEEP_DEVICE int highest_bit(unsigned mask) { return 31 - __clz(static_cast<int>(mask)); }
+/// The word that `source_lane` passes, counting within the caller's span of `width` lanes.
+UPSWEEP_DEVICE std::uint32_t shuffle(unsigned lanes, std::uint32_t word, int source_lane,
+                                     int width) {
+  return __shfl_sync(lanes, word, source_lane, width);
+}
+
+/// -1 if there is none.
+UPSWEEP_DEVICE int highest_bit(unsigned mask) {
+  int bit;
+  asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(mask));
+  return bit;
+}
+
+UPSWEEP_DEVICE int bit_width(unsigned number) { return 32 - __clz(static_cast<int>(number)); }
+
+/// The highest set bit and every bit below it.
+UPSWEEP_DEVICE unsigned bits_through_highest(unsigned mask) {
+  asm("{.reg .u32 zeros; bfind.shiftamt.u32 zeros, %0; shr.u32 %0, -1, zeros;}" : "+r"(mask));
+  return mask;
+}
+
+UPSWEEP_DEVICE std::uint32_t reverse_bits(std::uint32_t mask) { return __brev(mask); }
+UPSWEEP_DEVICE std::uint64_t reverse_bits(std::uint64_t mask) { return __brevll(mask); }
+
+UPSWEEP_DEVICE std::uint32_t add_unless(unsigned condition, std::uint32_t amount,
+                                        std::uint32_t sum) {
+  asm("{.reg .pred p; setp.ne.u32 p, %1, 0; @!p add.u32 %0, %0, %2;}"
+      : "+r"(sum)
+      : "r"(condition), "r"(amount));
+  return sum;
+}
+
+/// The sum of the products of their bytes, added to `sum`.
+UPSWEEP_DEVICE std::uint32_t add_byte_products(std::uint32_t a, std::uint32_t b,
+                                               std::uint32_t sum) {
+  return __dp4a(a, b, sum);
+}
+
+UPSWEEP_DEVICE std::uint32_t add_if(unsigned condition, std::uint32_t amount, std::uint32_t sum) {
+  asm("{.reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2;}"
+      : "+r"(sum)
+      : "r"(condition), "r"(amount));
+  return sum;
+}
+
+/// The same value, from a source that the compiler cannot see. It then keeps the value in a
+/// register, where it would otherwise rebuild it from slow special registers on each turn of the
+/// caller's loop.
+UPSWEEP_DEVICE int pinned(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+/// For an object in shared memory.
+template <class T>
+UPSWEEP_DEVICE T& pinned_shared(T& object) {
+  const auto address =
+      static_cast<unsigned>(pinned(static_cast<int>(__cvta_generic_to_shared(&object))));
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+UPSWEEP_DEVICE void assume(bool fact) { __builtin_assume(fact); }
+
+UPSWEEP_DEVICE bool is_shared(const void* pointer) { return __isShared(pointer) != 0; }
 
 /// The block's dynamic shared memory, on a 128-byte boundary.
 UPSWEEP_DEVICE unsigned char* shared_memory() {

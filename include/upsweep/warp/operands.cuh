@@ -1,7 +1,7 @@
 // Device code's calls to the operators and conversions of the user's types. See UPSWEEP_UNCHECKED.
 #pragma once
 
-#include <upsweep/core/operators.hpp>
+#include <upsweep/core/call.hpp>
 #include <upsweep/simt/threads.cuh>
 
 namespace upsweep::detail::device {
@@ -12,6 +12,29 @@ UPSWEEP_DEVICE To convert(const From& value) {
     return detail::convert_number<To>(value);
   } else {
     return static_cast<To>(value);
+  }
+}
+
+template <class Target, class Value>
+UPSWEEP_DEVICE void assign(Target& target, const Value& value) {
+  if constexpr (std::is_volatile_v<Target>) {
+    target = device::convert<std::remove_volatile_t<Target>>(value);
+  } else {
+    detail::overwrite(target, device::convert<Target>(value));
+  }
+}
+
+/// The value of `init` as an accumulator. No init, or one for each line, stays as it is.
+template <class Accumulator, class Init>
+UPSWEEP_DEVICE auto start_value(const Init& init) {
+  if constexpr (!is_present<Init> || is_per_line<Init>) {
+    return init;
+  } else {
+    if constexpr (is_number<Accumulator> && is_number<Init> && !std::is_same_v<Accumulator, Init>) {
+      assert(detail::is_in_range<Accumulator>(detail::widen(init)) &&
+             "upsweep: init is out of range for the accumulator");
+    }
+    return device::convert<Accumulator>(init);
   }
 }
 
@@ -44,6 +67,30 @@ UPSWEEP_DEVICE T combine([[maybe_unused]] Op& op, const T& earlier, const T& lat
     return static_cast<T>(earlier ^ later);
   } else {
     return device::convert<T>(op(earlier, later));
+  }
+}
+
+template <class Op, class T>
+inline constexpr bool is_word_sum = std::is_same_v<Op, plus> && is_one_of<T, int, unsigned>;
+
+/// `later` alone if `condition` is zero. Most of a segmented scan is this step. For an integer sum
+/// the compiler would spend two instructions on it where one will do, and three more on making a
+/// bool from a masked word.
+template <class T, class Op>
+UPSWEEP_DEVICE T combine_if(unsigned condition, Op& op, const T& earlier, const T& later) {
+  if constexpr (is_word_sum<Op, T>) {
+    return static_cast<T>(simt::add_if(condition, earlier, later));
+  } else {
+    return condition != 0 ? device::combine(op, earlier, later) : later;
+  }
+}
+
+template <class T, class Op>
+UPSWEEP_DEVICE T combine_unless(unsigned condition, Op& op, const T& earlier, const T& later) {
+  if constexpr (is_word_sum<Op, T>) {
+    return static_cast<T>(simt::add_unless(condition, earlier, later));
+  } else {
+    return condition != 0 ? later : device::combine(op, earlier, later);
   }
 }
 

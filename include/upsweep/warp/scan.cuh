@@ -1,71 +1,127 @@
-// The segmented scan across a warp, one value a lane.
+// The segmented scan across lanes, one value a lane. Every scan on a GPU goes through it.
 #pragma once
 
-#include <upsweep/core/words.hpp>
-#include <upsweep/warp/operands.cuh>
+#include <upsweep/warp/carry.cuh>
+#include <upsweep/warp/lanes.cuh>
 
 namespace upsweep::detail {
 
-inline constexpr int warp_lanes = 32;
+/// Some consecutive items, as the items after them see them.
+template <class T>
+struct summary {
+  /// The combination from the last head among them, or of them all if there is none.
+  box<T> total;
+  /// Whether any of them is a head: the first item of a line.
+  bool has_head = false;
+};
 
-UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
-UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
-
-UPSWEEP_DEVICE unsigned lanes_below(int lane) { return (1U << lane) - 1; }
-UPSWEEP_DEVICE unsigned lanes_through(int lane) { return (2U << lane) - 1; }
+/// The threads that bring a value, by rank in scan order. The rest only take part.
+struct active_ranks {
+  int begin;
+  int end;
+  bool has_caller;
+};
 
 template <class T>
-UPSWEEP_DEVICE box<T> shuffle(const box<T>& value, int source_lane) {
-  auto parts = detail::copy_bytes<words_for<T>>(value);
-  for (auto& word : parts.at) word = simt::shuffle(word, source_lane);
-  return detail::copy_bytes<box<T>>(parts);
+struct lane_prefix {
+  /// Of the lanes up to and including the caller.
+  summary<T> through;
+  /// Bit `i` says whether rank `i` has a head.
+  unsigned heads;
+  /// Whether what precedes the first of those lanes belongs in the caller's carry.
+  bool enters;
+};
+
+/// How many powers of `radix` are under `lanes`.
+UPSWEEP_HOST_DEVICE constexpr int lane_levels(int lanes, int radix) {
+  int levels = 0;
+  for (int span = 1; span < lanes; span *= radix) ++levels;
+  return levels;
 }
 
-/// Leaves every real as it is, the zeros included, which +0 does not.
-template <class Real>
-UPSWEEP_DEVICE Real negative_zero() {
-  return device::convert<Real>(-0.0F);
+/// Adds, left to right, the last values of the spans before the caller's among its `width` ranks,
+/// from rank `first` on.
+template <int Radix, class Group, class Real, class Op>
+UPSWEEP_DEVICE Real sum_spans(Group group, const box<Real>& value, int span, int width, int first,
+                              active_ranks active, Op& op) {
+  constexpr int batch = lesser(Radix, 8);
+  const int wanted_begin = first - (group.rank() & -width);
+  const int wanted_end = group.rank() & (width - 1);
+  Real sum = negative_zero<Real>();
+  UPSWEEP_UNROLL(Radix)
+  for (int low = 0; low < width; low += batch * span) {
+    if (Radix == warp_lanes && (low >= active.end || low + batch <= active.begin)) continue;
+    // Fetched in the order of their use, they would share one register and wait for each other.
+    box<Real> totals[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = batch - 1; i >= 0; --i) {
+      const int last = low + (i + 1) * span - 1;
+      if (last < width - 1) totals[i] = group.shuffle(value, last, width);
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const int last = low + (i + 1) * span - 1;
+      if (last < width - 1 && wanted_begin <= last && last < wanted_end) sum = op(sum, *totals[i]);
+    }
+  }
+  return sum;
 }
 
-/// Gives each active lane the combination of the values of lanes `first` through its own. Active
-/// lanes are the lowest ones, and lanes in one segment agree on `first`.
+/// Scans each run of `reach` ranks, a power of two, and gives `before` what the earlier lanes of
+/// the run add to the caller's line. Active ranks begin at 0, except in reverse.
 ///
-/// Sums whose outputs must never decrease are `Nested`: every result has to be the one before it
-/// plus a value, which no tree gives. Those are folded left to right, through shared memory.
-template <class T, bool Nested>
-struct warp_scanner {
-  template <class Op>
-  UPSWEEP_DEVICE box<T> scan(box<T> value, int first, bool active, Op& op) {
-    const int lane = lane_index();
-    // Sklansky's network: the upper half of each run of lanes takes the lower half's total.
-    UPSWEEP_UNROLL(sizeof(T) <= 16 ? 5 : 1)
-    for (int half = 1; half < warp_lanes; half *= 2) {
-      const int source = (lane & ~(2 * half - 1)) + half - 1;
-      const box<T> lower = detail::shuffle(value, source);
-      if (active && source < lane && source >= first) value = device::combine(op, *lower, *value);
-    }
-    return value;
-  }
-};
+/// At each level, `Radix` finished spans of lanes become one: a lane takes the totals of the spans
+/// before its own, folded left to right. Radix 2 is Sklansky's network, which has the fewest
+/// shuffles. A higher one is only for sums of reals, where it leaves fewer parts to add to every
+/// item.
+template <bool Segmented, int Radix, int Lanes, bool Reverse, class T, class Carry, class Op>
+UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int reach,
+                                         const summary<T>& own, active_ranks active, Carry& before,
+                                         Op& op) {
+  constexpr lane_parts takes = Carry::takes(Segmented);
+  const int rank = group.rank();
+  const unsigned heads = Segmented ? group.ballot(active.has_caller && own.has_head) : 0;
+  const unsigned from_run_start = ~bits_below(rank & -reach);
+  const unsigned heads_before = heads & (from_run_start & bits_below(rank));
+  const unsigned heads_through = heads & (from_run_start & ~(~1U << rank));
 
-template <class T>
-struct warp_scanner<T, true> {
-  /// A block barrier must separate two calls.
-  template <class Op>
-  UPSWEEP_DEVICE box<T> scan(box<T> value, int first, bool /*active*/, Op& op) {
-    values[lane_index()] = *value;
-    simt::sync_warp();
-    const unsigned wanted = lanes_through(lane_index()) & ~lanes_below(first);
-    T sum = negative_zero<T>();
-    UPSWEEP_UNROLL(warp_lanes)
-    for (int lane = 0; lane < warp_lanes; ++lane) {
-      const T next = op(sum, values[lane]);
-      if ((wanted >> lane & 1) != 0) sum = next;
+  // The digits of a rank say at which levels there are spans before it. Those that it shares with
+  // the first rank of its line do not count.
+  int first = 0;
+  unsigned digits = active.has_caller ? rank : 0;
+  if constexpr (Segmented || Reverse) {
+    const unsigned starts = takes == lane_parts::each_level ? heads_before : heads_through;
+    first = simt::highest_bit(starts | 1U << (Reverse ? active.begin : 0));
+    digits &= simt::bits_through_highest(rank ^ first);
+  }
+  const bool only_carries = Segmented && takes == lane_parts::each_level && own.has_head;
+
+  box<T> through = own.total;
+  UPSWEEP_UNROLL(sizeof(T) <= 16 ? 5 : 1)
+  for (int level = 0, span = 1; span < Lanes; ++level, span *= Radix) {
+    if (span >= reach) break;
+    const int width = lesser(span * Radix, Lanes);
+    box<T> part;
+    if constexpr (Radix == 2) {
+      part = group.shuffle(through, span - 1, width);
+    } else {
+      part = detail::sum_spans<Radix>(group, through, span, width, first, active, op);
     }
-    return sum;
+    if constexpr (takes == lane_parts::each_level) {
+      before.prepend_if(digits & (width - span), level, *part, op);
+    }
+    through = device::combine_if((only_carries ? 0 : digits) & (width - span), op, *part, *through);
   }
 
-  alignas(16) T values[warp_lanes];
-};
+  if constexpr (takes == lane_parts::previous_result) {
+    const box<T> previous = group.shuffle(through, rank - 1);
+    const bool follows = active.has_caller && (!Reverse || rank > active.begin);
+    before.prepend_if(follows ? rank & (reach - 1) : 0, 0, *previous, op);
+  } else if constexpr (takes == lane_parts::own_result) {
+    before.result = through;
+  }
+  const unsigned blocking = takes == lane_parts::own_result ? heads_through : heads_before;
+  return {{through, heads_through != 0}, heads, active.has_caller && blocking == 0};
+}
 
 }  // namespace upsweep::detail

@@ -15,9 +15,9 @@ inline void store_relaxed(std::uint64_t* to, std::uint64_t word) {
   host_simt::after_publish();
 }
 
-inline unsigned increment_wrapping(unsigned* counter, unsigned last) {
+inline std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
   host_simt::yield();
-  return std::exchange(*counter, *counter >= last ? 0 : *counter + 1);
+  return std::exchange(*counter, *counter + amount);
 }
 
 inline bool has_async_copy() { return host_simt::architecture >= 80; }

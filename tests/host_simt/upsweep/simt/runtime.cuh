@@ -15,6 +15,8 @@ namespace host_simt {
 struct graph {
   std::vector<std::function<void()>> nodes;
   std::vector<std::shared_ptr<void>> allocations;
+  /// Memory that the graph keeps alive without a node.
+  std::vector<std::shared_ptr<void>> owned;
 };
 
 inline int current_device = 0;

@@ -13,25 +13,67 @@ namespace upsweep::detail::simt {
 
 using host_simt::block_count;
 using host_simt::block_index;
+using host_simt::block_size;
+using host_simt::is_shared;
 using host_simt::shared_memory;
 using host_simt::sync_block;
 using host_simt::thread_index;
 
+inline int thread_rank() { return thread_index(); }
+inline std::uint64_t grid_size() { return block_count(); }
+
 inline void pause(int /*cycles*/) { host_simt::yield(); }
 inline void await_previous_kernel() {}
-inline void sync_warp() { host_simt::exchange_in_warp(0); }
+inline void sync_warp() { host_simt::exchange_in_warp(host_simt::warp_call::barrier, ~0U, 0); }
 
-inline unsigned ballot(bool vote) {
-  const std::uint32_t* const votes = host_simt::exchange_in_warp(vote ? 1 : 0);
+inline unsigned ballot(unsigned lanes, bool vote) {
+  const std::uint32_t* const votes =
+      host_simt::exchange_in_warp(host_simt::warp_call::vote, lanes, vote ? 1 : 0);
   unsigned mask = 0;
-  for (int lane = 0; lane < 32; ++lane) mask |= votes[lane] << lane;
+  for (int lane = 0; lane < 32; ++lane) mask |= (votes[lane] == 1 ? 1U : 0U) << lane;
   return mask;
 }
 
-inline std::uint32_t shuffle(std::uint32_t word, int source_lane) {
-  return host_simt::exchange_in_warp(word)[source_lane];
+inline std::uint32_t shuffle(unsigned lanes, std::uint32_t word, int source_lane, int width) {
+  const int source = (thread_index() % 32 & -width) + (source_lane & (width - 1));
+  return host_simt::exchange_in_warp(host_simt::warp_call::shuffle, lanes, word)[source];
 }
 
-inline int highest_bit(unsigned mask) { return 31 - __builtin_clz(mask); }
+inline int bit_width(unsigned number) { return number == 0 ? 0 : 32 - __builtin_clz(number); }
+inline int highest_bit(unsigned mask) { return bit_width(mask) - 1; }
+
+inline unsigned bits_through_highest(unsigned mask) {
+  return mask == 0 ? 0 : ~0U >> __builtin_clz(mask);
+}
+
+template <class Mask>
+Mask reverse_bits(Mask mask) {
+  Mask reversed = 0;
+  for (std::size_t bit = 0; bit < 8 * sizeof mask; ++bit)
+    reversed = reversed << 1 | (mask >> bit & 1);
+  return reversed;
+}
+
+inline std::uint32_t add_if(unsigned condition, std::uint32_t amount, std::uint32_t sum) {
+  return condition != 0 ? sum + amount : sum;
+}
+
+inline std::uint32_t add_unless(unsigned condition, std::uint32_t amount, std::uint32_t sum) {
+  return condition != 0 ? sum : sum + amount;
+}
+
+inline std::uint32_t add_byte_products(std::uint32_t a, std::uint32_t b, std::uint32_t sum) {
+  for (int shift = 0; shift < 32; shift += 8) sum += (a >> shift & 0xff) * (b >> shift & 0xff);
+  return sum;
+}
+
+inline int pinned(int value) { return value; }
+
+template <class T>
+T& pinned_shared(T& object) {
+  return object;
+}
+
+inline void assume([[maybe_unused]] bool fact) { assert(fact); }
 
 }  // namespace upsweep::detail::simt

@@ -20,7 +20,7 @@ UPSWEEP_DEVICE void write(Iterator& iterator, index_t offset, const Value& value
   if constexpr (is_index_writer<Iterator>) {
     iterator.function(offset, value);
   } else if constexpr (std::is_same_v<Iterator, value_of<Iterator>*>) {
-    detail::overwrite(iterator[offset], device::convert<value_of<Iterator>>(value));
+    device::assign(iterator[offset], value);
   } else {
     iterator[offset] = device::convert<value_or<Iterator, Value>>(value);
   }
@@ -45,10 +45,22 @@ UPSWEEP_DEVICE typename Job::accumulator init_of(Job& job, [[maybe_unused]] inde
   }
 }
 
+/// Only where the job `totals_empty_lines`.
+template <class Job>
+UPSWEEP_DEVICE void total_empty_line(Job& job, index_t line) {
+  if constexpr (Job::has_init) {
+    device::write(job.totals, line, device::init_of(job, line));
+  } else {
+    using total = value_or<typename Job::totals_type, typename Job::accumulator>;
+    device::write(job.totals, line, device::identity<typename Job::op_type, total>());
+  }
+}
+
 template <class Job>
 UPSWEEP_DEVICE typename Job::resolved_lines resolve_lines(Job& job) {
   if constexpr (Job::has_bounded_line) {
-    return clamped_line(device::read(job.lines.length, 0), job.lines.capacity);
+    return line_of_length(
+        detail::clamped_size(device::read(job.lines.length, 0), job.lines.capacity));
   } else {
     return job.lines;
   }

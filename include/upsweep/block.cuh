@@ -1,0 +1,62 @@
+// Scans by a whole block, inside a kernel: of items in registers, and of ranges in memory.
+#pragma once
+
+#include <upsweep/block/range.cuh>
+#include <upsweep/block/scratch.cuh>
+#include <upsweep/warp/members.cuh>
+
+namespace upsweep {
+
+/// The caller's block, of any size in one to three dimensions, with the members in
+/// warp/members.cuh. They count the scratch's type as their output's. Every thread of the block
+/// makes each call, and calls may follow each other with no barrier between them.
+template <class T, int Threads = 0>
+class block : public detail::members<block<T, Threads>, T> {
+ public:
+  UPSWEEP_DEVICE explicit block(block_scratch<T, Threads>& scratch)
+      : view_{detail::simt::pinned_shared(scratch.shared_),
+              detail::simt::pinned(detail::simt::thread_rank())} {
+    assert(detail::simt::is_shared(&scratch) && "upsweep: block_scratch must be in shared memory");
+    assert((Threads == 0 || Threads == detail::simt::block_size()) &&
+           "upsweep: the block's size is not the one that its block_scratch names");
+  }
+
+ private:
+  friend class detail::members<block, T>;
+  friend struct detail::block_access;
+
+  template <class Accumulator, bool Reverse>
+  UPSWEEP_DEVICE auto team() const {
+    return view_.template team<Accumulator, Reverse>();
+  }
+
+  detail::block_view<T, Threads> view_;
+};
+
+/// The verbs over a range of any length in shared or global memory, for a whole block. They take
+/// every layout and the host's options. Each has a block barrier before its first read and after
+/// its last write.
+template <class T, int Threads, class In, class Out, class Layout, class... Arguments>
+UPSWEEP_DEVICE void inclusive_scan(block<T, Threads> where, In in, Out out, Layout layout,
+                                   Arguments... arguments) {
+  detail::scan_range<detail::verb::inclusive_scan>(
+      detail::block_access::view(where), in, out,
+      detail::pick<detail::role::totals>(detail::absent{}, arguments...), layout, arguments...);
+}
+
+template <class T, int Threads, class In, class Out, class Layout, class... Arguments>
+UPSWEEP_DEVICE void exclusive_scan(block<T, Threads> where, In in, Out out, Layout layout,
+                                   Arguments... arguments) {
+  detail::scan_range<detail::verb::exclusive_scan>(
+      detail::block_access::view(where), in, out,
+      detail::pick<detail::role::totals>(detail::absent{}, arguments...), layout, arguments...);
+}
+
+template <class T, int Threads, class In, class Out, class Layout, class... Arguments>
+UPSWEEP_DEVICE void reduce(block<T, Threads> where, In in, Out out, Layout layout,
+                           Arguments... arguments) {
+  detail::scan_range<detail::verb::reduce>(detail::block_access::view(where), in, detail::absent{},
+                                           out, layout, arguments...);
+}
+
+}  // namespace upsweep

@@ -1,0 +1,132 @@
+// A block's call on a range: from its layout to the walks that cover it, with the debug checks.
+#pragma once
+
+#include <upsweep/block/rounds.cuh>
+
+namespace upsweep::detail {
+
+/// From this width on, each thread scans whole columns alone. Neighbouring lanes then read
+/// neighbouring items, where down one column they could all fall in the same bank.
+inline constexpr int least_width_for_a_thread_a_column = 16;
+
+/// Turns each layout into walks. `scan(team, walk)` runs the call over one.
+template <class Call, bool Reverse, class Team, class Scan>
+struct layout_walker {
+  template <class Size>
+  UPSWEEP_DEVICE void operator()(Size count) const {
+    require_count<Size>();
+    const auto n = static_cast<index_t>(count);
+    assert(n >= 0 && "upsweep: n is negative");
+    const strides dense{0, 0, 1};
+    scan(team, strided_walk<Reverse, false>(1, greater<index_t>(n, 0), dense, dense));
+  }
+
+  template <class Length>
+  UPSWEEP_DEVICE void operator()(bounded_line<Length> line) const {
+    assert(line.capacity >= 0 && "upsweep: capacity is negative");
+    (*this)(detail::clamped_size(device::read(line.length, 0), greater<index_t>(line.capacity, 0)));
+  }
+
+  UPSWEEP_DEVICE void operator()(rows matrix) const {
+    if (!is_usable(matrix)) return;
+    scan(team, strided_walk<Reverse, true>(matrix.height, matrix.width, {0, matrix.pitch, 1},
+                                           {0, matrix.out_pitch, 1}));
+  }
+
+  UPSWEEP_DEVICE void operator()(columns matrix) const {
+    if (!is_usable(matrix)) return;
+    if (matrix.width < least_width_for_a_thread_a_column) {
+      scan(team, strided_walk<Reverse, true>(matrix.width, matrix.height, {0, 1, matrix.pitch},
+                                             {0, 1, matrix.out_pitch}));
+      return;
+    }
+    UPSWEEP_UNROLL(1)
+    for (index_t column = team.index(); column < matrix.width; column += team.size()) {
+      scan(warp_team<1, false>(0, 1),
+           strided_walk<Reverse, false>(1, matrix.height, {column, 0, matrix.pitch},
+                                        {column, 0, matrix.out_pitch}, column));
+    }
+  }
+
+  template <class Offsets>
+  UPSWEEP_DEVICE void operator()(offset_segments<Offsets> layout) const {
+    assert(layout.items >= 0 && layout.segments >= 0 && "upsweep: n or segments is negative");
+    assert(ascend(layout) && "upsweep: offsets must ascend within [0, n]");
+    scan(team, offset_walk<Reverse, Offsets>(layout));
+  }
+
+  template <class Flags>
+  UPSWEEP_DEVICE void operator()(flagged_segments<Flags> layout) const {
+    if (is_unnumbered(layout.items)) {
+      scan(team,
+           flag_walk<Reverse, Flags>{{0, layout.items}, layout.flags, team.index(), team.size()});
+    }
+  }
+
+  template <class Keys, class Equal>
+  UPSWEEP_DEVICE void operator()(keyed_segments<Keys, Equal> layout) const {
+    if (is_unnumbered(layout.items)) {
+      scan(team, key_walk<Reverse, Keys, Equal>{
+                     {0, layout.items}, layout.keys, layout.equal, team.size()});
+    }
+  }
+
+  UPSWEEP_DEVICE static bool is_usable(const matrix_shape& matrix) {
+    assert(matrix.height >= 0 && matrix.width >= 0 && "upsweep: height or width is negative");
+    assert(matrix.pitch >= matrix.width && matrix.out_pitch >= matrix.width &&
+           "upsweep: a pitch is less than the width");
+    return matrix.height >= 0 && matrix.width >= 0;
+  }
+
+  UPSWEEP_DEVICE static bool is_unnumbered(index_t n) {
+    static_assert(!Call::needs_numbered_lines,
+                  "upsweep: reduce, totals and init_from need numbered lines, so use "
+                  "upsweep::by_offsets in place of flags or keys.");
+    assert(n >= 0 && "upsweep: n is negative");
+    return n > 0;
+  }
+
+  /// This thread's share of the offsets.
+  template <class Offsets>
+  UPSWEEP_DEVICE bool ascend(offset_segments<Offsets>& layout) const {
+    UPSWEEP_UNROLL(1)
+    for (index_t i = team.index(); i < layout.segments; i += team.size()) {
+      const auto begin = static_cast<index_t>(device::read(layout.offsets, i));
+      const auto end = static_cast<index_t>(device::read(layout.offsets, i + 1));
+      if (begin < 0 || end < begin || end > layout.items) return false;
+    }
+    return true;
+  }
+
+  Team team;
+  Scan scan;
+};
+
+template <verb Verb, class View, class In, class Out, class Totals, class Layout,
+          class... Arguments>
+UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout layout,
+                               Arguments... arguments) {
+  using call = range_call<Verb, In, Out, Totals, Arguments...>;
+  using accumulator = typename call::accumulator;
+  auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
+  const auto scan = [&](auto team, auto walk) {
+    typename call::template job<decltype(walk), decltype(init)> job{
+        in,
+        out,
+        walk,
+        detail::pick<role::op>(plus{}, arguments...),
+        detail::pick<role::transform>(absent{}, arguments...),
+        init,
+        totals};
+    round_scanner<decltype(team), decltype(job)>(team, job).scan();
+  };
+  // Runs follow the scan, so the threads' order is the same in both directions.
+  const auto team = block.template team<accumulator, false>();
+
+  simt::sync_block();
+  layout_walker<call, has<role::reverse, Arguments...>, decltype(team), decltype(scan)>{
+      team, scan}(layout);
+  simt::sync_block();
+}
+
+}  // namespace upsweep::detail

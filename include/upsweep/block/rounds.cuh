@@ -1,0 +1,151 @@
+// A team's scan of a walk, in rounds. Each round every thread takes a run of consecutive items into
+// registers, the team scans them, and their running value goes on to the next round.
+#pragma once
+
+#include <upsweep/block/walks.cuh>
+#include <upsweep/warp/items.cuh>
+#include <upsweep/warp/team.cuh>
+
+namespace upsweep::detail {
+
+/// Odd, so that the lanes of a warp fall in different banks. Short enough to leave most of a
+/// thread's registers to the caller.
+template <class Accumulator>
+inline constexpr int run_items = (clamped(100 / int{sizeof(Accumulator)}, 1, 25) - 1) | 1;
+
+template <class Team, class Job>
+class round_scanner {
+  using accumulator = typename Job::accumulator;
+  using op_type = typename Job::op_type;
+  static constexpr int run = run_items<accumulator>;
+  using items_type = thread_items<accumulator, run, true>;
+  static constexpr bool needs_ranks = Job::has_totals || Job::has_init_per_line;
+
+ public:
+  UPSWEEP_DEVICE round_scanner(const Team& team, Job& job)
+      : team_(team), job_(job), walk_(job.lines) {}
+
+  UPSWEEP_DEVICE void scan() {
+    if constexpr (Job::totals_empty_lines) {
+      UPSWEEP_UNROLL(1)
+      for (index_t rank = team_.index(); rank < walk_.lines; rank += team_.size()) {
+        if (walk_.is_empty(rank)) device::total_empty_line(job_, walk_.number(rank));
+      }
+    }
+    if (walk_.items <= 0) return;
+
+    const int round_items = team_.size() * run;
+    index_t position = team_.index() * run;
+    run_marks marks;
+    UPSWEEP_UNROLL(1)
+    for (index_t left = walk_.items; left > 0; left -= round_items, position += round_items) {
+      marks = walk_.template mark<run>(position, marks);
+      const auto items = static_cast<int>(lesser<index_t>(left, round_items));
+      scan_round(position, marks, items, left <= round_items);
+    }
+  }
+
+ private:
+  using carry_type = carry<accumulator, op_type, Team::template levels<accumulator>>;
+
+  UPSWEEP_DEVICE void scan_round(index_t position, const run_marks& marks, int items,
+                                 bool is_last) {
+    const int left = items - team_.index() * run;
+    const int count = clamped(left, 0, run);
+    const unsigned held = bits_below(count);
+    // Steps past the end count as heads, so the operator never meets them. No run follows such a
+    // run.
+    items_type own;
+    own.heads = marks.edges | (bits_below(run) ^ held);
+    own.heads &= bits_below(run);
+    if (held != 0) load(own, held, position, marks.rank);
+    const summary<accumulator> sum = own.scan_alone(job_.op);
+
+    // The walk begins with a head, so the first round makes no use of `carried_`.
+    const active_ranks active = team_.lowest(divide_up<unsigned>(items, run), count > 0);
+    carry_type before;
+    const auto scanned = team_.template scan<true>(sum, active, *carried_, before, job_.op);
+    carried_ = team_.total(scanned, active, *carried_, job_.op);
+
+    const unsigned ends = marks.edges >> 1 | (is_last && left == count ? 1U << count >> 1 : 0);
+    if (Job::has_out || ends != 0) {
+      own.join(before, job_.op);
+      if (held != 0) store(own, held, position, marks.rank, ends);
+    }
+  }
+
+  /// Init joins the first item of each line.
+  UPSWEEP_DEVICE void load(items_type& own, unsigned held, index_t position, index_t rank) {
+    cursor from = walk_.input(position, rank);
+    UPSWEEP_UNROLL(run)
+    for (int step = 0; step < run; ++step) {
+      if (step > 0) from.advance(own.is_head(step));
+      if ((held & 1U << step) == 0) continue;
+      own.values[step] = device::lift(job_, device::read(job_.in, from.offset));
+    }
+    if constexpr (Job::has_init) {
+      UPSWEEP_UNROLL(run)
+      for (int step = 0; step < run; ++step) {
+        if ((own.heads & held & 1U << step) == 0) continue;
+        if (Job::has_init_per_line && step > 0) enter_line(rank, position + step);
+        last_init_ = device::init_of(job_, number(rank));
+        own.values[step] = device::combine(job_.op, *last_init_, *own.values[step]);
+      }
+    }
+  }
+
+  UPSWEEP_DEVICE void store(const items_type& own, unsigned held, index_t position, index_t rank,
+                            [[maybe_unused]] unsigned ends) {
+    cursor to = walk_.output(position, rank);
+    UPSWEEP_UNROLL(run)
+    for (int step = 0; step < run; ++step) {
+      const bool is_head = own.is_head(step);
+      if (step > 0) to.advance(is_head);
+      if ((held & 1U << step) == 0) continue;
+      if (step > 0 && is_head) enter_line(rank, position + step);
+      if constexpr (Job::exclusive) {
+        const bool is_last_head = (own.heads & held) >> step == 1;
+        device::write(job_.out, to.offset,
+                      is_head ? first_output(rank, is_last_head)
+                              : device::convert<written>(own.previous(step)));
+      } else if constexpr (Job::has_out) {
+        device::write(job_.out, to.offset, *own.values[step]);
+      }
+      if constexpr (Job::has_totals) {
+        if ((ends >> step & 1) != 0) device::write(job_.totals, number(rank), *own.values[step]);
+      }
+    }
+  }
+
+  using written = value_or<typename Job::out_type, accumulator>;
+
+  /// `totals` may be `init_from`, and the run's last line may end in a thread that has written its
+  /// total by now. So that init is the one read before the team's scan.
+  UPSWEEP_DEVICE written first_output([[maybe_unused]] index_t rank,
+                                      [[maybe_unused]] bool is_last_head) {
+    if constexpr (Job::has_init) {
+      const bool is_kept = Job::has_init_per_line && is_last_head;
+      return device::convert<written>(is_kept ? *last_init_ : device::init_of(job_, number(rank)));
+    } else {
+      return device::identity<op_type, written>();
+    }
+  }
+
+  UPSWEEP_DEVICE void enter_line([[maybe_unused]] index_t& rank,
+                                 [[maybe_unused]] index_t position) {
+    if constexpr (needs_ranks) rank = walk_.next_rank(rank, position);
+  }
+
+  UPSWEEP_DEVICE index_t number([[maybe_unused]] index_t rank) const {
+    if constexpr (needs_ranks) return walk_.number(rank);
+    return 0;
+  }
+
+  Team team_;
+  Job& job_;
+  decltype(Job::lines)& walk_;
+  box<accumulator> carried_;
+  box<accumulator> last_init_;
+};
+
+}  // namespace upsweep::detail

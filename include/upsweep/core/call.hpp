@@ -1,0 +1,72 @@
+// The types that a call's arguments imply, and the rules on them that hold in every place.
+#pragma once
+
+#include <upsweep/core/accumulator.hpp>
+#include <upsweep/core/box.hpp>
+#include <upsweep/core/iterators.hpp>
+#include <upsweep/core/operators.hpp>
+#include <upsweep/core/options.hpp>
+
+namespace upsweep::detail {
+
+enum class verb { inclusive_scan, exclusive_scan, reduce };
+
+template <class Init>
+struct init_values {
+  using type = Init;
+};
+
+template <class Iterator>
+struct init_values<per_line<Iterator>> {
+  static_assert(is_readable<Iterator>,
+                "upsweep: init_from takes a pointer or iterator; for one value use upsweep::init.");
+  using type = value_of<Iterator>;
+};
+
+/// In, Out and Total are item types, or `absent`. Arguments are the operator and the options.
+template <verb Verb, class In, class Out, class Total, class... Arguments>
+struct call_types {
+  static_assert(count_of<role::op, Arguments...> <= 1,
+                "upsweep: only one argument can be the operator, so wrap a start value in "
+                "upsweep::init and a unary function in upsweep::transform.");
+  static_assert(count_of<role::init, Arguments...> <= 1,
+                "upsweep: give one upsweep::init or upsweep::init_from, not several.");
+  static_assert(((count_of<role_of<Arguments>, Arguments...> == 1 ||
+                  role_of<Arguments> == role::op || role_of<Arguments> == role::init) &&
+                 ...),
+                "upsweep: an option appears twice, so remove one.");
+
+  using op = picked<role::op, plus, Arguments...>;
+  using accumulator =
+      typename picked<role::accumulator, type_tag<deduced_accumulator<In, Out, Total>>,
+                      Arguments...>::type;
+  using init = typename init_values<picked<role::init, absent, Arguments...>>::type;
+
+  static_assert(is_present<accumulator>,
+                "upsweep: no input or output has a type to accumulate in, so add "
+                "upsweep::accumulate_as<T>.");
+  static_assert(is_byte_copyable<accumulator>,
+                "upsweep: the accumulator must be safe to copy by bytes, so use a plain struct.");
+  static_assert(sizeof(accumulator) <= largest_item_bytes,
+                "upsweep: the accumulator is over 1 KiB, so scan its parts as separate rows.");
+  static_assert(std::is_class_v<op> || is_plain_function<op>,
+                "upsweep: a bare value among the options is taken for the operator, so write "
+                "upsweep::init(value).");
+  static_assert(!std::is_same_v<op, log_add_exp> || is_real<accumulator>,
+                "upsweep: log_add_exp needs floating point, so add upsweep::accumulate_as<float>.");
+  static_assert(!is_bitwise<op> || !is_real<accumulator>,
+                "upsweep: bitwise operators need integers, so scan an integer type.");
+  static_assert(!is_one_of<op, minimum, maximum> || is_real<accumulator> ||
+                    has<role::accumulator, Arguments...> || !mixes_signedness<In, Out, Total>,
+                "upsweep: minimum and maximum order signed and unsigned integers differently, so "
+                "choose one with upsweep::accumulate_as<T>.");
+  static_assert(Verb != verb::exclusive_scan || has<role::init, Arguments...> ||
+                    has_identity<op, std::conditional_t<is_present<Out>, Out, accumulator>>,
+                "upsweep: an exclusive scan with this operator has no first output, so add "
+                "upsweep::init(value).");
+  static_assert(!(is_real<init> && std::is_integral_v<accumulator>),
+                "upsweep: a floating-point init would be truncated by an integer scan, so pass an "
+                "integer or add upsweep::accumulate_as<double>.");
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,121 @@
+// Scans across the blocks of a kernel, without ending it.
+#pragma once
+
+#include <upsweep/block.cuh>
+#include <upsweep/grid/look_back.cuh>
+
+namespace upsweep {
+
+class gpu;
+
+template <class T>
+class grid;
+
+template <class T>
+class grid_tile;
+
+/// What the tiles before one add up to. It is a function rather than a number, so that float sums
+/// stay consistent from tile to tile.
+template <class T, class Op = plus>
+class grid_carry {
+ public:
+  /// Joins the earlier tiles to a value scanned within this one. In tile 0 that is the value
+  /// itself.
+  template <class Value>
+  UPSWEEP_DEVICE T operator()(const Value& within_tile) const {
+    return before_.join_if(1, detail::device::convert<T>(within_tile), op_);
+  }
+
+ private:
+  template <class>
+  friend class grid_tile;
+
+  UPSWEEP_DEVICE explicit grid_carry(Op op) : op_(op) {}
+
+  detail::carry<T, Op, detail::tree_levels> before_;
+  mutable Op op_;
+};
+
+/// One block's place in the order of a `grid`.
+template <class T>
+class grid_tile {
+  using accumulator = detail::widened<T>;
+
+ public:
+  /// Which part of the work is this block's. Use it in place of `blockIdx`.
+  UPSWEEP_DEVICE unsigned index() const { return claimed_.number; }
+
+  /// For the whole block, once: publishes the tile's total and waits for those before it. Thread
+  /// 0's total counts. A block may leave this out only if every later tile does.
+  template <class Item, int Threads, class Total, class Op = plus>
+  UPSWEEP_DEVICE grid_carry<accumulator, Op> look_back(block<Item, Threads> where,
+                                                       const Total& total, Op op = {}) const {
+    using namespace detail;
+    using types = call_types<verb::reduce, Total, T, absent, Op>;
+    using stored = typename block_shared<Item, Threads>::tile_total;
+    static_assert(role_of<Op> == role::op,
+                  "upsweep: look_back takes an operator but no options, so apply them to the scan "
+                  "within the tile.");
+    static_assert(sizeof(typename types::accumulator) <= sizeof(accumulator) &&
+                      is_real<typename types::accumulator> == is_real<accumulator>,
+                  "upsweep: the tile's total does not fit the grid's type, so make the grid with "
+                  "the total's type.");
+    static_assert(
+        sizeof(accumulator) <= sizeof(stored),
+        "upsweep: the grid's type is larger than this block_scratch holds, so declare the "
+        "scratch with the grid's type.");
+
+    const auto view = block_access::view(where);
+    const detail::look_back<accumulator, stored> tile(state_, claimed_, view.shared.found,
+                                                      view.thread, view.threads());
+    const summary<accumulator> own{device::convert<accumulator>(total)};
+    tile.publish_tile(own.total);
+    // The block may still be reading what it found for another grid.
+    simt::sync_block();
+    tile.gather(0, own, 0, op);
+    grid_carry<accumulator, Op> carry(op);
+    tile.prepend_to(carry.before_, op);
+    return carry;
+  }
+
+ private:
+  friend class grid<T>;
+
+  UPSWEEP_DEVICE grid_tile(const detail::tree& state, detail::claimed_tile claimed)
+      : state_(state), claimed_(claimed) {}
+
+  detail::tree state_;
+  detail::claimed_tile claimed_;
+};
+
+/// Lets the blocks of one launch pass totals of type T along. `gpu::grid` makes it, and a kernel
+/// takes it by value.
+template <class T>
+class grid {
+ public:
+  /// For the whole block, once, in every block of the launch. Tiles are given out in the order that
+  /// blocks ask, so no block ever waits for one that has not started.
+  template <class Item, int Threads>
+  UPSWEEP_DEVICE grid_tile<T> claim(block<Item, Threads> where) const {
+    using namespace detail;
+    assert(simt::grid_size() == tiles_ &&
+           "upsweep: the launch must have as many blocks as its grid has tiles");
+    const auto view = block_access::view(where);
+    if (view.thread == 0) view.shared.claimed = claim_tile(state_, tiles_);
+    simt::sync_block();
+    const grid_tile<T> tile(state_, view.shared.claimed);
+    simt::sync_block();
+    return tile;
+  }
+
+ private:
+  friend class gpu;
+
+  UPSWEEP_HOST_DEVICE grid(const detail::tree& state, unsigned tiles)
+      : state_(state), tiles_(tiles) {}
+
+  detail::tree state_;
+  unsigned tiles_;
+};
+
+}  // namespace upsweep

@@ -1,0 +1,72 @@
+// Device memory that lives as long as the graph being captured, and every copy and instance of it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <upsweep/simt/runtime.cuh>
+
+namespace upsweep::detail::simt {
+
+/// CUDA reports the end of a graph on a thread that may not call CUDA. So the memory waits on a
+/// list, and the next `allocate_for_graph` frees it.
+struct graph_allocation {
+  static inline std::atomic<graph_allocation*> retired{nullptr};
+
+  static void retire(void* allocation) {
+    auto* const ended = static_cast<graph_allocation*>(allocation);
+    while (!retired.compare_exchange_weak(ended->next, ended)) {
+    }
+  }
+
+  void* memory = nullptr;
+  graph_allocation* next = nullptr;
+};
+
+/// A stream outside the capture, which this thread may use until the end of the scope.
+class side_stream {
+ public:
+  side_stream() {
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cannot create a stream");
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
+  }
+  side_stream(const side_stream&) = delete;
+  side_stream& operator=(const side_stream&) = delete;
+  ~side_stream() {
+    static_cast<void>(cudaStreamDestroy(stream_));
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
+  }
+
+  stream get() const { return stream_; }
+
+ private:
+  stream stream_ = nullptr;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+inline void* allocate_for_graph(std::size_t bytes, stream capturing) {
+  const side_stream side;
+  for (graph_allocation* next = graph_allocation::retired.exchange(nullptr); next != nullptr;) {
+    const std::unique_ptr<graph_allocation> ended(std::exchange(next, next->next));
+    if (ended->memory != nullptr) release(ended->memory, side.get());
+  }
+
+  cudaStreamCaptureStatus status{};
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamGetCaptureInfo(capturing, &status, nullptr, &graph), "cannot use the capture");
+  auto fresh = std::make_unique<graph_allocation>();
+  cudaUserObject_t owner = nullptr;
+  check(cudaUserObjectCreate(&owner, fresh.get(), graph_allocation::retire, 1,
+                             cudaUserObjectNoDestructorSync),
+        "cannot create an owner for scratch");
+  graph_allocation& owned = *fresh.release();
+  check(cudaGraphRetainUserObject(graph, owner, 1, cudaGraphUserObjectMove),
+        "cannot give scratch to the graph");
+
+  owned.memory = allocate(bytes, side.get());
+  // Nothing else is on this stream, so this does not wait for the caller's work.
+  synchronize(side.get());
+  return owned.memory;
+}
+
+}  // namespace upsweep::detail::simt

@@ -1,0 +1,176 @@
+// One call of a member of `warp` or `block`: from the caller's items and options to a team's scan.
+#pragma once
+
+#include <upsweep/core/call.hpp>
+#include <upsweep/core/layouts.hpp>
+#include <upsweep/warp/items.cuh>
+#include <upsweep/warp/team.cuh>
+
+namespace upsweep::detail {
+
+/// One call of a member. In and Out are the item types that decide the accumulator.
+template <verb Verb, int Count, class In, class Out, class... Arguments>
+struct member_call {
+  using total_type = std::remove_pointer_t<picked<role::total, absent*, Arguments...>>;
+  using heads_type = picked<role::heads, absent, Arguments...>;
+  using types = call_types<Verb, In, Out, std::remove_volatile_t<total_type>, Arguments...>;
+  using accumulator = typename types::accumulator;
+  using op_type = typename types::op;
+
+  static constexpr bool reverse = has<role::reverse, Arguments...>;
+  static constexpr bool segmented = is_present<heads_type>;
+  static constexpr bool has_init = has<role::init, Arguments...>;
+  static constexpr bool has_valid = has<role::valid, Arguments...>;
+  static constexpr bool wants_total = Verb == verb::reduce || is_present<total_type>;
+  using items_type = thread_items<accumulator, Count, segmented>;
+
+  static_assert(!has<role::totals, Arguments...>,
+                "upsweep: totals(pointer) is for a call with a layout, so for a member of warp or "
+                "block write upsweep::total(variable).");
+  static_assert(!is_per_line<picked<role::init, absent, Arguments...>>,
+                "upsweep: init_from is for a call with a layout, so for a member of warp or block "
+                "write upsweep::init(value).");
+  static_assert(!has<role::transform, Arguments...>,
+                "upsweep: a member of warp or block takes no transform, so apply the function to "
+                "the items before the call.");
+  static_assert(!std::is_const_v<total_type>,
+                "upsweep: total writes to its variable, so pass one that is not const.");
+  static_assert(!std::is_array_v<In>,
+                "upsweep: an array is scanned in place, so pass one that is not const.");
+  static_assert(!std::is_same_v<heads_type, one_flag> || Count == 1,
+                "upsweep: head is for one item a thread, so for an array pass "
+                "upsweep::heads(bit_mask).");
+  static_assert(is_one_of<heads_type, absent, one_flag> ||
+                    (std::is_integral_v<heads_type> && !std::is_same_v<heads_type, bool>),
+                "upsweep: heads takes an integer with a bit for each item, so for one bool pass "
+                "upsweep::head(flag).");
+  static_assert(!segmented || Count <= 64,
+                "upsweep: heads covers at most 64 items a thread, so scan them in several rounds.");
+  static_assert(std::is_integral_v<picked<role::valid, int, Arguments...>> &&
+                    !std::is_same_v<picked<role::valid, int, Arguments...>, bool>,
+                "upsweep: valid takes the number of items in the whole warp or block, so pass an "
+                "integer.");
+
+  /// Scans `items` in place, and leaves the total in `result` if there is one.
+  template <class Team, class Item>
+  UPSWEEP_DEVICE static void run(const Team& team, Item* items, box<accumulator>& result,
+                                 Arguments... arguments) {
+    auto op = detail::pick<role::op>(plus{}, arguments...);
+    auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
+    const int all_items = team.size() * Count;
+    const int count =
+        has_valid ? detail::clamped_size(pick<role::valid>(0, arguments...), all_items) : all_items;
+    if (has_valid && count == 0) return give_empty_total(init, result, arguments...);
+
+    // This thread's items, in scan order.
+    const int held = has_valid ? clamped(count - team.index() * Count, 0, Count) : Count;
+    const active_ranks active = team.lowest(divide_up<unsigned>(count, Count), held > 0);
+    items_type own;
+    own.begin = reverse ? Count - held : 0;
+    own.end = own.begin + held;
+    UPSWEEP_UNROLL(Count)
+    for (int step = 0; step < Count; ++step) {
+      if (own.holds(step)) own.values[step] = device::convert<accumulator>(items[index_of(step)]);
+    }
+    const bool ends_closed = mark_heads(team, own, pick<role::heads>(absent{}, arguments...));
+
+    const auto scan_into = [&](auto& before) {
+      const auto scanned =
+          team.template scan<segmented>(own.scan_alone(op), active, init, before, op);
+      if constexpr (wants_total) result = team.total(scanned, active, init, op);
+    };
+    if constexpr (Verb == verb::reduce) {
+      no_carry unwanted;
+      scan_into(unwanted);
+    } else if constexpr (Verb == verb::inclusive_scan && Count == 1) {
+      joining_carry<accumulator> item;
+      scan_into(item);
+      if (held > 0) detail::overwrite(items[0], device::convert<Item>(*item.result));
+    } else {
+      carry<accumulator, op_type, Team::template levels<decltype(init)>> before;
+      scan_into(before);
+      own.join(before, op);
+      const bool is_first = !has_init && team.rank() == active.begin;
+      UPSWEEP_UNROLL(Count)
+      for (int step = 0; step < Count; ++step) {
+        if (!own.holds(step)) continue;
+        const bool stands_alone = own.is_head(step) || (is_first && step == own.begin);
+        detail::overwrite(items[index_of(step)],
+                          output<Item>(init, stands_alone, own.previous(step), *own.values[step]));
+      }
+    }
+
+    if constexpr (wants_total) {
+      if (ends_closed && has_identity<op_type, accumulator>) {
+        give_empty_total(absent{}, result, arguments...);
+      } else {
+        give_total(*result, arguments...);
+      }
+    }
+  }
+
+ private:
+  UPSWEEP_DEVICE static int index_of(int step) { return reverse ? Count - 1 - step : step; }
+
+  /// A flag marks a segment's lowest index. In reverse that is where the segment ends, so the head
+  /// is the item below it. Returns whether the team's last item ends a segment in that way.
+  template <class Team>
+  UPSWEEP_DEVICE static bool mark_heads([[maybe_unused]] const Team& team,
+                                        [[maybe_unused]] items_type& own,
+                                        [[maybe_unused]] heads_type given) {
+    using mask = typename items_type::mask;
+    if constexpr (segmented) {
+      mask flags = items_type::steps_below(own.end - own.begin);
+      if constexpr (std::is_same_v<heads_type, one_flag>) {
+        flags &= given.is_set ? 1 : 0;
+      } else {
+        flags &= static_cast<mask>(static_cast<std::make_unsigned_t<heads_type>>(given));
+      }
+      own.heads = flags;
+      if constexpr (reverse) {
+        const other_flags others = team.exchange_flags((flags & 1) != 0);
+        own.heads = simt::reverse_bits(flags >> 1) >> (items_type::mask_bits - Count) |
+                    (others.next ? 1 : 0);
+        return others.lowest;
+      }
+    }
+    return false;
+  }
+
+  template <class Item, class Init>
+  UPSWEEP_DEVICE static Item output([[maybe_unused]] const Init& init,
+                                    [[maybe_unused]] bool stands_alone, const accumulator& previous,
+                                    const accumulator& through) {
+    if constexpr (Verb == verb::exclusive_scan && has_identity<op_type, Item>) {
+      if (stands_alone) return device::identity<op_type, Item>();
+    } else if constexpr (Verb == verb::exclusive_scan && has_init) {
+      if (stands_alone) return device::convert<Item>(init);
+    }
+    return device::convert<Item>(Verb == verb::exclusive_scan ? previous : through);
+  }
+
+  template <class Value>
+  UPSWEEP_DEVICE static void give_total([[maybe_unused]] const Value& value,
+                                        [[maybe_unused]] Arguments... arguments) {
+    if constexpr (is_present<total_type>) {
+      device::assign(*pick<role::total>(absent{}, arguments...), value);
+    }
+  }
+
+  template <class Init>
+  UPSWEEP_DEVICE static void give_empty_total([[maybe_unused]] const Init& init,
+                                              [[maybe_unused]] box<accumulator>& result,
+                                              [[maybe_unused]] Arguments... arguments) {
+    using variable =
+        std::conditional_t<is_present<total_type>, std::remove_cv_t<total_type>, accumulator>;
+    if constexpr (is_present<Init>) {
+      result = init;
+      give_total(init, arguments...);
+    } else if constexpr (has_identity<op_type, accumulator> && has_identity<op_type, variable>) {
+      result = device::identity<op_type, accumulator>();
+      give_total(device::identity<op_type, variable>(), arguments...);
+    }
+  }
+};
+
+}  // namespace upsweep::detail
