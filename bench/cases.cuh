@@ -13,16 +13,18 @@ namespace bench {
 struct trial {
   std::function<void(upsweep::gpu&)> run;
   peers rivals;
-  /// Moves as many bytes as the case must read and write.
+  /// Moves as many bytes as the case must read and write. A scan inside a kernel has none.
   action copy;
   /// Poisons the output, runs the action, and throws unless every item is right.
   std::function<void(const std::string& who, const action&)> verify;
+  /// Given only where there is no copy to compare with.
+  double items_scanned = 0;
 };
 
 struct benchmark_case {
   std::string group;
   std::string name;
-  /// The target in percent of copy speed, or 0 for none.
+  /// The target in percent of copy speed, or without a copy of the best peer's speed. 0 is none.
   int floor;
   bool back_to_back;
   std::function<trial()> prepare;
@@ -35,12 +37,14 @@ struct benchmark_case {
 
 void add_one_line_cases(std::vector<benchmark_case>& cases);
 void add_row_cases(std::vector<benchmark_case>& cases);
+void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 
 /// The cases whose title contains a match for `pattern`.
 inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   std::vector<benchmark_case> cases;
   add_one_line_cases(cases);
   add_row_cases(cases);
+  add_in_kernel_cases(cases);
   const auto is_unwanted = [&](const benchmark_case& each) {
     return !std::regex_search(each.title(), pattern);
   };

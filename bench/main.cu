@@ -17,13 +17,18 @@ struct measurement {
   timing upsweep;
   timing best_peer;
   std::string peer_name;
+  double items_scanned;
 };
 
 measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
   const trial prepared = what.prepare();
   const action run = [&] { prepared.run(gpu); };
   prepared.verify("Upsweep", run);
-  measurement result{what.time(prepared.copy), what.time(run), {}, ""};
+  measurement result{prepared.copy ? what.time(prepared.copy) : timing{},
+                     what.time(run),
+                     {},
+                     "",
+                     prepared.items_scanned};
   for (const peer& rival : prepared.rivals) {
     prepared.verify(rival.name, rival.run);
     const timing taken = what.time(rival.run);
@@ -36,8 +41,9 @@ measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
 }
 
 void print_row(const benchmark_case& what, const measurement& result) {
-  const double ours = 100 * result.copy.microseconds / result.upsweep.microseconds;
-  const double theirs = 100 * result.copy.microseconds / result.best_peer.microseconds;
+  const timing& standard = result.items_scanned > 0 ? result.best_peer : result.copy;
+  const double ours = 100 * standard.microseconds / result.upsweep.microseconds;
+  const double theirs = 100 * standard.microseconds / result.best_peer.microseconds;
   std::printf("%-13s %-19s %8.1f %8.1f %9.1f %7.1f %7.1f %5s  %s%s%s\n", what.group.c_str(),
               what.name.c_str(), result.copy.microseconds, result.upsweep.microseconds,
               result.best_peer.microseconds, ours, theirs,
@@ -52,7 +58,9 @@ void write_json(std::ostream& json, const benchmark_case& what, const measuremen
        << what.floor << R"(, "copy_us": )" << result.copy.microseconds << R"(, "upsweep_us": )"
        << result.upsweep.microseconds << R"(, "noise": )" << result.upsweep.noise
        << R"(, "peer": ")" << result.peer_name << R"(", "peer_us": )"
-       << result.best_peer.microseconds << "}";
+       << result.best_peer.microseconds;
+  if (result.items_scanned > 0) json << R"(, "items": )" << result.items_scanned;
+  json << "}";
 }
 
 void run_all(const std::string& json_path, const std::regex& pattern) {
@@ -65,8 +73,10 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
   json << "{\n  \"gpu\": \"" << device.name << "\",\n  \"cuda\": \"" << CUDART_VERSION / 1000 << "."
        << CUDART_VERSION % 1000 / 10 << "\",\n  \"cub\": \"" << cub_version()
        << "\",\n  \"cases\": [";
-  std::printf("%s, CUB %s. Times in microseconds, then percent of copy speed.\n", device.name,
-              cub_version().c_str());
+  std::printf(
+      "%s, CUB %s. Times in microseconds, then percent of copy speed, or in a kernel of "
+      "the peer's speed.\n",
+      device.name, cub_version().c_str());
   std::printf("%-33s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
               "floor");
   const char* separator = "\n";

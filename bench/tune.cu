@@ -41,6 +41,8 @@ void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
 
   for (const benchmark_case& what : cases_matching(pattern)) {
     const trial prepared = what.prepare();
+    // Scans inside a kernel have no copy, and no tuning.
+    if (!prepared.copy) continue;
     const double copy = what.time(prepared.copy).microseconds;
     std::printf("\n%-32s %7.1f", what.title().c_str(), copy);
     for (const std::string& variant : variants) {
