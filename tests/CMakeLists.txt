@@ -21,6 +21,9 @@ set(suite one_line rows types operators known_answers float_sums iterators bad_i
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 
+set(in_kernel_suite warp block known_answers range segments grid float_sums)
+list(TRANSFORM in_kernel_suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/in_kernel/\\0_test.cpp")
+
 upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 

@@ -4,6 +4,9 @@ upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu thrust_test.cu stress_
                                errors_test.cu)
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
 
+set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
+upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
+
 upsweep_add_tests(sm_75 SOURCES wrong_architecture_test.cu)
 set_target_properties(sm_75_tests PROPERTIES CUDA_ARCHITECTURES 75-real)
 

@@ -1,23 +1,12 @@
 // Sums that round: they repeat bit for bit, and agree with each other.
 
-#include <cmath>
-
+#include "support/float_sums.hpp"
 #include "support/recipe.hpp"
 
 namespace test {
 namespace {
 
 using FloatSums = OnBackend;
-
-/// Non-negative, over a wide range of sizes, and often zero.
-std::vector<float> weights(std::int64_t count, random_bits& bits) {
-  std::vector<float> items(count);
-  for (float& item : items) {
-    const int exponent = -static_cast<int>(bits() % 24) - 20;
-    item = bits() % 3 == 0 ? 0 : std::ldexp(static_cast<float>(bits() % 1000000), exponent);
-  }
-  return items;
-}
 
 /// Its product would round differently if it were fused with the sum.
 struct third {
@@ -38,20 +27,10 @@ void check_consistency(site& on, const matrix& shape, Layout layout, bool revers
                           upsweep::totals(totals_out.data()));
   on.wait();
 
-  const std::vector<float> through = inclusive_out.read();
-  const std::vector<float> before = exclusive_out.read();
+  const paired_sums sums{items, exclusive_out.read(), inclusive_out.read()};
   const std::vector<float> totals = totals_out.read();
   for (std::int64_t row = 0; row < shape.height; ++row) {
-    const auto at = [&](std::int64_t step) {
-      return row * shape.width + (reverse ? shape.width - 1 - step : step);
-    };
-    for (std::int64_t step = 0; step < shape.width; ++step) {
-      const std::int64_t i = at(step);
-      if (step > 0 && before[i] != through[at(step - 1)]) FAIL() << "the scans disagree at " << i;
-      if (!(through[i] >= before[i])) FAIL() << "the sum falls at " << i;
-      if (items[i] == 0 && through[i] != before[i]) FAIL() << "a zero changes the sum at " << i;
-    }
-    ASSERT_EQ(totals[row], through[at(shape.width - 1)]);
+    ASSERT_TRUE(sums.agree(row * shape.width, shape.width, reverse, totals[row]));
   }
 }
 
