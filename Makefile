@@ -13,7 +13,7 @@ export BENCH_CASES := $(value CASES)
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers
 	$(CMAKE) --preset demo
-	$(CMAKE) --build build/demo
+	$(CMAKE) --build build/demo --target file_demo
 	@build/demo/examples/file_demo "$${DEMO_FILE:-$$(g++ -print-prog-name=cc1plus)}"
 
 test: compilers googletest

@@ -20,6 +20,9 @@ function(add_misuse_tests file prefix)
 endfunction()
 
 add_misuse_tests(misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}" -fsyntax-only)
+add_misuse_tests(kernel_misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}"
+                 -fsyntax-only "-I${PROJECT_SOURCE_DIR}/tests/host_simt")
+target_include_directories(kernel_misuse PRIVATE ../host_simt)
 if(CMAKE_CUDA_COMPILER)
   add_misuse_tests(gpu_misuse.cu "" "${CMAKE_CUDA_COMPILER}" -ptx)
 endif()

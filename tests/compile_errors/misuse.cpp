@@ -19,6 +19,8 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(0, ints, ints, 4);
 #elif defined(ITERATOR_AS_LAYOUT)     // the fourth argument is the layout
   inclusive_scan(where, ints, ints + 4, ints);
+#elif defined(LAYOUT_FOR_BLOCKS)      // runs only on an upsweep::block
+  inclusive_scan(where, ints, ints, columns{2, 2});
 #elif defined(REAL_SIZE)              // a size must be an integer
   inclusive_scan(where, ints, ints, rows{2, 1e3});
 #elif defined(LENGTH_BY_VALUE)        // up_to takes a pointer

@@ -5,7 +5,21 @@ upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu thrust_test.cu stress_
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
 
 set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
-upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
+upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite} own_kernels_test.cu)
+
+upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
+set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+
+set(toolkit_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+find_path(cccl_headers cuda/std/type_traits PATHS ${toolkit_headers} PATH_SUFFIXES cccl REQUIRED)
+# NVIDIA's Python packages have only the name with the version.
+string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
+find_library(nvrtc NAMES nvrtc libnvrtc.so.${cuda_major} HINTS ${toolkit_headers}
+             PATH_SUFFIXES ../lib REQUIRED)
+upsweep_add_tests(nvrtc SOURCES nvrtc_test.cu LINK "${nvrtc}")
+target_compile_definitions(nvrtc_tests PRIVATE
+  NVRTC_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/nvrtc_kernel.cu"
+  UPSWEEP_INCLUDE="${PROJECT_SOURCE_DIR}/include" CCCL_INCLUDE="${cccl_headers}")
 
 upsweep_add_tests(sm_75 SOURCES wrong_architecture_test.cu)
 set_target_properties(sm_75_tests PROPERTIES CUDA_ARCHITECTURES 75-real)

@@ -6,4 +6,9 @@ target_compile_options(host_simt PUBLIC -fno-strict-aliasing PRIVATE -O2)
 target_link_libraries(host_simt PRIVATE upsweep_warnings)
 
 upsweep_add_tests(stand_in SOURCES ${gpu_suite} plan_test.cpp LINK host_simt sanitized)
-upsweep_add_tests(stand_in_kernels SOURCES ${in_kernel_suite} LINK host_simt sanitized)
+upsweep_add_tests(stand_in_kernels SOURCES ${in_kernel_suite} misuse_test.cpp
+                  LINK host_simt sanitized)
+
+upsweep_add_tests(stand_in_release SOURCES ../in_kernel/bad_offsets_test.cpp
+                  LINK host_simt sanitized)
+target_compile_definitions(stand_in_release_tests PRIVATE NDEBUG)

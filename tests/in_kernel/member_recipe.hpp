@@ -148,18 +148,18 @@ class member_recipe {
 
   std::optional<T> solve(int first, int count) {
     const std::optional<T> identity = expected_identity<Op, T>();
-    std::optional<T> running;
-    if (has(with_init)) running = init_;
+    T running = init_;
+    bool is_open = has(with_init);
     for (int step = 0; step < count; ++step) {
       const int i = first + (has(reversed) ? count - 1 - step : step);
       const bool is_flagged = (heads_[i / Count] >> i % Count & 1) != 0;
-      if (is_flagged && !has(reversed)) running.reset();
-      const T before = running.value_or(identity.value_or(init_));
-      running = running ? static_cast<T>(Op{}(*running, items_[i])) : items_[i];
-      if (!has(reduces)) items_[i] = has(exclusive) ? before : *running;
-      if (is_flagged && has(reversed) && (identity || i > first)) running.reset();
+      if (is_flagged && !has(reversed)) is_open = false;
+      const T before = is_open ? running : identity.value_or(init_);
+      running = is_open ? Op{}(before, items_[i]) : items_[i];
+      if (!has(reduces)) items_[i] = has(exclusive) ? before : running;
+      is_open = !(is_flagged && has(reversed) && (identity || i > first));
     }
-    return running ? running : identity;
+    return is_open ? running : identity;
   }
 
   std::vector<T> items_;

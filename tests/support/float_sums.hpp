@@ -26,8 +26,7 @@ struct paired_sums {
     auto failure = ::testing::AssertionFailure();
     for (std::int64_t step = 0; step < length; ++step) {
       const std::int64_t i = at(step);
-      if (step > 0 && before[i] != through[at(step - 1)])
-        return failure << "they differ at " << i;
+      if (step > 0 && before[i] != through[at(step - 1)]) return failure << "they differ at " << i;
       if (!(through[i] >= before[i])) return failure << "the sum falls at " << i;
       if (items[i] == 0 && through[i] != before[i]) return failure << "a zero counts at " << i;
     }

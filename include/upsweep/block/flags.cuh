@@ -5,7 +5,7 @@
 #pragma once
 
 #include <upsweep/block/access.cuh>
-#include <upsweep/warp/lanes.cuh>
+#include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {
 
@@ -15,33 +15,32 @@ UPSWEEP_DEVICE int count_below(index_t edge, index_t first, int count) {
 }
 
 template <int Count, class Flags>
-UPSWEEP_DEVICE unsigned read_flags(Flags& flags, index_t n, index_t first) {
-  const auto below = [&](index_t edge) {
-    return static_cast<unsigned>((std::uint64_t{1} << count_below(edge, first, Count)) - 1);
-  };
-  const unsigned inside = below(n) & ~below(0);
-  unsigned mask = 0;
+UPSWEEP_DEVICE step_mask<Count> read_flags(Flags& flags, index_t n, index_t first) {
+  using mask = step_mask<Count>;
+  const mask inside = steps_below<mask>(count_below(n, first, Count)) &
+                      ~steps_below<mask>(count_below(0, first, Count));
+  mask found = 0;
   UPSWEEP_UNROLL(Count)
   for (int i = 0; i < Count; ++i) {
-    if ((inside & 1U << i) != 0 && device::read(flags, first + i)) mask |= 1U << i;
+    if (bit_of(inside, i) != 0 && device::read(flags, first + i)) found |= mask{1} << i;
   }
-  return mask;
+  return found;
 }
 
 template <int Count, class Words>
-UPSWEEP_DEVICE unsigned read_flags(packed_flags<Words>& flags, index_t n, index_t first) {
+UPSWEEP_DEVICE step_mask<Count> read_flags(packed_flags<Words>& flags, index_t n, index_t first) {
   using word = std::make_unsigned_t<value_of<Words>>;
   constexpr unsigned word_bits = 8 * sizeof(word);
   const int end = count_below(n, first, Count);
-  unsigned mask = 0;
+  step_mask<Count> found = 0;
   UPSWEEP_UNROLL(1)
   for (int i = count_below(0, first, Count); i < end;) {
     const auto bit = static_cast<std::uint64_t>(first + i);
     const auto loaded = static_cast<word>(device::read(flags.words, bit / word_bits));
-    mask |= static_cast<unsigned>(loaded >> bit % word_bits) << i;
+    found |= static_cast<step_mask<Count>>(loaded >> bit % word_bits) << i;
     i += static_cast<int>(word_bits - bit % word_bits);
   }
-  return mask;
+  return found;
 }
 
 template <class Flags>
@@ -61,29 +60,53 @@ UPSWEEP_DEVICE unsigned nonzero_bytes(words<16, 16> bytes) {
   return (eight_times_128(0) + eight_times_128(2) * 256) >> 7;
 }
 
+/// For lanes that each read the next bytes, as many as a Mask has bits. Eight lanes share a turn at
+/// the banks, and miss each other because they start from different vectors.
+template <class Mask>
+UPSWEEP_DEVICE Mask read_aligned_flags(const void* flags, int lane) {
+  constexpr int vectors = mask_bits<Mask> / 16;
+  const int start = lane * vectors / 8 % vectors;
+  Mask found = 0;
+  UPSWEEP_UNROLL(vectors)
+  for (int i = 0; i < vectors; ++i) {
+    found |=
+        Mask{nonzero_bytes(static_cast<const words<16, 16>*>(flags)[(start + i) & (vectors - 1)])}
+        << 16 * i;
+  }
+  return found << 16 * start | found >> (-16 * start & (mask_bits<Mask> - 1));
+}
+
 /// For a whole warp whose lanes' runs lie end to end, from `warp_first` on. Read run by run, the
-/// bytes would meet in the banks. So each lane reads 32 aligned bytes, and they exchange the bits.
-template <class Flag>
-UPSWEEP_DEVICE unsigned read_flags_together(lane_group<> lanes, Flag* flags, index_t n,
-                                            index_t warp_first, index_t first) {
-  using vector = words<16, 16>;
+/// bytes would meet in the banks. So each lane reads an aligned chunk, and they exchange the bits.
+template <int Count, class Flag>
+UPSWEEP_DEVICE step_mask<Count> read_flags_together(lane_group<> lanes, Flag* flags, index_t n,
+                                                    index_t warp_first, index_t first) {
+  using mask = step_mask<Count>;
+  constexpr int chunk = mask_bits<mask>;
   const int lane = lanes.rank();
   const int skew = static_cast<int>((reinterpret_cast<std::uintptr_t>(flags) + warp_first) % 16);
-  const index_t own = warp_first - skew + 32 * lane;
-  unsigned mask = 0;
-  if (own >= 0 && own + 32 <= n) {
-    // Eight lanes share a turn at the banks, and miss each other if four take their halves swapped.
-    const auto* const halves = reinterpret_cast<const vector*>(flags + own);
-    const int swapped = lane >> 2 & 1;
-    const unsigned both = nonzero_bytes(halves[swapped]) | nonzero_bytes(halves[swapped ^ 1]) << 16;
-    mask = swapped != 0 ? both << 16 | both >> 16 : both;
-  } else if (own > -32 && own < n) {
-    mask = read_flags<32>(flags, n, own);
+  const index_t lowest = warp_first - skew;
+  const index_t own = lowest + chunk * lane;
+  const bool is_inside = own >= 0 && own + chunk <= n;
+  mask found = is_inside ? read_aligned_flags<mask>(flags + own, lane) : 0;
+
+  // A chunk across either end of the flags is read by all, a byte a lane.
+  UPSWEEP_UNROLL(1)
+  for (unsigned ragged = lanes.ballot(!is_inside && own > -chunk && own < n); ragged != 0;) {
+    const int owner = simt::highest_bit(ragged);
+    ragged ^= 1U << owner;
+    UPSWEEP_UNROLL(2)
+    for (int part = 0; part < chunk; part += warp_lanes) {
+      const index_t i = lowest + (chunk * owner + part + lane);
+      const mask votes = lanes.ballot(i >= 0 && i < n && flags[i] != Flag{});
+      if (lane == owner) found |= votes << part;
+    }
   }
+
   const unsigned bit = skew + static_cast<int>(first - warp_first);
-  const std::uint64_t low = *lanes.shuffle<unsigned>(mask, bit / 32);
-  const std::uint64_t high = *lanes.shuffle<unsigned>(mask, bit / 32 + 1);
-  return static_cast<unsigned>((high << 32 | low) >> bit % 32);
+  const mask low = *lanes.shuffle<mask>(found, bit / chunk);
+  const mask high = *lanes.shuffle<mask>(found, bit / chunk + 1);
+  return low >> bit % chunk | high << 1 << (chunk - 1 - bit % chunk);
 }
 
 }  // namespace upsweep::detail

@@ -9,16 +9,18 @@ namespace upsweep::detail {
 /// neighbouring items, where down one column they could all fall in the same bank.
 inline constexpr int least_width_for_a_thread_a_column = 16;
 
-/// Turns each layout into walks. `scan(team, walk)` runs the call over one.
-template <class Call, bool Reverse, class Team, class Scan>
+/// Turns each layout into walks, and runs the job over them.
+template <class Call, int Run, class Team, class Job>
 struct layout_walker {
+  static constexpr bool reverse = Job::reverse;
+
   template <class Size>
   UPSWEEP_DEVICE void operator()(Size count) const {
     require_count<Size>();
     const auto n = static_cast<index_t>(count);
     assert(n >= 0 && "upsweep: n is negative");
     const strides dense{0, 0, 1};
-    scan(team, strided_walk<Reverse, false>(1, greater<index_t>(n, 0), dense, dense));
+    scan(team, strided_walk<reverse, false>(1, greater<index_t>(n, 0), dense, dense));
   }
 
   template <class Length>
@@ -29,21 +31,21 @@ struct layout_walker {
 
   UPSWEEP_DEVICE void operator()(rows matrix) const {
     if (!is_usable(matrix)) return;
-    scan(team, strided_walk<Reverse, true>(matrix.height, matrix.width, {0, matrix.pitch, 1},
+    scan(team, strided_walk<reverse, true>(matrix.height, matrix.width, {0, matrix.pitch, 1},
                                            {0, matrix.out_pitch, 1}));
   }
 
   UPSWEEP_DEVICE void operator()(columns matrix) const {
     if (!is_usable(matrix)) return;
     if (matrix.width < least_width_for_a_thread_a_column) {
-      scan(team, strided_walk<Reverse, true>(matrix.width, matrix.height, {0, 1, matrix.pitch},
+      scan(team, strided_walk<reverse, true>(matrix.width, matrix.height, {0, 1, matrix.pitch},
                                              {0, 1, matrix.out_pitch}));
       return;
     }
     UPSWEEP_UNROLL(1)
     for (index_t column = team.index(); column < matrix.width; column += team.size()) {
       scan(warp_team<1, false>(0, 1),
-           strided_walk<Reverse, false>(1, matrix.height, {column, 0, matrix.pitch},
+           strided_walk<reverse, false>(1, matrix.height, {column, 0, matrix.pitch},
                                         {column, 0, matrix.out_pitch}, column));
     }
   }
@@ -52,23 +54,28 @@ struct layout_walker {
   UPSWEEP_DEVICE void operator()(offset_segments<Offsets> layout) const {
     assert(layout.items >= 0 && layout.segments >= 0 && "upsweep: n or segments is negative");
     assert(ascend(layout) && "upsweep: offsets must ascend within [0, n]");
-    scan(team, offset_walk<Reverse, Offsets>(layout));
+    scan(team, offset_walk<reverse, Offsets>(layout));
   }
 
   template <class Flags>
   UPSWEEP_DEVICE void operator()(flagged_segments<Flags> layout) const {
     if (is_unnumbered(layout.items)) {
       scan(team,
-           flag_walk<Reverse, Flags>{{0, layout.items}, layout.flags, team.index(), team.size()});
+           flag_walk<reverse, Flags>{{0, layout.items}, layout.flags, team.index(), team.size()});
     }
   }
 
   template <class Keys, class Equal>
   UPSWEEP_DEVICE void operator()(keyed_segments<Keys, Equal> layout) const {
     if (is_unnumbered(layout.items)) {
-      scan(team, key_walk<Reverse, Keys, Equal>{
+      scan(team, key_walk<reverse, Keys, Equal>{
                      {0, layout.items}, layout.keys, layout.equal, team.size()});
     }
+  }
+
+  template <class Scanners, class Walk>
+  UPSWEEP_DEVICE void scan(const Scanners& scanners, Walk walk) const {
+    round_scanner<Run, Scanners, Job, Walk>(scanners, job, walk).scan();
   }
 
   UPSWEEP_DEVICE static bool is_usable(const matrix_shape& matrix) {
@@ -99,7 +106,7 @@ struct layout_walker {
   }
 
   Team team;
-  Scan scan;
+  Job& job;
 };
 
 template <verb Verb, class View, class In, class Out, class Totals, class Layout,
@@ -109,23 +116,14 @@ UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout
   using call = range_call<Verb, In, Out, Totals, Arguments...>;
   using accumulator = typename call::accumulator;
   auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
-  const auto scan = [&](auto team, auto walk) {
-    typename call::template job<decltype(walk), decltype(init)> job{
-        in,
-        out,
-        walk,
-        detail::pick<role::op>(plus{}, arguments...),
-        detail::pick<role::transform>(absent{}, arguments...),
-        init,
-        totals};
-    round_scanner<decltype(team), decltype(job)>(team, job).scan();
-  };
+  typename call::template job<absent, decltype(init)> job{in, out, {},
+      detail::pick<role::op>(plus{}, arguments...),
+      detail::pick<role::transform>(absent{}, arguments...), init, totals};
   // Runs follow the scan, so the threads' order is the same in both directions.
-  const auto team = block.template team<accumulator, false>();
+  auto team = block.template team<accumulator, false>();
 
   simt::sync_block();
-  layout_walker<call, has<role::reverse, Arguments...>, decltype(team), decltype(scan)>{
-      team, scan}(layout);
+  layout_walker<call, run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{team, job}(layout);
   simt::sync_block();
 }
 

@@ -8,22 +8,30 @@
 
 namespace upsweep::detail {
 
-/// Odd, so that the lanes of a warp fall in different banks. Short enough to leave most of a
-/// thread's registers to the caller.
-template <class Accumulator>
-inline constexpr int run_items = (clamped(100 / int{sizeof(Accumulator)}, 1, 25) - 1) | 1;
+#ifndef RUN
+#define RUN 49
+#endif
+/// How many items a thread takes each round, in a block of `Threads`, or 0 for any. It is odd, so
+/// that the lanes of a warp fall in different banks. A long run spreads the cost of the team's
+/// scan, but a block of 1024 has only 64 registers a thread. With 49, 256 threads take 48 KiB at
+/// once.
+template <class Accumulator, int Threads>
+UPSWEEP_HOST_DEVICE constexpr int run_items() {
+  constexpr int registers = Threads > 0 && Threads <= 256 ? RUN : 25;
+  return (clamped(4 * registers / int{sizeof(Accumulator)}, 1, registers) - 1) | 1;
+}
 
-template <class Team, class Job>
+template <int Run, class Team, class Job, class Walk>
 class round_scanner {
   using accumulator = typename Job::accumulator;
   using op_type = typename Job::op_type;
-  static constexpr int run = run_items<accumulator>;
-  using items_type = thread_items<accumulator, run, true>;
+  using mask = step_mask<Run>;
+  using items_type = thread_items<accumulator, Run, true>;
   static constexpr bool needs_ranks = Job::has_totals || Job::has_init_per_line;
 
  public:
-  UPSWEEP_DEVICE round_scanner(const Team& team, Job& job)
-      : team_(team), job_(job), walk_(job.lines) {}
+  UPSWEEP_DEVICE round_scanner(const Team& team, Job& job, Walk& walk)
+      : team_(team), job_(job), walk_(walk) {}
 
   UPSWEEP_DEVICE void scan() {
     if constexpr (Job::totals_empty_lines) {
@@ -34,12 +42,12 @@ class round_scanner {
     }
     if (walk_.items <= 0) return;
 
-    const int round_items = team_.size() * run;
-    index_t position = team_.index() * run;
-    run_marks marks;
+    const int round_items = team_.size() * Run;
+    index_t position = team_.index() * Run;
+    run_marks<Run> marks;
     UPSWEEP_UNROLL(1)
     for (index_t left = walk_.items; left > 0; left -= round_items, position += round_items) {
-      marks = walk_.template mark<run>(position, marks);
+      marks = walk_.mark(position, marks);
       const auto items = static_cast<int>(lesser<index_t>(left, round_items));
       scan_round(position, marks, items, left <= round_items);
     }
@@ -48,45 +56,60 @@ class round_scanner {
  private:
   using carry_type = carry<accumulator, op_type, Team::template levels<accumulator>>;
 
-  UPSWEEP_DEVICE void scan_round(index_t position, const run_marks& marks, int items,
+  UPSWEEP_DEVICE void scan_round(index_t position, const run_marks<Run>& marks, int items,
                                  bool is_last) {
-    const int left = items - team_.index() * run;
-    const int count = clamped(left, 0, run);
-    const unsigned held = bits_below(count);
+    const int left = items - team_.index() * Run;
+    const int count = clamped(left, 0, Run);
+    const mask held = steps_below<mask>(count);
     // Steps past the end count as heads, so the operator never meets them. No run follows such a
     // run.
     items_type own;
-    own.heads = marks.edges | (bits_below(run) ^ held);
-    own.heads &= bits_below(run);
-    if (held != 0) load(own, held, position, marks.rank);
-    const summary<accumulator> sum = own.scan_alone(job_.op);
+    own.heads = marks.edges | (steps_below<mask>(Run) ^ held);
+    own.heads &= steps_below<mask>(Run);
+    // Compiled apart, a warp of whole runs needs no test of which steps it holds.
+    const bool is_whole =
+        lesser((team_.index() | (warp_lanes - 1)) + 1, team_.size()) * Run <= items;
+#ifndef ONELOAD
+    if (is_whole) {
+      load(own, steps_below<mask>(Run), position, marks.rank);
+    } else
+#endif
+    {
+      load(own, held, position, marks.rank);
+    }
+    const summary<accumulator> sum = own.summarize(job_.op);
 
     // The walk begins with a head, so the first round makes no use of `carried_`.
-    const active_ranks active = team_.lowest(divide_up<unsigned>(items, run), count > 0);
+    const active_ranks active = team_.lowest(divide_up<unsigned>(items, Run), count > 0);
     carry_type before;
     const auto scanned = team_.template scan<true>(sum, active, *carried_, before, job_.op);
     carried_ = team_.total(scanned, active, *carried_, job_.op);
 
-    const unsigned ends = marks.edges >> 1 | (is_last && left == count ? 1U << count >> 1 : 0);
+    const mask ends = marks.edges >> 1 | (is_last && left == count ? mask{1} << count >> 1 : 0);
     if (Job::has_out || ends != 0) {
       own.join(before, job_.op);
-      if (held != 0) store(own, held, position, marks.rank, ends);
+#ifdef TWOSTORE
+      if (is_whole)
+        store(own, steps_below<mask>(Run), position, marks.rank, ends);
+      else
+#endif
+        store(own, held, position, marks.rank, ends);
     }
   }
 
   /// Init joins the first item of each line.
-  UPSWEEP_DEVICE void load(items_type& own, unsigned held, index_t position, index_t rank) {
+  UPSWEEP_DEVICE void load(items_type& own, mask held, index_t position, index_t rank) {
     cursor from = walk_.input(position, rank);
-    UPSWEEP_UNROLL(run)
-    for (int step = 0; step < run; ++step) {
+    UPSWEEP_UNROLL(Run)
+    for (int step = 0; step < Run; ++step) {
       if (step > 0) from.advance(own.is_head(step));
-      if ((held & 1U << step) == 0) continue;
+      if (bit_of(held, step) == 0) continue;
       own.values[step] = device::lift(job_, device::read(job_.in, from.offset));
     }
     if constexpr (Job::has_init) {
-      UPSWEEP_UNROLL(run)
-      for (int step = 0; step < run; ++step) {
-        if ((own.heads & held & 1U << step) == 0) continue;
+      UPSWEEP_UNROLL(Run)
+      for (int step = 0; step < Run; ++step) {
+        if (bit_of(own.heads & held, step) == 0) continue;
         if (Job::has_init_per_line && step > 0) enter_line(rank, position + step);
         last_init_ = device::init_of(job_, number(rank));
         own.values[step] = device::combine(job_.op, *last_init_, *own.values[step]);
@@ -94,14 +117,14 @@ class round_scanner {
     }
   }
 
-  UPSWEEP_DEVICE void store(const items_type& own, unsigned held, index_t position, index_t rank,
-                            [[maybe_unused]] unsigned ends) {
+  UPSWEEP_DEVICE void store(const items_type& own, mask held, index_t position, index_t rank,
+                            [[maybe_unused]] mask ends) {
     cursor to = walk_.output(position, rank);
-    UPSWEEP_UNROLL(run)
-    for (int step = 0; step < run; ++step) {
+    UPSWEEP_UNROLL(Run)
+    for (int step = 0; step < Run; ++step) {
       const bool is_head = own.is_head(step);
       if (step > 0) to.advance(is_head);
-      if ((held & 1U << step) == 0) continue;
+      if (bit_of(held, step) == 0) continue;
       if (step > 0 && is_head) enter_line(rank, position + step);
       if constexpr (Job::exclusive) {
         const bool is_last_head = (own.heads & held) >> step == 1;
@@ -112,7 +135,7 @@ class round_scanner {
         device::write(job_.out, to.offset, *own.values[step]);
       }
       if constexpr (Job::has_totals) {
-        if ((ends >> step & 1) != 0) device::write(job_.totals, number(rank), *own.values[step]);
+        if (bit_of(ends, step) != 0) device::write(job_.totals, number(rank), *own.values[step]);
       }
     }
   }
@@ -143,7 +166,7 @@ class round_scanner {
 
   Team team_;
   Job& job_;
-  decltype(Job::lines)& walk_;
+  Walk& walk_;
   box<accumulator> carried_;
   box<accumulator> last_init_;
 };

@@ -108,7 +108,7 @@ class block_team {
     const int slot = lanes.index() * stride;
     summary<T> own;
     if (active.has_caller)
-      own = {shared_.totals[slot].template load<T>(), Segmented && shared_.heads[slot]};
+      own = {shared_.totals[slot].template load<T>(), Segmented ? shared_.heads[slot] : 0};
     if constexpr (is_present<Incoming>) {
       if (lanes.rank() == active.begin) {
         shared_.totals[slot].store(box<T>(incoming));

@@ -34,6 +34,7 @@ struct block_shared {
 template <class T, int Threads>
 struct block_view {
   using shared_type = block_shared<T, Threads>;
+  static constexpr int named_threads = Threads;
 
   UPSWEEP_DEVICE static int threads() { return Threads == 0 ? simt::block_size() : Threads; }
 

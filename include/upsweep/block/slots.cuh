@@ -33,7 +33,7 @@ struct span_slots {
 
   slot<T> totals[Spans];
   slot<T> block_total;
-  bool heads[Spans];
+  unsigned heads[Spans];
   bool lowest_flags[MostWarps];
 };
 

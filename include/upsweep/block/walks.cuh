@@ -10,10 +10,11 @@
 namespace upsweep::detail {
 
 /// Where lines begin in one run.
+template <int Run>
 struct run_marks {
   /// Bit `i` says whether a line begins `i` items into the run. Where lines are numbered, the bit
   /// after the run's last item says whether that ends one. Higher bits mean nothing.
-  unsigned edges = 0;
+  step_mask<Run> edges = 0;
   /// The line of the run's first item.
   index_t rank = 0;
 };
@@ -54,14 +55,15 @@ class strided_walk {
         first_number_(first_number) {}
 
   template <int Run>
-  UPSWEEP_DEVICE run_marks mark(index_t position, const run_marks& /*earlier*/) const {
+  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& /*earlier*/) const {
     const index_t rank = Many ? static_cast<std::uint64_t>(position) / length_ : 0;
     const index_t done = position - rank * length_;
-    unsigned edges = done == 0 ? 1 : 0;
+    step_mask<Run> edges = done == 0 ? 1 : 0;
     if constexpr (Many) {
       const int period = count_below(length_, 0, Run + 1);
       UPSWEEP_UNROLL(1)
-      for (int i = count_below(length_, done, Run + 1); i <= Run; i += period) edges |= 1U << i;
+      for (int i = count_below(length_, done, Run + 1); i <= Run; i += period)
+        edges |= step_mask<Run>{1} << i;
     }
     return {edges, rank};
   }
@@ -113,22 +115,23 @@ template <bool Reverse, class Flags>
 struct flag_walk : dense_walk<Reverse> {
   /// For the whole block.
   template <int Run>
-  UPSWEEP_DEVICE run_marks mark(index_t position, const run_marks& /*earlier*/) {
+  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& /*earlier*/) {
     // In reverse, an item is a head if the one above it has a flag.
     const index_t lowest = Reverse ? this->items - position - (Run - 1) : position;
-    const unsigned mask = read<Run>(lowest);
-    const unsigned edges = Reverse ? simt::reverse_bits(mask) >> (32 - Run) : mask;
+    const step_mask<Run> found = read<Run>(lowest);
+    const step_mask<Run> edges =
+        Reverse ? simt::reverse_bits(found) >> (mask_bits<step_mask<Run>> - Run) : found;
     return {edges | (position == 0 ? 1 : 0)};
   }
 
   template <int Run>
-  UPSWEEP_DEVICE unsigned read(index_t lowest) {
+  UPSWEEP_DEVICE step_mask<Run> read(index_t lowest) {
     if constexpr (are_bytes<Flags>) {
       const lane_group<> lanes(thread);
       const int runs_below = Reverse ? warp_lanes - 1 - lanes.rank() : lanes.rank();
       if ((thread | (warp_lanes - 1)) < threads) {
-        return detail::read_flags_together(lanes, flags, this->items, lowest - runs_below * Run,
-                                           lowest);
+        return detail::read_flags_together<Run>(lanes, flags, this->items,
+                                                lowest - runs_below * Run, lowest);
       }
     }
     return detail::read_flags<Run>(flags, this->items, lowest);
@@ -142,18 +145,20 @@ struct flag_walk : dense_walk<Reverse> {
 template <bool Reverse, class Keys, class Equal>
 struct key_walk : dense_walk<Reverse> {
   /// The output may be the keys, and by the next round the key before it is gone. So a thread marks
-  /// its next run's first item a round ahead, and keeps that in the top bit.
+  /// its next run's first item a round ahead, and keeps that in bit `Run`.
   template <int Run>
-  UPSWEEP_DEVICE run_marks mark(index_t position, const run_marks& earlier) {
+  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& earlier) {
     const int count = count_below(this->items, position, Run);
     if (count == 0) return {};
     const index_t round_items = threads * Run;
-    unsigned edges = earlier.edges >> 31;
+    step_mask<Run> edges = earlier.edges >> Run;
     if (position < round_items) edges = position == 0 || is_head(position) ? 1 : 0;
-    if (position + round_items < this->items && is_head(position + round_items)) edges |= 1U << 31;
+    if (position + round_items < this->items && is_head(position + round_items)) {
+      edges |= step_mask<Run>{1} << Run;
+    }
     UPSWEEP_UNROLL(Run)
     for (int i = 1; i < Run; ++i) {
-      if (i < count && is_head(position + i)) edges |= 1U << i;
+      if (i < count && is_head(position + i)) edges |= step_mask<Run>{1} << i;
     }
     return {edges};
   }
@@ -191,16 +196,16 @@ class offset_walk : public dense_walk<Reverse> {
   }
 
   template <int Run>
-  UPSWEEP_DEVICE run_marks mark(index_t position, const run_marks& earlier) {
+  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& earlier) {
     if (position >= this->items) return earlier;
-    run_marks marks{0, search(earlier.rank, position)};
+    run_marks<Run> marks{0, search(earlier.rank, position)};
     if (position == 0 || start(marks.rank) == position) marks.edges = 1;
     index_t reached = position;
     UPSWEEP_UNROLL(1)
     for (index_t rank = marks.rank;; rank = next_rank(rank, reached)) {
       const index_t end = start(rank + 1);
       if (end <= reached || end > position + Run) return marks;
-      marks.edges |= 1U << (end - position);
+      marks.edges |= step_mask<Run>{1} << (end - position);
       reached = end;
     }
   }

@@ -62,12 +62,6 @@ UPSWEEP_DEVICE int highest_bit(unsigned mask) {
 
 UPSWEEP_DEVICE int bit_width(unsigned number) { return 32 - __clz(static_cast<int>(number)); }
 
-/// The highest set bit and every bit below it.
-UPSWEEP_DEVICE unsigned bits_through_highest(unsigned mask) {
-  asm("{.reg .u32 zeros; bfind.shiftamt.u32 zeros, %0; shr.u32 %0, -1, zeros;}" : "+r"(mask));
-  return mask;
-}
-
 UPSWEEP_DEVICE std::uint32_t reverse_bits(std::uint32_t mask) { return __brev(mask); }
 UPSWEEP_DEVICE std::uint64_t reverse_bits(std::uint64_t mask) { return __brevll(mask); }
 

@@ -5,21 +5,53 @@
 
 namespace upsweep::detail {
 
+/// A bit for each of a thread's `Count` items.
+template <int Count>
+using step_mask = std::conditional_t<(Count > 32), std::uint64_t, std::uint32_t>;
+
+template <class Mask>
+inline constexpr int mask_bits = 8 * sizeof(Mask);
+
+template <class Mask>
+UPSWEEP_DEVICE Mask steps_below(int step) {
+  return step >= mask_bits<Mask> ? ~Mask{0} : (Mask{1} << step) - 1;
+}
+
+/// Zero or not.
+template <class Mask>
+UPSWEEP_DEVICE unsigned bit_of(Mask bits, int step) {
+  return static_cast<unsigned>(bits >> (step & (mask_bits<Mask> - 32))) & 1U << (step & 31);
+}
+
 /// One thread's items. Steps count them in scan order.
 template <class T, int Count, bool Segmented>
 struct thread_items {
-  using mask = std::conditional_t<(Count > 32), std::uint64_t, std::uint32_t>;
-  static constexpr int mask_bits = 8 * sizeof(mask);
+  using mask = step_mask<Count>;
+
+  /// One instruction adds three words, so a total alone costs half of a scan.
+  template <class Op>
+  static constexpr bool scans_once = !Segmented && device::is_word_sum<Op, T>;
 
   UPSWEEP_DEVICE bool holds(int step) const { return begin <= step && step < end; }
 
   UPSWEEP_DEVICE bool is_head(int step) const { return Segmented && bit_of(heads, step) != 0; }
 
-  /// Replaces the items with their inclusive scan within the thread.
+  /// The first of two passes, which together replace the items with their inclusive scan.
+  template <class Op>
+  UPSWEEP_DEVICE summary<T> summarize(Op& op) {
+    if constexpr (scans_once<Op>) {
+      T total = 0;
+      for (const box<T>& value : values) total = op(total, *value);
+      return {total};
+    } else {
+      return scan_alone(op);
+    }
+  }
+
   template <class Op>
   UPSWEEP_DEVICE summary<T> scan_alone(Op& op) {
-    const mask alone =
-        heads | (steps_below(Count) & ~steps_below(end)) | (steps_below(begin + 1) & ~mask{1});
+    const mask alone = heads | (steps_below<mask>(Count) & ~steps_below<mask>(end)) |
+                       (steps_below<mask>(begin + 1) & ~mask{1});
     box<T> total = values[0];
     UPSWEEP_UNROLL(Count)
     for (int step = 1; step < Count; ++step) {
@@ -27,34 +59,28 @@ struct thread_items {
       values[step] = device::combine_unless(is_alone, op, *values[step - 1], *values[step]);
       if (step < end) total = values[step];
     }
-    return {total, heads != 0};
+    return {total, heads != 0 ? 1U : 0U};
   }
 
-  /// After `scan_alone`, joins the carry to the items before the first head.
+  /// The second pass joins the carry to the items before the first head.
   template <class Carry, class Op>
   UPSWEEP_DEVICE void join(const Carry& before, Op& op) {
     const mask before_first_head = ~heads & (heads - 1);
     carried = before.finish(*before.start(), op);
     UPSWEEP_UNROLL(Count)
     for (int step = 0; step < Count; ++step) {
-      if (!holds(step)) continue;
-      values[step] =
-          before.join_if(Segmented ? bit_of(before_first_head, step) : 1, *values[step], op);
+      if constexpr (scans_once<Op>) {
+        values[step] = op(step == 0 ? *carried : *values[step - 1], *values[step]);
+      } else if (holds(step)) {
+        values[step] =
+            before.join_if(Segmented ? bit_of(before_first_head, step) : 1, *values[step], op);
+      }
     }
   }
 
   /// After `join`, the running value before an item. It means nothing where nothing precedes it.
   UPSWEEP_DEVICE T previous(int step) const {
     return step == 0 || step == begin ? *carried : *values[step - 1];
-  }
-
-  UPSWEEP_DEVICE static mask steps_below(int step) {
-    return step >= mask_bits ? ~mask{0} : (mask{1} << step) - 1;
-  }
-
-  /// Zero or not.
-  UPSWEEP_DEVICE static unsigned bit_of(mask bits, int step) {
-    return static_cast<unsigned>(bits >> (step & 32)) & 1U << (step & 31);
   }
 
   box<T> values[Count];

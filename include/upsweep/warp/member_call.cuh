@@ -35,8 +35,6 @@ struct member_call {
                 "the items before the call.");
   static_assert(!std::is_const_v<total_type>,
                 "upsweep: total writes to its variable, so pass one that is not const.");
-  static_assert(!std::is_array_v<In>,
-                "upsweep: an array is scanned in place, so pass one that is not const.");
   static_assert(!std::is_same_v<heads_type, one_flag> || Count == 1,
                 "upsweep: head is for one item a thread, so for an array pass "
                 "upsweep::heads(bit_mask).");
@@ -55,6 +53,8 @@ struct member_call {
   template <class Team, class Item>
   UPSWEEP_DEVICE static void run(const Team& team, Item* items, box<accumulator>& result,
                                  Arguments... arguments) {
+    static_assert(Verb == verb::reduce || !std::is_const_v<Item>,
+                  "upsweep: an array is scanned in place, so pass one that is not const.");
     auto op = detail::pick<role::op>(plus{}, arguments...);
     auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
     const int all_items = team.size() * Count;
@@ -74,21 +74,17 @@ struct member_call {
     }
     const bool ends_closed = mark_heads(team, own, pick<role::heads>(absent{}, arguments...));
 
-    const auto scan_into = [&](auto& before) {
-      const auto scanned =
-          team.template scan<segmented>(own.scan_alone(op), active, init, before, op);
-      if constexpr (wants_total) result = team.total(scanned, active, init, op);
-    };
-    if constexpr (Verb == verb::reduce) {
-      no_carry unwanted;
-      scan_into(unwanted);
-    } else if constexpr (Verb == verb::inclusive_scan && Count == 1) {
-      joining_carry<accumulator> item;
-      scan_into(item);
-      if (held > 0) detail::overwrite(items[0], device::convert<Item>(*item.result));
-    } else {
-      carry<accumulator, op_type, Team::template levels<decltype(init)>> before;
-      scan_into(before);
+    using carry_type = std::conditional_t<
+        Verb == verb::reduce, no_carry,
+        std::conditional_t<Verb == verb::inclusive_scan && Count == 1, joining_carry<accumulator>,
+                           carry<accumulator, op_type, Team::template levels<decltype(init)>>>>;
+    carry_type before;
+    const auto scanned = team.template scan<segmented>(own.summarize(op), active, init, before, op);
+    if constexpr (wants_total) result = team.total(scanned, active, init, op);
+
+    if constexpr (std::is_same_v<carry_type, joining_carry<accumulator>>) {
+      if (held > 0) detail::overwrite(items[0], device::convert<Item>(*before.result));
+    } else if constexpr (Verb != verb::reduce) {
       own.join(before, op);
       const bool is_first = !has_init && team.rank() == active.begin;
       UPSWEEP_UNROLL(Count)
@@ -120,7 +116,7 @@ struct member_call {
                                         [[maybe_unused]] heads_type given) {
     using mask = typename items_type::mask;
     if constexpr (segmented) {
-      mask flags = items_type::steps_below(own.end - own.begin);
+      mask flags = steps_below<mask>(own.end - own.begin);
       if constexpr (std::is_same_v<heads_type, one_flag>) {
         flags &= given.is_set ? 1 : 0;
       } else {
@@ -129,8 +125,8 @@ struct member_call {
       own.heads = flags;
       if constexpr (reverse) {
         const other_flags others = team.exchange_flags((flags & 1) != 0);
-        own.heads = simt::reverse_bits(flags >> 1) >> (items_type::mask_bits - Count) |
-                    (others.next ? 1 : 0);
+        own.heads =
+            simt::reverse_bits(flags >> 1) >> (mask_bits<mask> - Count) | (others.next ? 1 : 0);
         return others.lowest;
       }
     }

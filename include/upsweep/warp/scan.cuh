@@ -11,8 +11,8 @@ template <class T>
 struct summary {
   /// The combination from the last head among them, or of them all if there is none.
   box<T> total;
-  /// Whether any of them is a head: the first item of a line.
-  bool has_head = false;
+  /// Not zero if any of them is a head: the first item of a line.
+  unsigned has_head = 0;
 };
 
 /// The threads that bring a value, by rank in scan order. The rest only take part.
@@ -85,15 +85,9 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
   const unsigned heads_before = heads & (from_run_start & bits_below(rank));
   const unsigned heads_through = heads & (from_run_start & ~(~1U << rank));
 
-  // The digits of a rank say at which levels there are spans before it. Those that it shares with
-  // the first rank of its line do not count.
-  int first = 0;
-  unsigned digits = active.has_caller ? rank : 0;
-  if constexpr (Segmented || Reverse) {
-    const unsigned starts = takes == lane_parts::each_level ? heads_before : heads_through;
-    first = simt::highest_bit(starts | 1U << (Reverse ? active.begin : 0));
-    digits &= simt::bits_through_highest(rank ^ first);
-  }
+  // The highest of these bits is the first rank of the caller's line.
+  const unsigned starts = (takes == lane_parts::each_level ? heads_before : heads_through) |
+                          (Reverse ? 1U << active.begin : 0);
   const bool only_carries = Segmented && takes == lane_parts::each_level && own.has_head;
 
   box<T> through = own.total;
@@ -101,16 +95,21 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
   for (int level = 0, span = 1; span < Lanes; ++level, span *= Radix) {
     if (span >= reach) break;
     const int width = lesser(span * Radix, Lanes);
+    // The spans before the caller's count if there are any, and its line starts before its own
+    // span.
+    unsigned joins = (active.has_caller ? rank : 0) & (width - span);
+    if constexpr (Segmented || Reverse) joins = starts < (joins != 0 ? 1U << (rank & -span) : 0);
     box<T> part;
     if constexpr (Radix == 2) {
       part = group.shuffle(through, span - 1, width);
     } else {
-      part = detail::sum_spans<Radix>(group, through, span, width, first, active, op);
+      part = detail::sum_spans<Radix>(group, through, span, width, simt::highest_bit(starts | 1),
+                                      active, op);
     }
     if constexpr (takes == lane_parts::each_level) {
-      before.prepend_if(digits & (width - span), level, *part, op);
+      before.prepend_if(joins, level, *part, op);
     }
-    through = device::combine_if((only_carries ? 0 : digits) & (width - span), op, *part, *through);
+    through = device::combine_if(only_carries ? 0 : joins, op, *part, *through);
   }
 
   if constexpr (takes == lane_parts::previous_result) {
@@ -121,7 +120,7 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
     before.result = through;
   }
   const unsigned blocking = takes == lane_parts::own_result ? heads_through : heads_before;
-  return {{through, heads_through != 0}, heads, active.has_caller && blocking == 0};
+  return {{through, heads_through}, heads, active.has_caller && blocking == 0};
 }
 
 }  // namespace upsweep::detail

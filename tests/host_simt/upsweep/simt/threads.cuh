@@ -42,10 +42,6 @@ inline std::uint32_t shuffle(unsigned lanes, std::uint32_t word, int source_lane
 inline int bit_width(unsigned number) { return number == 0 ? 0 : 32 - __builtin_clz(number); }
 inline int highest_bit(unsigned mask) { return bit_width(mask) - 1; }
 
-inline unsigned bits_through_highest(unsigned mask) {
-  return mask == 0 ? 0 : ~0U >> __builtin_clz(mask);
-}
-
 template <class Mask>
 Mask reverse_bits(Mask mask) {
   Mask reversed = 0;

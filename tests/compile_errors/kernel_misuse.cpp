@@ -1,0 +1,47 @@
+// Calls inside a kernel that must not compile, selected as in misuse.cpp and built on the stand-in.
+
+#include <upsweep/grid.cuh>
+#include <upsweep/warp.cuh>
+
+using namespace upsweep;
+
+void misuse(block<int> whole, [[maybe_unused]] grid_tile<int> tile, [[maybe_unused]] int* ints,
+            [[maybe_unused]] int (&items)[4], [[maybe_unused]] int (&many)[65]) {
+  int sum = whole.reduce(1);
+#if defined(TOTALS_IN_A_MEMBER)  // write upsweep::total
+  whole.inclusive_scan(1, totals(ints));
+#elif defined(TOTAL_IN_A_RANGE)       // write upsweep::totals
+  inclusive_scan(whole, ints, ints, 4, total(sum));
+#elif defined(INIT_FROM_IN_A_MEMBER)  // write upsweep::init
+  whole.inclusive_scan(1, init_from(ints));
+#elif defined(TRANSFORM_IN_A_MEMBER)  // takes no transform
+  whole.inclusive_scan(1, transform([](int item) { return item; }));
+#elif defined(HEAD_IN_A_RANGE)        // give the flags or the length in the layout
+  inclusive_scan(whole, ints, ints, 4, head(true));
+#elif defined(HEAD_FOR_AN_ARRAY)      // head is for one item a thread
+  whole.inclusive_scan(items, head(true));
+#elif defined(BOOL_AS_HEADS)          // heads takes an integer
+  whole.inclusive_scan(items, heads(true));
+#elif defined(TOO_MANY_HEADS)         // at most 64 items a thread
+  whole.inclusive_scan(many, heads(1));
+#elif defined(BOOL_AS_VALID)          // valid takes the number of items
+  whole.inclusive_scan(1, valid(true));
+#elif defined(CONST_TOTAL)            // total writes to its variable
+  whole.inclusive_scan(1, total(std::as_const(sum)));
+#elif defined(CONST_ARRAY)            // an array is scanned in place
+  whole.inclusive_scan(std::as_const(items));
+#elif defined(SCRATCH_TOO_NARROW)     // a larger type than its block_scratch holds
+  whole.inclusive_scan(1.0);
+#elif defined(TOO_MANY_THREADS)       // a block has 1 to 1024 threads
+  block_scratch<int, 1025> scratch;
+#elif defined(ODD_GROUP)              // a group has 1, 2, 4, 8, 16 or 32 lanes
+  warp<25>{}.reduce(1);
+#elif defined(REDUCE_BY_FLAGS)        // need numbered lines
+  reduce(whole, ints, ints, by_flags(4, ints));
+#elif defined(REAL_TOTAL_IN_A_GRID)   // does not fit the grid's type
+  tile.look_back(whole, 1.0F);
+#elif defined(OPTION_IN_A_LOOK_BACK)  // takes an operator but no options
+  tile.look_back(whole, 1, reverse);
+#endif
+  whole.inclusive_scan(items, total(sum));
+}
