@@ -115,8 +115,9 @@ struct block_problem {
 
 void add_case(std::vector<benchmark_case>& cases, int threads, const std::string& name, int floor,
               std::function<trial()> prepare) {
-  cases.push_back(
-      {threads == 0 ? "any block" : "in kernel", name, floor, false, std::move(prepare)});
+  const bool is_named = threads != 0;
+  cases.push_back({is_named ? "in kernel" : "any block", name, is_named ? floor : 0, false,
+                   std::move(prepare)});
 }
 
 template <int Threads, int Count, bool Segmented, bool Exclusive = false>

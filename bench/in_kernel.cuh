@@ -31,9 +31,7 @@ __global__ __launch_bounds__(block_threads) void scan_registers(block_load load)
     heads |= (load.flags[first + i] != 0 ? 1U : 0U) << i;
   }
   Scan scan(scratch);
-#ifndef NOUNR
 #pragma unroll 4
-#endif
   for (int repeat = 0; repeat < load.repeats; ++repeat) scan(items, heads);
   for (int i = 0; i < Count; ++i) load.out[first + i] = items[i];
 }

@@ -116,14 +116,20 @@ UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout
   using call = range_call<Verb, In, Out, Totals, Arguments...>;
   using accumulator = typename call::accumulator;
   auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
-  typename call::template job<absent, decltype(init)> job{in, out, {},
+  typename call::template job<absent, decltype(init)> job{
+      in,
+      out,
+      {},
       detail::pick<role::op>(plus{}, arguments...),
-      detail::pick<role::transform>(absent{}, arguments...), init, totals};
+      detail::pick<role::transform>(absent{}, arguments...),
+      init,
+      totals};
   // Runs follow the scan, so the threads' order is the same in both directions.
   auto team = block.template team<accumulator, false>();
 
   simt::sync_block();
-  layout_walker<call, run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{team, job}(layout);
+  layout_walker<call, run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{
+      team, job}(layout);
   simt::sync_block();
 }
 

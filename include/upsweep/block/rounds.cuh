@@ -8,16 +8,13 @@
 
 namespace upsweep::detail {
 
-#ifndef RUN
-#define RUN 49
-#endif
 /// How many items a thread takes each round, in a block of `Threads`, or 0 for any. It is odd, so
 /// that the lanes of a warp fall in different banks. A long run spreads the cost of the team's
 /// scan, but a block of 1024 has only 64 registers a thread. With 49, 256 threads take 48 KiB at
 /// once.
 template <class Accumulator, int Threads>
 UPSWEEP_HOST_DEVICE constexpr int run_items() {
-  constexpr int registers = Threads > 0 && Threads <= 256 ? RUN : 25;
+  constexpr int registers = Threads > 0 && Threads <= 256 ? 49 : 25;
   return (clamped(4 * registers / int{sizeof(Accumulator)}, 1, registers) - 1) | 1;
 }
 
@@ -69,12 +66,9 @@ class round_scanner {
     // Compiled apart, a warp of whole runs needs no test of which steps it holds.
     const bool is_whole =
         lesser((team_.index() | (warp_lanes - 1)) + 1, team_.size()) * Run <= items;
-#ifndef ONELOAD
     if (is_whole) {
       load(own, steps_below<mask>(Run), position, marks.rank);
-    } else
-#endif
-    {
+    } else {
       load(own, held, position, marks.rank);
     }
     const summary<accumulator> sum = own.summarize(job_.op);
@@ -88,12 +82,7 @@ class round_scanner {
     const mask ends = marks.edges >> 1 | (is_last && left == count ? mask{1} << count >> 1 : 0);
     if (Job::has_out || ends != 0) {
       own.join(before, job_.op);
-#ifdef TWOSTORE
-      if (is_whole)
-        store(own, steps_below<mask>(Run), position, marks.rank, ends);
-      else
-#endif
-        store(own, held, position, marks.rank, ends);
+      store(own, held, position, marks.rank, ends);
     }
   }
 

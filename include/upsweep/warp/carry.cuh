@@ -31,9 +31,6 @@ class merged_carry {
   /// An addition at each level is cheaper than one more shuffle, unless each needs its own
   /// condition.
   UPSWEEP_DEVICE static constexpr lane_parts takes(bool segmented) {
-#ifdef PREV
-    return lane_parts::previous_result;
-#endif
     return is_word_sum && !segmented ? lane_parts::each_level : lane_parts::previous_result;
   }
 
