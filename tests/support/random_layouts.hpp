@@ -102,7 +102,8 @@ struct lines_by_offsets : listed_lines {
   buffer<Offset> offsets;
 };
 
-/// `Packed` flags are the bits of a `Word`. Otherwise a flag is a `Word` with any one bit set.
+/// `Packed` flags are the bits of a `Word`. Otherwise a flag is a `Word` that is 1, or at times has
+/// any one bit set.
 template <class Word, bool Packed = false>
 struct lines_by_flags : listed_lines {
   lines_by_flags(std::int64_t n, random_bits& bits)
@@ -113,9 +114,10 @@ struct lines_by_flags : listed_lines {
     constexpr std::int64_t per_word = Packed ? word_bits : 1;
     std::vector<Word> words((in_items + per_word - 1) / per_word);
     const std::vector<std::int64_t> edges = random_edges(in_items, bits);
+    const std::int64_t bits_in_use = bits() % 2 == 0 ? 1 : word_bits;
     for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
       add(edges[i], edges[i + 1]);
-      const std::int64_t bit = Packed ? edges[i] % word_bits : below(word_bits, bits);
+      const std::int64_t bit = Packed ? edges[i] % word_bits : below(bits_in_use, bits);
       if (i > 0 || bits() % 2 == 0) words[edges[i] / per_word] |= std::uint64_t{1} << bit;
     }
     return words;

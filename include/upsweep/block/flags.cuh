@@ -9,11 +9,6 @@
 
 namespace upsweep::detail {
 
-/// The part of `count` indices from `first` that lies below `edge`.
-UPSWEEP_DEVICE int count_below(index_t edge, index_t first, int count) {
-  return static_cast<int>(clamped<index_t>(edge - first, 0, count));
-}
-
 template <int Count, class Flags>
 UPSWEEP_DEVICE step_mask<Count> read_flags(Flags& flags, index_t n, index_t first) {
   using mask = step_mask<Count>;
@@ -48,31 +43,44 @@ inline constexpr bool are_bytes = false;
 template <class Flag>
 inline constexpr bool are_bytes<Flag*> = sizeof(Flag) == 1 && !std::is_volatile_v<Flag>;
 
-/// A bit for each byte, set if the byte is not zero.
-UPSWEEP_DEVICE unsigned nonzero_bytes(words<16, 16> bytes) {
-  const auto top_bits = [&](int word) {
-    return (((bytes.at[word] & 0x7f7f7f7fU) + 0x7f7f7f7fU) | bytes.at[word]) & 0x80808080U;
+using flag_vector = words<16, 16>;
+
+/// Turns each byte that is not zero into 1.
+UPSWEEP_DEVICE unsigned as_bools(unsigned bytes) {
+  return (((bytes & 0x7f7f7f7fU) + 0x7f7f7f7fU) | bytes) >> 7 & 0x01010101U;
+}
+
+/// A bit for each byte, which is 0 or 1.
+UPSWEEP_DEVICE unsigned pack_bools(const flag_vector& bools) {
+  const auto eight = [&](int word) {
+    return simt::add_byte_products(bools.at[word], 0x08040201U,
+                                   simt::add_byte_products(bools.at[word + 1], 0x80402010U, 0));
   };
-  const auto eight_times_128 = [&](int word) {
-    return simt::add_byte_products(top_bits(word), 0x08040201U,
-                                   simt::add_byte_products(top_bits(word + 1), 0x80402010U, 0));
-  };
-  return (eight_times_128(0) + eight_times_128(2) * 256) >> 7;
+  return eight(0) + eight(2) * 256;
 }
 
 /// For lanes that each read the next bytes, as many as a Mask has bits. Eight lanes share a turn at
 /// the banks, and miss each other because they start from different vectors.
 template <class Mask>
 UPSWEEP_DEVICE Mask read_aligned_flags(const void* flags, int lane) {
-  constexpr int vectors = mask_bits<Mask> / 16;
-  const int start = lane * vectors / 8 % vectors;
-  Mask found = 0;
-  UPSWEEP_UNROLL(vectors)
-  for (int i = 0; i < vectors; ++i) {
-    found |=
-        Mask{nonzero_bytes(static_cast<const words<16, 16>*>(flags)[(start + i) & (vectors - 1)])}
-        << 16 * i;
+  constexpr int count = mask_bits<Mask> / 16;
+  const int start = lane * count / 8 % count;
+  flag_vector vectors[count];
+  unsigned bits_in_use = 0;
+  UPSWEEP_UNROLL(count)
+  for (int i = 0; i < count; ++i) {
+    vectors[i] = static_cast<const flag_vector*>(flags)[(start + i) & (count - 1)];
+    for (const unsigned word : vectors[i].at) bits_in_use |= word;
   }
+  // Nearly all flags are 0 or 1 already, and finding that out costs a sixth of making it so.
+  if ((bits_in_use & 0xfefefefeU) != 0) {
+    for (flag_vector& vector : vectors) {
+      for (auto& word : vector.at) word = as_bools(word);
+    }
+  }
+  Mask found = 0;
+  UPSWEEP_UNROLL(count)
+  for (int i = 0; i < count; ++i) found |= Mask{pack_bools(vectors[i])} << 16 * i;
   return found << 16 * start | found >> (-16 * start & (mask_bits<Mask> - 1));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/block/rounds.cuh>
+#include <upsweep/block/segment_walks.cuh>
 
 namespace upsweep::detail {
 

@@ -2,16 +2,16 @@
 // registers, the team scans them, and their running value goes on to the next round.
 #pragma once
 
+#include <upsweep/block/access.cuh>
 #include <upsweep/block/walks.cuh>
-#include <upsweep/warp/items.cuh>
 #include <upsweep/warp/team.cuh>
 
 namespace upsweep::detail {
 
-/// How many items a thread takes each round, in a block of `Threads`, or 0 for any. It is odd, so
-/// that the lanes of a warp fall in different banks. A long run spreads the cost of the team's
-/// scan, but a block of 1024 has only 64 registers a thread. With 49, 256 threads take 48 KiB at
-/// once.
+/// How many items a thread takes each round, in a block of `Threads`, or 0 for any. The count is
+/// odd, so that the lanes of a warp fall in different banks. A long run spreads the cost of the
+/// team's scan, and with 49 items 256 threads take 48 KiB in one round. But a block that may have
+/// 1024 threads has only 64 registers for each.
 template <class Accumulator, int Threads>
 UPSWEEP_HOST_DEVICE constexpr int run_items() {
   constexpr int registers = Threads > 0 && Threads <= 256 ? 49 : 25;
@@ -58,11 +58,9 @@ class round_scanner {
     const int left = items - team_.index() * Run;
     const int count = clamped(left, 0, Run);
     const mask held = steps_below<mask>(count);
-    // Steps past the end count as heads, so the operator never meets them. No run follows such a
-    // run.
+    // Steps past the end count as heads, so that the operator never meets them.
     items_type own;
-    own.heads = marks.edges | (steps_below<mask>(Run) ^ held);
-    own.heads &= steps_below<mask>(Run);
+    own.heads = (marks.edges | ~held) & steps_below<mask>(Run);
     // Compiled apart, a warp of whole runs needs no test of which steps it holds.
     const bool is_whole =
         lesser((team_.index() | (warp_lanes - 1)) + 1, team_.size()) * Run <= items;

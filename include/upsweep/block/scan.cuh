@@ -35,8 +35,7 @@ class block_team {
   template <bool Segmented, class T, class Incoming, class Carry, class Op>
   UPSWEEP_DEVICE lane_prefix<T> scan(const summary<T>& own, active_ranks active,
                                      const Incoming& incoming, Carry& before, Op& op) const {
-    // Short spans take fewer shuffles. But reals' totals must be added one by one, so those are
-    // few.
+    // Short spans take fewer shuffles. Totals of reals are added one by one, so those stay few.
     const int span = is_real_sum<Op, T> ? warp_lanes : 1 << slot_bits();
     const int lanes_begin = clamped(active.begin - (rank() & -warp_lanes), 0, warp_lanes - 1);
     const lane_prefix<T> scanned = detail::scan_lanes<Segmented, Radix>(
@@ -50,10 +49,11 @@ class block_team {
       if (Segmented) shared_.heads[slot] = scanned.through.has_head;
     }
     simt::sync_block();
-    if (index_ < warp_lanes) scan_slots<Segmented, T>(active.end - active.begin, incoming, op);
+    auto start = start_of<Segmented, T, Op>(incoming);
+    if (index_ < warp_lanes) scan_slots<Segmented, T>(active.end - active.begin, start, op);
     simt::sync_block();
 
-    const bool has_earlier = is_present<Incoming> || (rank() & -span) > active.begin;
+    const bool has_earlier = is_present<decltype(start)> || (rank() & -span) > active.begin;
     before.prepend_if(scanned.enters && has_earlier, levels<Incoming> - 1,
                       *shared_.totals[slot].template load<T>(), op);
     return scanned;
@@ -87,10 +87,20 @@ class block_team {
   /// Whole warps, so that a rank and its index fall in the same warp in both directions.
   UPSWEEP_DEVICE int ranks() const { return (size_ + 31) & -warp_lanes; }
 
-  /// There is a slot for every two to this many threads.
+  /// The base-2 logarithm of the number of threads that share a slot.
   UPSWEEP_DEVICE int slot_bits() const {
     if constexpr (Slots::spans < warp_lanes) return 5;
     return simt::bit_width((size_ - 1) >> 5);
+  }
+
+  /// With a zero before the first span, every thread adds its slot without a test.
+  template <bool Segmented, class T, class Op, class Incoming>
+  UPSWEEP_DEVICE static auto start_of([[maybe_unused]] const Incoming& incoming) {
+    if constexpr (device::is_word_sum<Op, T> && !Segmented && !is_present<Incoming>) {
+      return T{0};
+    } else {
+      return incoming;
+    }
   }
 
   /// For the first warp, a span a lane.
@@ -107,8 +117,9 @@ class block_team {
 
     const int slot = lanes.index() * stride;
     summary<T> own;
-    if (active.has_caller)
+    if (active.has_caller) {
       own = {shared_.totals[slot].template load<T>(), Segmented ? shared_.heads[slot] : 0};
+    }
     if constexpr (is_present<Incoming>) {
       if (lanes.rank() == active.begin) {
         shared_.totals[slot].store(box<T>(incoming));

@@ -5,7 +5,7 @@
 // and `is_empty`.
 #pragma once
 
-#include <upsweep/block/flags.cuh>
+#include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {
 
@@ -40,8 +40,7 @@ struct strides {
   }
 };
 
-/// Lines of one length: rows, columns, or without `Many` a single line, the caller's
-/// `first_number`.
+/// Rows or columns. Without `Many` it is one line, whose number is `first_number`.
 template <bool Reverse, bool Many>
 class strided_walk {
  public:
@@ -62,8 +61,9 @@ class strided_walk {
     if constexpr (Many) {
       const int period = count_below(length_, 0, Run + 1);
       UPSWEEP_UNROLL(1)
-      for (int i = count_below(length_, done, Run + 1); i <= Run; i += period)
+      for (int i = count_below(length_, done, Run + 1); i <= Run; i += period) {
         edges |= step_mask<Run>{1} << i;
+      }
     }
     return {edges, rank};
   }
@@ -94,160 +94,6 @@ class strided_walk {
   strides in_;
   strides out_;
   index_t first_number_;
-};
-
-/// Consecutive items from index `first`, which the segmented walks divide.
-template <bool Reverse>
-struct dense_walk {
-  UPSWEEP_DEVICE cursor input(index_t position, index_t /*rank*/) const {
-    constexpr index_t step = Reverse ? -1 : 1;
-    return {first + (Reverse ? items - 1 - position : position), step, step};
-  }
-  UPSWEEP_DEVICE cursor output(index_t position, index_t rank) const {
-    return input(position, rank);
-  }
-
-  index_t first;
-  index_t items;
-};
-
-template <bool Reverse, class Flags>
-struct flag_walk : dense_walk<Reverse> {
-  /// For the whole block.
-  template <int Run>
-  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& /*earlier*/) {
-    // In reverse, an item is a head if the one above it has a flag.
-    const index_t lowest = Reverse ? this->items - position - (Run - 1) : position;
-    const step_mask<Run> found = read<Run>(lowest);
-    const step_mask<Run> edges =
-        Reverse ? simt::reverse_bits(found) >> (mask_bits<step_mask<Run>> - Run) : found;
-    return {edges | (position == 0 ? 1 : 0)};
-  }
-
-  template <int Run>
-  UPSWEEP_DEVICE step_mask<Run> read(index_t lowest) {
-    if constexpr (are_bytes<Flags>) {
-      const lane_group<> lanes(thread);
-      const int runs_below = Reverse ? warp_lanes - 1 - lanes.rank() : lanes.rank();
-      if ((thread | (warp_lanes - 1)) < threads) {
-        return detail::read_flags_together<Run>(lanes, flags, this->items,
-                                                lowest - runs_below * Run, lowest);
-      }
-    }
-    return detail::read_flags<Run>(flags, this->items, lowest);
-  }
-
-  Flags flags;
-  int thread;
-  int threads;
-};
-
-template <bool Reverse, class Keys, class Equal>
-struct key_walk : dense_walk<Reverse> {
-  /// The output may be the keys, and by the next round the key before it is gone. So a thread marks
-  /// its next run's first item a round ahead, and keeps that in bit `Run`.
-  template <int Run>
-  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& earlier) {
-    const int count = count_below(this->items, position, Run);
-    if (count == 0) return {};
-    const index_t round_items = threads * Run;
-    step_mask<Run> edges = earlier.edges >> Run;
-    if (position < round_items) edges = position == 0 || is_head(position) ? 1 : 0;
-    if (position + round_items < this->items && is_head(position + round_items)) {
-      edges |= step_mask<Run>{1} << Run;
-    }
-    UPSWEEP_UNROLL(Run)
-    for (int i = 1; i < Run; ++i) {
-      if (i < count && is_head(position + i)) edges |= step_mask<Run>{1} << i;
-    }
-    return {edges};
-  }
-
-  UPSWEEP_DEVICE bool is_head(index_t position) {
-    const index_t higher = Reverse ? this->items - position : position;
-    return !match(device::read(keys, higher - 1), device::read(keys, higher));
-  }
-
-  template <class Key>
-  UPSWEEP_DEVICE bool match(const Key& lower, const Key& higher) {
-    if constexpr (!std::is_same_v<Equal, equal_keys>) {
-      return equal(lower, higher);
-    } else if constexpr (is_half<Key>) {
-      return detail::widen(lower) == detail::widen(higher);
-    } else {
-      return lower == higher;
-    }
-  }
-
-  Keys keys;
-  Equal equal;
-  int threads;
-};
-
-/// With offsets that descend or leave [0, n], it still ends and stays inside its arrays.
-template <bool Reverse, class Offsets>
-class offset_walk : public dense_walk<Reverse> {
- public:
-  UPSWEEP_DEVICE explicit offset_walk(const offset_segments<Offsets>& layout)
-      : dense_walk<Reverse>{0, 0}, lines(layout.segments), offsets_(layout.offsets) {
-    if (lines <= 0 || layout.items <= 0) return;
-    this->first = clamped<index_t>(offset(0), 0, layout.items);
-    this->items = clamped(offset(lines), this->first, layout.items) - this->first;
-  }
-
-  template <int Run>
-  UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& earlier) {
-    if (position >= this->items) return earlier;
-    run_marks<Run> marks{0, search(earlier.rank, position)};
-    if (position == 0 || start(marks.rank) == position) marks.edges = 1;
-    index_t reached = position;
-    UPSWEEP_UNROLL(1)
-    for (index_t rank = marks.rank;; rank = next_rank(rank, reached)) {
-      const index_t end = start(rank + 1);
-      if (end <= reached || end > position + Run) return marks;
-      marks.edges |= step_mask<Run>{1} << (end - position);
-      reached = end;
-    }
-  }
-
-  UPSWEEP_DEVICE index_t number(index_t rank) const { return Reverse ? lines - 1 - rank : rank; }
-  UPSWEEP_DEVICE index_t next_rank(index_t rank, index_t position) {
-    return search(lesser(rank + 1, lines - 1), position);
-  }
-  UPSWEEP_DEVICE bool is_empty(index_t rank) {
-    return this->items == 0 || start(rank) == start(rank + 1);
-  }
-
-  const index_t lines;
-
- private:
-  UPSWEEP_DEVICE index_t offset(index_t number) {
-    return static_cast<index_t>(device::read(offsets_, number));
-  }
-
-  /// The position at which a line begins.
-  UPSWEEP_DEVICE index_t start(index_t rank) {
-    const index_t end = this->first + this->items;
-    const index_t edge = clamped(offset(Reverse ? lines - rank : rank), this->first, end);
-    return Reverse ? end - edge : edge - this->first;
-  }
-
-  /// The line that holds `position`, which is not before line `low`. The stride doubles and then
-  /// halves, so the cost grows with the logarithm of the distance.
-  UPSWEEP_DEVICE index_t search(index_t low, index_t position) {
-    bool doubles = true;
-    UPSWEEP_UNROLL(1)
-    for (index_t stride = 1; stride > 0; stride = doubles ? stride * 2 : stride / 2) {
-      if (low + stride < lines && start(low + stride) <= position) {
-        low += stride;
-      } else {
-        doubles = false;
-      }
-    }
-    return low;
-  }
-
-  Offsets offsets_;
 };
 
 }  // namespace upsweep::detail

@@ -17,6 +17,11 @@ UPSWEEP_DEVICE Mask steps_below(int step) {
   return step >= mask_bits<Mask> ? ~Mask{0} : (Mask{1} << step) - 1;
 }
 
+/// The part of `count` indices from `first` that lies below `edge`.
+UPSWEEP_DEVICE int count_below(index_t edge, index_t first, int count) {
+  return static_cast<int>(clamped<index_t>(edge - first, 0, count));
+}
+
 /// Zero or not.
 template <class Mask>
 UPSWEEP_DEVICE unsigned bit_of(Mask bits, int step) {
@@ -48,20 +53,6 @@ struct thread_items {
     }
   }
 
-  template <class Op>
-  UPSWEEP_DEVICE summary<T> scan_alone(Op& op) {
-    const mask alone = heads | (steps_below<mask>(Count) & ~steps_below<mask>(end)) |
-                       (steps_below<mask>(begin + 1) & ~mask{1});
-    box<T> total = values[0];
-    UPSWEEP_UNROLL(Count)
-    for (int step = 1; step < Count; ++step) {
-      const unsigned is_alone = Segmented ? bit_of(alone, step) : step <= begin || step >= end;
-      values[step] = device::combine_unless(is_alone, op, *values[step - 1], *values[step]);
-      if (step < end) total = values[step];
-    }
-    return {total, heads != 0 ? 1U : 0U};
-  }
-
   /// The second pass joins the carry to the items before the first head.
   template <class Carry, class Op>
   UPSWEEP_DEVICE void join(const Carry& before, Op& op) {
@@ -90,6 +81,22 @@ struct thread_items {
   int end = Count;
   /// By step, and only among those.
   mask heads = 0;
+
+ private:
+  /// Scans the items as if no other thread had any.
+  template <class Op>
+  UPSWEEP_DEVICE summary<T> scan_alone(Op& op) {
+    const mask alone = heads | (steps_below<mask>(Count) & ~steps_below<mask>(end)) |
+                       (steps_below<mask>(begin + 1) & ~mask{1});
+    box<T> total = values[0];
+    UPSWEEP_UNROLL(Count)
+    for (int step = 1; step < Count; ++step) {
+      const unsigned is_alone = Segmented ? bit_of(alone, step) : step <= begin || step >= end;
+      values[step] = device::combine_unless(is_alone, op, *values[step - 1], *values[step]);
+      if (step < end) total = values[step];
+    }
+    return {total, heads != 0 ? 1U : 0U};
+  }
 };
 
 }  // namespace upsweep::detail

@@ -95,8 +95,7 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
   for (int level = 0, span = 1; span < Lanes; ++level, span *= Radix) {
     if (span >= reach) break;
     const int width = lesser(span * Radix, Lanes);
-    // The spans before the caller's count if there are any, and its line starts before its own
-    // span.
+    // Earlier spans count if there are any and the caller's line starts in one of them.
     unsigned joins = (active.has_caller ? rank : 0) & (width - span);
     if constexpr (Segmented || Reverse) joins = starts < (joins != 0 ? 1U << (rank & -span) : 0);
     box<T> part;
