@@ -1,4 +1,4 @@
-add_library(host_simt STATIC fiber.cpp machine.cpp)
+add_library(host_simt STATIC copies.cpp fiber.cpp machine.cpp)
 # This folder comes first, so its upsweep/simt/ hides the library's.
 target_include_directories(host_simt PUBLIC .)
 # Kernels read shared memory as words, whatever was stored there.

@@ -1,88 +1,24 @@
+// The scheduler, and the places where threads wait for each other.
+
 #include "machine.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <list>
-#include <map>
 #include <memory>
 #include <numeric>
 #include <random>
 #include <vector>
 
-#include "fiber.hpp"
+#include "state.hpp"
 
 namespace host_simt {
 namespace {
 
-constexpr int lanes = 32;
 constexpr unsigned most_resident_blocks = 6;
-constexpr int garbage = 0xcd;
-
-struct block;
-
-struct transfer {
-  void* to;
-  const void* from;
-  std::size_t bytes;
-};
-
-struct thread {
-  block* home = nullptr;
-  int index = 0;
-  std::unique_ptr<fiber> stack;
-  std::vector<const void*> polled_words;
-  std::uint64_t polled_after = 0;
-  std::vector<transfer> copies;
-  std::vector<transfer> stores;
-};
-
-/// Where the lanes under one mask meet.
-struct exchange {
-  exchange() { std::memset(words, garbage, sizeof words); }
-
-  std::vector<thread*> waiting;
-  warp_call call{};
-  unsigned completed = 0;
-  /// Two sets, because a lane may reach the next exchange before another has read this one.
-  std::uint32_t words[2][lanes];
-};
-
-using warp = std::map<unsigned, exchange>;
-
-struct block {
-  unsigned index = 0;
-  /// The chance in 16 that the block runs when it is picked.
-  unsigned pace = 0;
-  int live_threads = 0;
-  std::unique_ptr<void, decltype(&std::free)> shared{nullptr, std::free};
-  std::vector<thread> threads;
-  std::vector<warp> warps;
-  std::vector<thread*> ready;
-  std::vector<thread*> at_barrier;
-  std::map<const void*, transfer> loads;
-};
-
-struct grid {
-  const std::function<void()>* kernel = nullptr;
-  unsigned blocks = 0;
-  int shared_bytes = 0;
-  std::list<block> resident;
-  std::vector<thread*> polling;
-  std::uint64_t publications = 1;
-  const char* broken_rule = nullptr;
-};
 
 std::minstd_rand dice;  // NOLINT(bugprone-throwing-static-initialization): it only stores a seed.
 std::vector<std::unique_ptr<fiber>> idle_fibers;
-grid* launched = nullptr;
-thread* self = nullptr;
-
-void require(bool condition, const char* rule) {
-  if (condition) return;
-  launched->broken_rule = rule;
-  fiber::pause();
-}
 
 void wake(std::vector<thread*>& sleepers) {
   for (thread* sleeper : sleepers) sleeper->home->ready.push_back(sleeper);
@@ -143,19 +79,6 @@ std::vector<unsigned> hostile_order(unsigned blocks) {
   std::iota(order.rbegin(), order.rend(), 0);
   if (dice() % 2 == 0) std::shuffle(order.begin(), order.end(), dice);
   return order;
-}
-
-transfer checked_transfer(void* to, const void* from, int bytes, unsigned alignment, int since) {
-  const auto address = [](const void* p) { return reinterpret_cast<std::uintptr_t>(p); };
-  require(architecture >= since, "a kind of copy that the GPU lacks");
-  require(bytes > 0 && (address(to) | address(from) | bytes) % alignment == 0, "a misaligned copy");
-  return {to, from, static_cast<std::size_t>(bytes)};
-}
-
-void complete(std::vector<transfer>& pending) {
-  yield();
-  for (const transfer& each : pending) std::memcpy(each.to, each.from, each.bytes);
-  pending.clear();
 }
 
 }  // namespace
@@ -239,32 +162,5 @@ void after_publish() {
   wake(launched->polling);
   yield();
 }
-
-void start_async_copy(void* shared, const void* global, int bytes) {
-  self->copies.push_back(checked_transfer(shared, global, bytes, bytes, 80));
-  std::memset(shared, garbage, bytes);
-}
-
-void await_async_copies() { complete(self->copies); }
-
-void start_bulk_load(void* shared, const void* global, int bytes, std::uint64_t& completed_loads) {
-  const transfer load = checked_transfer(shared, global, bytes, 16, 90);
-  require(self->home->loads.emplace(&completed_loads, load).second, "two loads on one counter");
-  std::memset(shared, garbage, load.bytes);
-}
-
-void await_bulk_load(std::uint64_t& completed_loads, unsigned earlier_loads) {
-  if (completed_loads == earlier_loads + 1) return;
-  const auto load = self->home->loads.extract(&completed_loads);
-  require(!load.empty() && completed_loads == earlier_loads, "a wait for a load never started");
-  std::memcpy(load.mapped().to, load.mapped().from, load.mapped().bytes);
-  ++completed_loads;
-}
-
-void start_bulk_store(void* global, const void* shared, int bytes) {
-  self->stores.push_back(checked_transfer(global, shared, bytes, 16, 90));
-}
-
-void await_bulk_stores() { complete(self->stores); }
 
 }  // namespace host_simt
