@@ -41,6 +41,7 @@ class Case:
     noise: float
     peer: str
     peer_us: float
+    items: float = 0  # Given for a scan inside a kernel, which has no copy to compare with.
 
     @property
     def title(self) -> str:
@@ -61,6 +62,10 @@ def series_of(label: str, cases: list[Case], of_peer: bool) -> Series:
     return Series(label, {c.title: 100 * c.copy_us / times[c.title] for c in cases}, times)
 
 
+def markdown(lines: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
 def table(cases: list[Case], libraries: list[Series]) -> str:
     """Gives a row to each name, with the figures of its item types side by side."""
     types = ("i32", "f32", "i64", "f64")
@@ -77,7 +82,20 @@ def table(cases: list[Case], libraries: list[Series]) -> str:
         figures = [each.percent if has_floor else each.microseconds for each in libraries]
         cells = [", ".join(f"{column[case.title]:.1f}" for case in alike) for column in figures]
         lines.append([name, *cells, *([str(alike[0].floor)] if has_floor else [])])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(lines)
+
+
+def rate_table(cases: list[Case], libraries: list[Series]) -> str:
+    """Gives a row to each scan inside a kernel, and compares it with the fastest peer."""
+    has_floor = cases[0].floor > 0
+    heading = ["Billion items a second", *(each.label for each in libraries), "Times CUB"]
+    heading += ["Target"] if has_floor else []
+    lines = [heading, ["---"] * len(heading)]
+    for case in cases:
+        rates = [case.items / each.microseconds[case.title] / 1000 for each in libraries]
+        cells = [*(f"{rate:.0f}" for rate in rates), f"{rates[0] / max(rates[1:]):.2f}"]
+        lines.append([case.name, *cells, *([f"{case.floor / 100:.2f}"] if has_floor else [])])
+    return markdown(lines)
 
 
 def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
@@ -87,7 +105,8 @@ def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
         group = [case for case in cases if case.group == marker[1]]
         if not group:
             sys.exit(f"the results have no case in the group '{marker[1]}'")
-        return f"<!-- {marker[1]} -->\n{table(group, libraries)}\n<!-- end -->"
+        make = rate_table if group[0].items else table
+        return f"<!-- {marker[1]} -->\n{make(group, libraries)}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
     text = re.sub(r"<!-- ([a-z ]+) -->\n.*?<!-- end -->", filled, text, flags=re.DOTALL)
