@@ -11,7 +11,7 @@ constexpr int tiles = 1100;
 constexpr int threads = 70;
 
 __global__ void parent(kernel child) {
-  run_kernel<kernel><<<tiles, threads, sizeof(kernel::shared)>>>(child);
+  run_kernel<kernel><<<tiles, threads, sizeof(kernel::shared), nullptr>>>(child);
 }
 
 TEST_F(ChildKernel, UsesAGridAndReplays) {

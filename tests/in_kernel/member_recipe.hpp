@@ -7,7 +7,8 @@
 namespace test {
 
 /// Beside those in recipe.hpp, where `with_totals` stands for `total`.
-enum member_feature : unsigned { with_heads = 256, with_valid = 512 };
+inline constexpr unsigned with_heads = 256;
+inline constexpr unsigned with_valid = 512;
 
 template <int Lanes>
 struct in_warps {

@@ -12,7 +12,7 @@ namespace upsweep::detail {
 ///
 /// Place gives `team<Accumulator, Reverse>()`. Out is the type that it scans into, or `absent`.
 template <class Place, class Out>
-class members {
+class members {  // NOLINT(bugprone-crtp-constructor-accessibility): `warp` is an aggregate.
   template <verb Verb, int Count, class Item, class... Arguments>
   using call = member_call<Verb, Count, std::remove_cv_t<Item>, Out, Arguments...>;
 
