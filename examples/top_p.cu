@@ -30,7 +30,7 @@ __device__ crossing first_to_reach(upsweep::block<float, threads> block, const f
     const float sum = block.inclusive_scan(i < n ? weights[i] : 0, upsweep::init(running),
                                            upsweep::total(running), valid);
     if (running < target) continue;
-    return {begin + block.reduce(sum < target, valid, upsweep::accumulate_as<int>),
+    return {begin + block.reduce(sum < target, valid),
             block.reduce(sum < target ? running : sum, valid, upsweep::minimum{})};
   }
   return {n - 1, running};

@@ -8,8 +8,9 @@
 namespace upsweep {
 
 /// The caller's block, of any size in one to three dimensions, with the members in
-/// warp/members.cuh. They count the scratch's type as their output's. Every thread of the block
-/// makes each call, and calls may follow each other with no barrier between them.
+/// warp/members.cuh. They accumulate in T where it is a wider number of the item's kind. Every
+/// thread of the block makes each call, and calls may follow each other with no barrier between
+/// them.
 template <class T, int Threads = 0>
 class block : public detail::members<block<T, Threads>, T> {
  public:

@@ -55,9 +55,17 @@ class gpu {
   /// A grid for the next launch of `tiles` blocks on this stream, and its replays. Grids of one
   /// `gpu` share memory, so two that are in use at once must come from two.
   template <class T>
-  upsweep::grid<T> grid(detail::any_size tiles) {
+  upsweep::grid<T> grid(detail::any_size tiles) & {
     const detail::tree_layout layout = detail::grid_layout<T>(tiles.value);
     return {launcher_.prepare_grid(layout), static_cast<unsigned>(layout.tiles)};
+  }
+
+  template <class T>
+  upsweep::grid<T> grid(detail::any_size tiles) && {
+    static_assert(sizeof(T) == 0,
+                  "upsweep: a grid lives in its gpu's memory, so keep the gpu in a variable until "
+                  "the launch.");
+    return grid<T>(tiles);
   }
 
   /// Waits for the stream, and throws if anything on it faulted.

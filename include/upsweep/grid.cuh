@@ -51,13 +51,14 @@ class grid_tile {
   UPSWEEP_DEVICE grid_carry<accumulator, Op> look_back(block<Item, Threads> where,
                                                        const Total& total, Op op = {}) const {
     using namespace detail;
-    using types = call_types<verb::reduce, Total, T, absent, Op>;
+    using types = call_types<verb::reduce, T, T, absent, Op>;
+    using common = accumulator_t<Total, T>;
     using stored = typename block_shared<Item, Threads>::tile_total;
     static_assert(role_of<Op> == role::op,
                   "upsweep: look_back takes an operator but no options, so apply them to the scan "
                   "within the tile.");
-    static_assert(sizeof(typename types::accumulator) <= sizeof(accumulator) &&
-                      is_real<typename types::accumulator> == is_real<accumulator>,
+    static_assert(sizeof(common) <= sizeof(typename types::accumulator) &&
+                      is_real<common> == is_real<accumulator>,
                   "upsweep: the tile's total does not fit the grid's type, so make the grid with "
                   "the total's type.");
     static_assert(

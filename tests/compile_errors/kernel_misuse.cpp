@@ -1,6 +1,6 @@
 // Calls inside a kernel that must not compile, selected as in misuse.cpp and built on the stand-in.
 
-#include <upsweep/grid.cuh>
+#include <upsweep/gpu.cuh>
 #include <upsweep/warp.cuh>
 
 using namespace upsweep;
@@ -8,6 +8,7 @@ using namespace upsweep;
 void misuse(block<int> whole, [[maybe_unused]] grid_tile<int> tile, [[maybe_unused]] int* ints,
             [[maybe_unused]] int (&items)[4], [[maybe_unused]] int (&many)[65]) {
   int sum = whole.reduce(1);
+  const int highest = tile.look_back(whole, 1U, maximum{})(sum);
 #if defined(TOTALS_IN_A_MEMBER)  // write upsweep::total
   whole.inclusive_scan(1, totals(ints));
 #elif defined(TOTAL_IN_A_RANGE)       // write upsweep::totals
@@ -42,6 +43,13 @@ void misuse(block<int> whole, [[maybe_unused]] grid_tile<int> tile, [[maybe_unus
   tile.look_back(whole, 1.0F);
 #elif defined(OPTION_IN_A_LOOK_BACK)  // takes an operator but no options
   tile.look_back(whole, 1, reverse);
+#elif defined(GRID_OF_A_TEMPORARY)    // keep the gpu in a variable
+  gpu{}.grid<int>(4);
+#elif defined(POINTER_AS_AN_ITEM)     // takes an item or an array of items
+  whole.inclusive_scan(ints);
+#elif defined(ARRAY_OF_ARRAYS)        // takes an item or an array of items
+  int square[2][2] = {};
+  whole.inclusive_scan(square);
 #endif
-  whole.inclusive_scan(items, total(sum));
+  whole.inclusive_scan(items, init(highest), total(sum));
 }

@@ -36,3 +36,9 @@ set_target_properties(bits_several_architectures PROPERTIES CUDA_ARCHITECTURES "
 set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 add_test(NAME cuda.build_modes_agree COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
 set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
+
+add_test(NAME cuda.range_registers
+         COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -arch=sm_90 -cubin --resource-usage
+                 "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/range_registers.cu")
+set_tests_properties(cuda.range_registers PROPERTIES
+                     FAIL_REGULAR_EXPRESSION "Used (129|1[3-9][0-9]|2[0-9][0-9]) registers")

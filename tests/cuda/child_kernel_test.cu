@@ -11,7 +11,8 @@ constexpr int tiles = 1100;
 constexpr int threads = 70;
 
 __global__ void parent(kernel child) {
-  run_kernel<kernel><<<tiles, threads, sizeof(kernel::shared), nullptr>>>(child);
+  // NOLINTNEXTLINE(modernize-use-nullptr): the null is clang's own.
+  run_kernel<kernel><<<tiles, threads, sizeof(kernel::shared)>>>(child);
 }
 
 TEST_F(ChildKernel, UsesAGridAndReplays) {

@@ -8,6 +8,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
+#include <cstdint>
 #include <new>
 
 namespace host_simt {
@@ -63,6 +64,15 @@ void fiber::pause() {
   __sanitizer_start_switch_fiber(&fake_stack, scheduler_stack, scheduler_stack_bytes);
   if (__builtin_setjmp(running->registers_) == 0) jump(scheduler_registers);
   __sanitizer_finish_switch_fiber(fake_stack, &scheduler_stack, &scheduler_stack_bytes);
+}
+
+bool fiber::holds(const void* pointer) const {
+  const auto offset =
+      reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(stack_);
+  // AddressSanitizer may keep locals on a stack of its own.
+  return offset < stack_bytes ||
+         __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(pointer),
+                                      nullptr, nullptr) != nullptr;
 }
 
 }  // namespace host_simt

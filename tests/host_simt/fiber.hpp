@@ -21,6 +21,9 @@ class fiber {
   /// From inside a fiber.
   static void pause();
 
+  /// Whether this is the address of one of its local variables. From inside the fiber.
+  bool holds(const void* pointer) const;
+
  private:
   static void begin();
 

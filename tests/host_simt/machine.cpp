@@ -121,6 +121,8 @@ bool is_shared(const void* pointer) {
   return !std::less<>()(pointer, self->home->shared.get()) && std::less<>()(pointer, end);
 }
 
+bool is_local(const void* pointer) { return self->stack->holds(pointer); }
+
 void sync_block() { meet(self->home->at_barrier, self->home->threads.size()); }
 
 const std::uint32_t* exchange_in_warp(warp_call call, unsigned mask, std::uint32_t word) {

@@ -34,6 +34,7 @@ unsigned block_index();
 unsigned block_count();
 unsigned char* shared_memory();
 bool is_shared(const void* pointer);
+bool is_local(const void* pointer);
 
 void sync_block();
 

@@ -38,6 +38,13 @@ TEST(MisuseDeathTest, OfABlock) {
                         upsweep::block{scratch}.reduce(std::uint8_t{1}, upsweep::init(256));
                       }),
                "init is out of range");
+  EXPECT_DEATH(run_on(8,
+                      [](auto& scratch) {
+                        static const std::uint8_t items[] = {1, 2};
+                        std::uint8_t sum = 0;
+                        upsweep::reduce(upsweep::block{scratch}, items, &sum, 2);
+                      }),
+               "cannot be local variables");
 }
 
 TEST(MisuseDeathTest, OfALayout) {

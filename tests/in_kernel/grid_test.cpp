@@ -52,8 +52,10 @@ TEST_F(Grid, MadeInACaptureReplaysAfterItsGpuHasGone) {
   stream queue;
   sums problem(40, 32);
   for (int capture = 0; capture < 3; ++capture) {
-    const graph captured(queue,
-                         [&] { problem.submit(place{queue.get()}.grid<unsigned>(40), queue); });
+    const graph captured(queue, [&] {
+      place gpu{queue.get()};
+      problem.submit(gpu.grid<unsigned>(40), queue);
+    });
     for (int replay = 0; replay < 3; ++replay) {
       captured.replay_and_wait();
       EXPECT_TRUE(problem.is_solved_then_redraw());
@@ -74,6 +76,23 @@ TEST_F(Grid, InTheCallersScratch) {
   captured.replay_and_wait();
   EXPECT_TRUE(problem.is_solved_then_redraw());
   memory.read();
+}
+
+TEST_F(Grid, InTheCallersScratchReplaysBetweenSmallerJobs) {
+  stream queue;
+  const std::size_t bytes = upsweep::grid_scratch_bytes<unsigned>(70);
+  const buffer<unsigned char> memory(std::vector<unsigned char>(bytes, 1));
+  place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
+  sums problem(70, 32);
+  const auto grid = gpu.grid<unsigned>(70);
+  const graph captured(queue, [&] { problem.submit(grid, queue); });
+  for (int replay = 0; replay < 12; ++replay) {
+    captured.replay_and_wait();
+    EXPECT_TRUE(problem.is_solved_then_redraw());
+    if (replay > 0) {
+      EXPECT_TRUE(sums(2, 32).is_solved_by(gpu, queue));
+    }
+  }
 }
 
 TEST_F(Grid, BadCountsAreErrors) {

@@ -70,6 +70,34 @@ TEST_F(InKernel, NarrowItemsAccumulateInTheScratchType) {
   EXPECT_TRUE(same_bits(out.read(), {200, 0, 550, 300, 1, 550, 550, 1, 550}));
 }
 
+struct other_kinds_of_item {
+  using shared = upsweep::block_scratch<double>;
+
+  UPSWEEP_DEVICE void operator()(shared& scratch) const {
+    using namespace upsweep;
+    const block block{scratch};
+    const int thread = thread_rank();
+    volatile std::int64_t own[] = {thread == 0 ? large : 1};
+    block.inclusive_scan(own);
+    std::int64_t* const mine = out + 4 * thread;
+    mine[0] = own[0];
+    mine[1] = block.inclusive_scan(1 << thread, bit_or{});
+    mine[2] = block.reduce(thread > 0);
+    mine[3] = warp<>{}.exclusive_scan(thread >= 0);
+  }
+
+  /// A double cannot add 1 to it.
+  static constexpr std::int64_t large = std::int64_t{1} << 53;
+  std::int64_t* out;
+};
+
+TEST_F(InKernel, IntegersStayIntegersAndBoolsAreCounted) {
+  constexpr std::int64_t large = other_kinds_of_item::large;
+  const buffer<std::int64_t> out(poisoned<std::int64_t>(12));
+  launch_and_wait(1, 3, other_kinds_of_item{out.data()});
+  EXPECT_TRUE(same_bits(out.read(), {large, 1, 2, 0, large + 1, 3, 2, 1, large + 2, 7, 2, 2}));
+}
+
 /// Counts the operands that are not 77.
 struct suspicious {
   UPSWEEP_DEVICE int operator()(int earlier, int later) const {
@@ -128,9 +156,9 @@ struct call_after_call {
       float& result = out[call * block_size() + thread_rank()];
       switch (kind_of(call)) {
         case 0: result = block.inclusive_scan(item); break;
-        case 1: result = block.inclusive_scan(call + 1, accumulate_as<int>); break;
+        case 1: result = block.inclusive_scan(call + 1); break;
         case 2: result = block.reduce(item); break;
-        case 3: result = block.inclusive_scan(call + 1, reverse, accumulate_as<int>); break;
+        case 3: result = block.inclusive_scan(call + 1, reverse); break;
         default: result = block.inclusive_scan(item, reverse, head(thread_rank() == call)); break;
       }
     }

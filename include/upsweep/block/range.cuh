@@ -110,6 +110,16 @@ struct layout_walker {
   Job& job;
 };
 
+/// Whether it points into one thread's own variables, where the other threads' writes cannot go.
+template <class Iterator>
+UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Iterator& iterator) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    return simt::is_local(const_cast<const value_of<Iterator>*>(iterator));
+  } else {
+    return false;
+  }
+}
+
 template <verb Verb, class View, class In, class Out, class Totals, class Layout,
           class... Arguments>
 UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout layout,
@@ -127,6 +137,8 @@ UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout
       totals};
   // Runs follow the scan, so the threads' order is the same in both directions.
   auto team = block.template team<accumulator, false>();
+  assert((team.size() == 1 || !(detail::is_private(out) || detail::is_private(totals))) &&
+         "upsweep: the whole block writes out and totals, so they cannot be local variables");
 
   simt::sync_block();
   layout_walker<call, run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{

@@ -86,8 +86,10 @@ class strided_walk {
 
  private:
   UPSWEEP_DEVICE cursor at(const strides& array, index_t position, index_t rank) const {
+    // With no jump, every offset in a run is a constant distance from the first.
+    const index_t jump = Many ? array.line_step - (length_ - 1) * array.item_step : array.item_step;
     return {array.first + rank * array.line_step + (position - rank * length_) * array.item_step,
-            array.item_step, array.line_step - (length_ - 1) * array.item_step};
+            array.item_step, jump};
   }
 
   index_t length_;

@@ -76,7 +76,10 @@ struct launcher {
     const simt::device_scope scope(device);
     const bool capturing = simt::is_capturing(stream);
     require_usable({}, caller_scratch_bytes(layout), capturing);
-    if (borrows_scratch) return cleared_tree(layout, aligned_borrowed(), stream);
+    if (borrows_scratch) {
+      borrowed_by_grids = greater(borrowed_by_grids, layout.bytes());
+      return borrowed_tree(layout);
+    }
     if (!capturing) return for_grids.next_tree(layout, stream);
     return cleared_tree(layout, simt::allocate_for_graph(layout.bytes(), stream), stream);
   }
@@ -112,15 +115,18 @@ struct launcher {
   /// A graph replays with the arguments it captured, and outlives this object. So it gets memory of
   /// its own, unless the caller brought some, and clears it each time.
   tree prepare_tree(const tree_layout& layout, bool capturing, stream_buffer& graph_scratch) {
-    if (borrows_scratch) return cleared_tree(layout, aligned_borrowed(), stream);
+    if (borrows_scratch) return borrowed_tree(layout);
     if (!capturing) return owned.next_tree(layout, stream);
     graph_scratch = stream_buffer(layout.bytes(), stream, true);
     return cleared_tree(layout, graph_scratch.data(), stream);
   }
 
-  unsigned char* aligned_borrowed() const {
+  /// A clear restarts the epochs, so it must take in every grid that a graph may still replay.
+  tree borrowed_tree(const tree_layout& layout) const {
     const auto address = reinterpret_cast<std::uintptr_t>(borrowed);
-    return borrowed + (round_up(address, cache_line_bytes) - address);
+    unsigned char* const aligned = borrowed + (round_up(address, cache_line_bytes) - address);
+    simt::clear(aligned, greater(layout.bytes(), borrowed_by_grids), stream);
+    return layout.view(aligned);
   }
 
   simt::stream stream;
@@ -131,6 +137,7 @@ struct launcher {
   bool borrows_scratch = false;
   unsigned char* borrowed = nullptr;
   std::size_t borrowed_bytes = 0;
+  std::size_t borrowed_by_grids = 0;
 };
 
 }  // namespace upsweep::detail

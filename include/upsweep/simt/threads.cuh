@@ -105,6 +105,7 @@ UPSWEEP_DEVICE T& pinned_shared(T& object) {
 UPSWEEP_DEVICE void assume(bool fact) { __builtin_assume(fact); }
 
 UPSWEEP_DEVICE bool is_shared(const void* pointer) { return __isShared(pointer) != 0; }
+UPSWEEP_DEVICE bool is_local(const void* pointer) { return __isLocal(pointer) != 0; }
 
 /// The block's dynamic shared memory, on a 128-byte boundary.
 UPSWEEP_DEVICE unsigned char* shared_memory() {

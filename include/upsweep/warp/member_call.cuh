@@ -24,6 +24,9 @@ struct member_call {
   static constexpr bool wants_total = Verb == verb::reduce || is_present<total_type>;
   using items_type = thread_items<accumulator, Count, segmented>;
 
+  static_assert(!std::is_array_v<In> && !(std::is_pointer_v<In> && std::is_same_v<op_type, plus>),
+                "upsweep: a member takes an item or an array of items, so for memory call "
+                "upsweep::inclusive_scan(block, in, out, layout).");
   static_assert(!has<role::totals, Arguments...>,
                 "upsweep: totals(pointer) is for a call with a layout, so for a member of warp or "
                 "block write upsweep::total(variable).");
@@ -83,7 +86,7 @@ struct member_call {
     if constexpr (wants_total) result = team.total(scanned, active, init, op);
 
     if constexpr (std::is_same_v<carry_type, joining_carry<accumulator>>) {
-      if (held > 0) detail::overwrite(items[0], device::convert<Item>(*before.result));
+      if (held > 0) device::assign(items[0], *before.result);
     } else if constexpr (Verb != verb::reduce) {
       own.join(before, op);
       const bool is_first = !has_init && team.rank() == active.begin;
@@ -91,8 +94,9 @@ struct member_call {
       for (int step = 0; step < Count; ++step) {
         if (!own.holds(step)) continue;
         const bool stands_alone = own.is_head(step) || (is_first && step == own.begin);
-        detail::overwrite(items[index_of(step)],
-                          output<Item>(init, stands_alone, own.previous(step), *own.values[step]));
+        device::assign(items[index_of(step)],
+                       output<std::remove_cv_t<Item>>(init, stands_alone, own.previous(step),
+                                                      *own.values[step]));
       }
     }
 

@@ -5,16 +5,29 @@
 
 namespace upsweep::detail {
 
+/// What a member counts as its output's type: the scratch's, if that is a wider number of the
+/// item's kind. Bools are counted in an `int` at least, since their sum is rarely wanted as a bool.
+template <class Item, class Scratch>
+struct member_output {
+  using own = std::conditional_t<std::is_same_v<Item, bool>, int, Item>;
+  static constexpr bool is_same_kind =
+      is_number<own> && is_number<Scratch> && is_real<own> == is_real<Scratch>;
+  using type =
+      std::conditional_t<is_same_kind && (sizeof(widened<Scratch>) > sizeof(own)), Scratch, own>;
+};
+
 /// Every thread of the warp or block makes each call, with the same operator, `init` and `valid`.
 /// An operator and the options `init`, `reverse`, `head` or `heads`, `total`, `valid` and
 /// `accumulate_as` may follow the items, in any order. With N items a thread, thread `t` holds
 /// items `t * N` onward.
 ///
-/// Place gives `team<Accumulator, Reverse>()`. Out is the type that it scans into, or `absent`.
-template <class Place, class Out>
+/// Place gives `team<Accumulator, Reverse>()`. Scratch is its scratch's type, or `absent`.
+template <class Place, class Scratch>
 class members {  // NOLINT(bugprone-crtp-constructor-accessibility): `warp` is an aggregate.
   template <verb Verb, int Count, class Item, class... Arguments>
-  using call = member_call<Verb, Count, std::remove_cv_t<Item>, Out, Arguments...>;
+  using call =
+      member_call<Verb, Count, std::remove_cv_t<Item>,
+                  typename member_output<std::remove_cv_t<Item>, Scratch>::type, Arguments...>;
 
  public:
   /// The combination of the items up to and including this thread's, as an accumulator.

@@ -14,6 +14,7 @@ namespace upsweep::detail::simt {
 using host_simt::block_count;
 using host_simt::block_index;
 using host_simt::block_size;
+using host_simt::is_local;
 using host_simt::is_shared;
 using host_simt::shared_memory;
 using host_simt::sync_block;
