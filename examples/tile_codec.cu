@@ -12,6 +12,8 @@
 
 #include "device.cuh"
 
+extern __shared__ int4 tile[];
+
 namespace {
 
 constexpr int threads = 1024;
@@ -36,7 +38,6 @@ using tile_scratch = upsweep::block_scratch<int, threads>;
 __global__ __launch_bounds__(threads) void decode(const char4* codes, const unsigned* run_starts,
                                                   uchar4* pixels, int tile_items) {
   __shared__ tile_scratch scratch;
-  extern __shared__ int4 tile[];
   const unsigned quads = tile_items / 4;
   const unsigned first = blockIdx.x * quads;
   for (unsigned i = threadIdx.x; i < quads; i += threads) tile[i] = dequantize(codes[first + i]);

@@ -6,6 +6,9 @@
 #include "support/recipe.hpp"
 
 namespace test {
+
+extern __shared__ unsigned dynamic_words[];
+
 namespace {
 
 using OwnKernels = OnBackend;
@@ -38,8 +41,7 @@ __global__ void in_a_union(unsigned* items) {
 }
 
 __global__ void in_dynamic_memory(unsigned* items) {
-  extern __shared__ unsigned words[];
-  auto& scratch = *reinterpret_cast<upsweep::block_scratch<unsigned>*>(words + 3);
+  auto& scratch = *reinterpret_cast<upsweep::block_scratch<unsigned>*>(dynamic_words + 3);
   upsweep::inclusive_scan(upsweep::block{scratch}, items, items, 5000,
                           [](unsigned earlier, unsigned later) { return earlier + later; });
 }
