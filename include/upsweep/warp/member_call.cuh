@@ -89,7 +89,9 @@ struct member_call {
       if (held > 0) device::assign(items[0], *before.result);
     } else if constexpr (Verb != verb::reduce) {
       own.join(before, op);
-      const bool is_first = !has_init && team.rank() == active.begin;
+      // A plain sum of words carries a zero to its first item, which then needs no test.
+      constexpr bool always_has_carry = has_init || items_type::template scans_once<op_type>;
+      const bool is_first = !always_has_carry && team.rank() == active.begin;
       UPSWEEP_UNROLL(Count)
       for (int step = 0; step < Count; ++step) {
         if (!own.holds(step)) continue;
