@@ -37,8 +37,14 @@ set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 add_test(NAME cuda.build_modes_agree COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
 set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 
-add_test(NAME cuda.range_registers
-         COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -arch=sm_90 -cubin --resource-usage
-                 "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/range_registers.cu")
-set_tests_properties(cuda.range_registers PROPERTIES
-                     FAIL_REGULAR_EXPRESSION "Used (129|1[3-9][0-9]|2[0-9][0-9]) registers")
+function(add_register_test name)
+  add_test(NAME cuda.registers.${name}
+           COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++17 -arch=sm_90 -cubin --resource-usage ${ARGN}
+                   "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/registers.cu"
+                   -o ${name}.cubin)
+  set_tests_properties(cuda.registers.${name} PROPERTIES
+                       FAIL_REGULAR_EXPRESSION "Used (129|1[3-9][0-9]|2[0-9][0-9]) registers")
+endfunction()
+add_register_test(optimized)
+add_register_test(debug -G)
+add_register_test(bounded_relocatable_debug -DBOUNDED -G -rdc=true -dlink)

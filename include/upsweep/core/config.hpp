@@ -25,12 +25,21 @@ namespace std = ::cuda::std;
 #include <utility>
 #endif
 
+// Under -G, inlined code keeps all its variables alive, and a kernel would need too many registers
+// to launch in a large block. Relocatable code stays inlined, since there a kernel's launch bounds
+// do not reach the functions that it calls, and the link would fail.
+#if defined(__CUDACC_DEBUG__) && !defined(__CUDACC_RDC__)
+#define UPSWEEP_INLINE inline
+#else
+#define UPSWEEP_INLINE __forceinline__
+#endif
+
 // nvcc rejects a call to host code from a device function. From a function marked for both sides it
 // only warns, and leaves the call out of the kernel. So each back end calls the user's code from
 // functions of its own. UPSWEEP_UNCHECKED silences the warning for a template that only copies its
 // argument, or that a back end checks in another way.
 #ifdef __CUDACC__
-#define UPSWEEP_HOST_DEVICE __host__ __device__ __forceinline__
+#define UPSWEEP_HOST_DEVICE __host__ __device__ UPSWEEP_INLINE
 #define UPSWEEP_UNCHECKED _Pragma("nv_exec_check_disable")
 #else
 #define UPSWEEP_HOST_DEVICE inline

@@ -4,7 +4,7 @@
 
 #include <upsweep/core/config.hpp>
 
-#define UPSWEEP_DEVICE __device__ __forceinline__
+#define UPSWEEP_DEVICE __device__ UPSWEEP_INLINE
 #define UPSWEEP_KERNEL(threads, resident_blocks) \
   __global__ __launch_bounds__(threads, resident_blocks)
 #define UPSWEEP_PRAGMA(text) _Pragma(#text)
