@@ -11,10 +11,10 @@ upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
 set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 
 set(toolkit_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-find_path(cccl_headers cuda/std/type_traits PATHS ${toolkit_headers} PATH_SUFFIXES cccl REQUIRED)
+find_path(cccl_headers cuda/std/type_traits HINTS ${toolkit_headers} PATH_SUFFIXES cccl REQUIRED)
 # NVIDIA's Python packages have only the name with the version.
 string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
-find_library(nvrtc NAMES nvrtc libnvrtc.so.${cuda_major} HINTS ${toolkit_headers}
+find_library(nvrtc NAMES nvrtc libnvrtc.so.${cuda_major} NAMES_PER_DIR HINTS ${toolkit_headers}
              PATH_SUFFIXES ../lib REQUIRED)
 upsweep_add_tests(nvrtc SOURCES nvrtc_test.cu LINK "${nvrtc}")
 target_compile_definitions(nvrtc_tests PRIVATE
