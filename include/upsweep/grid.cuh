@@ -51,6 +51,7 @@ class grid_tile {
   UPSWEEP_DEVICE grid_carry<accumulator, Op> look_back(block<Item, Threads> where,
                                                        const Total& total, Op op = {}) const {
     using namespace detail;
+    // Taking the accumulator from `types` below also runs its checks on the operator.
     using types = call_types<verb::reduce, T, T, absent, Op>;
     using common = accumulator_t<Total, T>;
     using stored = typename block_shared<Item, Threads>::tile_total;
