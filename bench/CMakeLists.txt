@@ -1,7 +1,8 @@
 set(UPSWEEP_CCCL "" CACHE PATH "A CCCL checkout or include folder to benchmark against")
 
 # Apart from the cases, so that a change to Upsweep does not recompile CUB.
-add_library(bench_peers STATIC peers_one_line.cu peers_rows.cu peers_in_kernel.cu timing.cu)
+add_library(bench_peers STATIC peers_one_line.cu peers_rows.cu peers_axes.cu peers_segments.cu
+                               peers_compact.cu peers_in_kernel.cu timing.cu)
 target_link_libraries(bench_peers PRIVATE upsweep_warnings)
 if(UPSWEEP_CCCL)
   find_path(cub_folder cub/version.cuh PATHS "${UPSWEEP_CCCL}" PATH_SUFFIXES cub include include/cccl
@@ -10,7 +11,8 @@ if(UPSWEEP_CCCL)
     "${cub_folder}" "${UPSWEEP_CCCL}/thrust" "${UPSWEEP_CCCL}/libcudacxx/include")
 endif()
 
-add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_in_kernel.cu)
+add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_axes.cu cases_segments.cu
+                               cases_compact.cu cases_in_kernel.cu)
 target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings)
 target_compile_options(bench_cases PRIVATE --extended-lambda)
 

@@ -37,6 +37,9 @@ struct benchmark_case {
 
 void add_one_line_cases(std::vector<benchmark_case>& cases);
 void add_row_cases(std::vector<benchmark_case>& cases);
+void add_axis_cases(std::vector<benchmark_case>& cases);
+void add_segment_cases(std::vector<benchmark_case>& cases);
+void add_compact_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 
 /// The cases whose title contains a match for `pattern`.
@@ -44,6 +47,9 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   std::vector<benchmark_case> cases;
   add_one_line_cases(cases);
   add_row_cases(cases);
+  add_axis_cases(cases);
+  add_segment_cases(cases);
+  add_compact_cases(cases);
   add_in_kernel_cases(cases);
   const auto is_unwanted = [&](const benchmark_case& each) {
     return !std::regex_search(each.title(), pattern);

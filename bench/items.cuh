@@ -30,6 +30,34 @@ struct triple {
   }
 };
 
+/// Keeps `share` in 256 of random items.
+struct low_byte_under {
+  template <class T>
+  __host__ __device__ bool operator()(T item) const {
+    return static_cast<int>(item & 0xff) < share;
+  }
+
+  int share;
+};
+
+/// A dense array, scanned along its middle axis.
+struct volume {
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner;
+
+  __host__ __device__ std::int64_t items() const { return outer * length * inner; }
+};
+
+/// The same segments in three forms, in device memory.
+struct segments {
+  int items;
+  int count;
+  const int* offsets;
+  const std::uint8_t* flags;
+  const int* keys;
+};
+
 /// Items scanned as `height` lines of `width`.
 struct shape {
   std::int64_t height;

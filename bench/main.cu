@@ -44,7 +44,7 @@ void print_row(const benchmark_case& what, const measurement& result) {
   const timing& standard = result.items_scanned > 0 ? result.best_peer : result.copy;
   const double ours = 100 * standard.microseconds / result.upsweep.microseconds;
   const double theirs = 100 * standard.microseconds / result.best_peer.microseconds;
-  std::printf("%-13s %-19s %8.1f %8.1f %9.1f %7.1f %7.1f %5s  %s%s%s\n", what.group.c_str(),
+  std::printf("%-16s %-22s %8.1f %8.1f %9.1f %7.1f %7.1f %5s  %s%s%s\n", what.group.c_str(),
               what.name.c_str(), result.copy.microseconds, result.upsweep.microseconds,
               result.best_peer.microseconds, ours, theirs,
               what.floor > 0 ? std::to_string(what.floor).c_str() : "-", result.peer_name.c_str(),
@@ -77,7 +77,7 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
       "%s, CUB %s. Times in microseconds, then percent of copy speed, or in a kernel of "
       "the peer's speed.\n",
       device.name, cub_version().c_str());
-  std::printf("%-33s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
+  std::printf("%-39s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
               "floor");
   const char* separator = "\n";
   for (const benchmark_case& what : cases_matching(pattern)) {

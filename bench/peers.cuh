@@ -29,6 +29,20 @@ template <class T>
 peers cub_row_sums(const T* in, T* out, shape size);
 template <class T>
 peers cub_reduce(const T* in, T* out, shape size);
+peers cub_axis_sums(const float* in, float* out, volume size);
+peers cub_recurrence(const float* a, const float* b, float* h, volume size);
+template <class T>
+peers cub_sums_by_offsets(const T* in, T* out, segments lines);
+template <class T>
+peers cub_sums_by_flags(const T* in, T* out, segments lines);
+template <class T>
+peers cub_sums_by_keys(const T* in, T* out, segments lines);
+template <class T>
+peers cub_reduce_by_offsets(const T* in, T* out, segments lines);
+template <class T>
+peers cub_select(const T* in, T* out, int n, low_byte_under keep, int* count);
+template <class T>
+peers cub_select(const T* in, T* out, int n, const std::uint8_t* keep, int* count);
 
 /// Binds a CUB call of the form `call(scratch, bytes)` to scratch of the size it asks for.
 template <class Call>

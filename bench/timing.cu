@@ -25,24 +25,30 @@ void displace_l2_cache() {
 }
 
 timing sample(const action& before, const action& run, int calls) {
-  constexpr int samples = 21;
+  constexpr std::size_t most_samples = 21;
+  // A peer can take a thousand times as long as a copy.
+  constexpr std::size_t least_samples = 5;
+  constexpr float enough_milliseconds = 500;
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   check(cudaEventCreate(&start));
   check(cudaEventCreate(&stop));
   run();
-  std::vector<float> milliseconds(samples);
-  for (float& elapsed : milliseconds) {
+  std::vector<float> milliseconds;
+  for (float spent = 0;
+       milliseconds.size() < (spent < enough_milliseconds ? most_samples : least_samples);) {
     before();
     check(cudaEventRecord(start, stream()));
     for (int call = 0; call < calls; ++call) run();
     check(cudaEventRecord(stop, stream()));
     check(cudaEventSynchronize(stop));
-    check(cudaEventElapsedTime(&elapsed, start, stop));
+    check(cudaEventElapsedTime(&milliseconds.emplace_back(), start, stop));
+    spent += milliseconds.back();
   }
   check(cudaEventDestroy(start));
   check(cudaEventDestroy(stop));
   std::sort(milliseconds.begin(), milliseconds.end());
+  const std::size_t samples = milliseconds.size();
   const double median = milliseconds[samples / 2];
   return {1000 * median / calls,
           (milliseconds[samples * 3 / 4] - milliseconds[samples / 4]) / median};

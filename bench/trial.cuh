@@ -9,12 +9,16 @@
 
 namespace bench {
 
-template <class T>
-__device__ T random_item(std::uint64_t index) {
+__device__ inline std::uint64_t random_bits(std::uint64_t index) {
   std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  bits ^= bits >> 31;
+  return bits ^ bits >> 31;
+}
+
+template <class T>
+__device__ T random_item(std::uint64_t index) {
+  const std::uint64_t bits = random_bits(index);
   const auto small = static_cast<float>(static_cast<int>(bits % 15) - 7);
   if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(bits);
@@ -43,6 +47,35 @@ void require_for_all(std::int64_t count, const std::string& who, Test passes) {
   if (failures != 0) throw std::runtime_error(who + ": " + std::to_string(failures) + " wrong");
 }
 
+template <class T>
+std::shared_ptr<T> random_array(std::int64_t count) {
+  const auto array = device_array<T>(count);
+  require_for_all(count, "input", [items = array.get()] __device__(std::int64_t i) {
+    items[i] = random_item<T>(i);
+    return true;
+  });
+  return array;
+}
+
+/// A copy that reads and writes this many bytes in all.
+inline action copy_moving(std::size_t bytes) {
+  const auto from = random_array<std::uint64_t>(bytes / 16 + 1);
+  const auto to = device_array<char>(bytes / 2);
+  return [=] {
+    check(cudaMemcpyAsync(to.get(), from.get(), bytes / 2, cudaMemcpyDeviceToDevice, stream()));
+  };
+}
+
+/// A trial's `verify`, for an output of `count` items and a test of each.
+template <class T, class Test>
+auto verifier(const std::shared_ptr<T>& output, std::int64_t count, Test is_right) {
+  return [=](const std::string& who, const action& run) {
+    check(cudaMemsetAsync(output.get(), 0xa5, count * sizeof(T), stream()));
+    run();
+    require_for_all(count, who, is_right);
+  };
+}
+
 struct unchanged {
   template <class T>
   __host__ __device__ T operator()(T item) const {
@@ -65,12 +98,12 @@ struct problem {
   template <class Scan>
   trial prepare(Scan scan, peers (*rivals)(const T*, T*, shape)) const {
     const std::size_t bytes = size.items() * sizeof(T);
-    const auto input = device_array<T>(size.items());
+    const auto input = random_array<T>(size.items());
     const auto output = device_array<T>(size.items() + shift);
     const auto answer = device_array<accumulator>(size.items());
     T* const in = input.get();
     T* const out = output.get() + shift;
-    fill_and_solve(in, answer.get());
+    solve(in, answer.get());
 
     const std::size_t moved = bytes + (reduce ? size.height * sizeof(T) : bytes);
     return {[=](upsweep::gpu& gpu) { scan(gpu, in, out); }, rivals(in, out, size),
@@ -85,11 +118,7 @@ struct problem {
             }};
   }
 
-  void fill_and_solve(T* in, accumulator* answer) const {
-    require_for_all(size.items(), "input", [=] __device__(std::int64_t i) {
-      in[i] = random_item<T>(i);
-      return true;
-    });
+  void solve(T* in, accumulator* answer) const {
     upsweep::gpu gpu{stream()};
     const upsweep::rows lines{size.height, size.width};
     const auto transform = upsweep::transform(Transform{});

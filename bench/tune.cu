@@ -25,7 +25,12 @@ void apply(const std::string& variant, tuning& tuned) {
       {"small_job_bytes", &tuning::small_job_bytes},
       {"streaming_bytes", &tuning::streaming_bytes},
       {"start_bytes_a_cycle", &tuning::start_bytes_a_cycle},
-      {"group_delay_cycles", &tuning::group_delay_cycles}};
+      {"group_delay_cycles", &tuning::group_delay_cycles},
+      {"band_delay_cycles", &tuning::band_delay_cycles},
+      {"least_band_rows", &tuning::least_band_rows},
+      {"strip_bytes", &tuning::strip_bytes},
+      {"whole_row_bytes", &tuning::whole_row_bytes},
+      {"span_tiles", &tuning::span_tiles}};
   const std::regex setting("(\\w+)=(\\d+)");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
        ++match) {
@@ -36,7 +41,7 @@ void apply(const std::string& variant, tuning& tuned) {
 }
 
 void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
-  std::printf("%-32s %7s", "variant", "copy us");
+  std::printf("%-40s %7s", "variant", "copy us");
   for (std::size_t i = 0; i < variants.size(); ++i) std::printf(" %5zu", i);
 
   for (const benchmark_case& what : cases_matching(pattern)) {
@@ -44,7 +49,7 @@ void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
     // Scans inside a kernel have no copy, and no tuning.
     if (!prepared.copy) continue;
     const double copy = what.time(prepared.copy).microseconds;
-    std::printf("\n%-32s %7.1f", what.title().c_str(), copy);
+    std::printf("\n%-40s %7.1f", what.title().c_str(), copy);
     for (const std::string& variant : variants) {
       upsweep::gpu gpu{stream()};
       apply(variant, upsweep::detail::backend<upsweep::gpu>::launcher_of(gpu).tuned);

@@ -17,7 +17,8 @@ function(upsweep_add_tests name)
                        DISCOVERY_TIMEOUT 60)
 endfunction()
 
-set(suite one_line rows types operators known_answers float_sums iterators bad_input)
+set(suite one_line rows columns flags_and_keys offsets recurrence compact
+          types operators known_answers float_sums iterators bad_input)
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 

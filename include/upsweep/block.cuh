@@ -60,4 +60,12 @@ UPSWEEP_DEVICE void reduce(block<T, Threads> where, In in, Out out, Layout layou
                                            out, layout, arguments...);
 }
 
+/// The scratch must hold two states, so declare it for a type of twice the state's size.
+template <class T, int Threads, class A, class B, class H, class Layout, class... Options>
+UPSWEEP_DEVICE void linear_recurrence(block<T, Threads> where, A a, B b, H h, Layout layout,
+                                      Options... options) {
+  upsweep::inclusive_scan(where, b, h, layout, options...,
+                          detail::option<detail::role::factors, A>{a});
+}
+
 }  // namespace upsweep

@@ -3,6 +3,8 @@
 
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/cpu/chunked_scan.hpp>
+#include <upsweep/cpu/column_scan.hpp>
+#include <upsweep/cpu/compact.hpp>
 
 namespace upsweep {
 
@@ -29,7 +31,19 @@ template <>
 struct backend<cpu> {
   template <class Job>
   static void run(const cpu& where, Job& job, const job_regions& /*regions*/) {
-    host::chunked_scan<Job>(job).run(where.threads_);
+    host::require_valid_offsets(job.lines);
+    if constexpr (Job::compacts) {
+      host::compact(job, where.threads_);
+    } else if constexpr (has_columns<typename Job::lines_type>) {
+      host::scan_columns(job, where.threads_);
+    } else {
+      host::chunked_scan<Job>(job).run(where.threads_);
+    }
+  }
+
+  template <class Lines>
+  static void validate(const cpu& /*where*/, Lines& lines, const job_regions& /*regions*/) {
+    host::require_valid_offsets(lines);
   }
 };
 

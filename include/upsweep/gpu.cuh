@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/core/verbs.hpp>
-#include <upsweep/gpu/launcher.cuh>
+#include <upsweep/gpu/validate.cuh>
 #include <upsweep/grid.cuh>
 
 namespace upsweep {
@@ -21,11 +21,10 @@ class scratch {
 };
 
 /// The size of `scratch` that is enough for every verb over this layout, on every GPU. It never
-/// falls as sizes grow.
+/// falls as sizes grow. Accumulator is the state of a recurrence, and the item of a compaction.
 template <class Accumulator, class Layout>
 std::size_t scratch_bytes(Layout layout) {
-  const detail::index_t items = detail::extent(detail::checked_lines(layout)).items();
-  return detail::caller_scratch_bytes<detail::widened<Accumulator>>(items);
+  return detail::caller_scratch_bytes<Accumulator>(detail::checked_lines(layout));
 }
 
 /// The size of `scratch` that `gpu::grid<T>(tiles)` needs. It never falls as `tiles` grows.
@@ -89,6 +88,11 @@ struct backend<gpu> {
   template <class Job>
   static void run(gpu& where, Job& job, const job_regions& regions) {
     launcher_of(where).run(job, regions);
+  }
+
+  template <class Lines>
+  static void validate(gpu& where, Lines& lines, const job_regions& regions) {
+    detail::validate_on(launcher_of(where), lines, regions);
   }
 };
 

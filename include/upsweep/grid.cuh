@@ -71,7 +71,7 @@ class grid_tile {
     const detail::look_back<accumulator, stored> tile(state_, claimed_, view.shared.found,
                                                       view.thread, view.threads());
     const summary<accumulator> own{device::convert<accumulator>(total)};
-    tile.publish_tile(own.total);
+    tile.publish_tile(own);
     // The block may still be reading what it found for another grid.
     simt::sync_block();
     tile.gather(0, own, 0, op);

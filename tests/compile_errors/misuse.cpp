@@ -19,8 +19,18 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(0, ints, ints, 4);
 #elif defined(ITERATOR_AS_LAYOUT)     // the fourth argument is the layout
   inclusive_scan(where, ints, ints + 4, ints);
-#elif defined(LAYOUT_FOR_BLOCKS)      // runs only on an upsweep::block
-  inclusive_scan(where, ints, ints, columns{2, 2});
+#elif defined(TOTALS_BY_KEYS)         // need numbered lines
+  inclusive_scan(where, ints, ints, by_keys(4, naturals), totals(ints));
+#elif defined(RECURRENCE_OPERATOR)    // takes no operator
+  linear_recurrence(where, ints, ints, ints, 4, maximum{});
+#elif defined(RECURRENCE_TRANSFORM)   // has two inputs
+  linear_recurrence(where, ints, ints, ints, 4, transform(one));
+#elif defined(TRUNCATED_FACTOR)       // a floating-point a would be truncated
+  linear_recurrence(where, 0.5, ints, ints, 4, accumulate_as<int>);
+#elif defined(COMPACT_ROWS)           // compact works on one line
+  compact(where, ints, ints, rows{2, 2}, one, naturals);
+#elif defined(NUMBER_AS_KEEP)         // keep is a predicate on items
+  compact(where, ints, ints, 4, true, naturals);
 #elif defined(REAL_SIZE)              // a size must be an integer
   inclusive_scan(where, ints, ints, rows{2, 1e3});
 #elif defined(LENGTH_BY_VALUE)        // up_to takes a pointer

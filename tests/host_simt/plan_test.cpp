@@ -24,35 +24,87 @@ std::vector<index_t> ascending_sizes() {
   return sizes;
 }
 
-template <class In, class Accumulator, class Out>
-void check_budget() {
-  using shape = tile_shape<scan_job<verb::inclusive_scan, false, Accumulator, const In*, Out*,
-                                    one_line, upsweep::plus, absent, absent, absent>>;
-  std::size_t previous = 0;
-  for (const index_t n : ascending_sizes()) {
-    const std::size_t offered = upsweep::scratch_bytes<Accumulator>(n);
-    ASSERT_GE(offered, std::exchange(previous, offered)) << n;
-    for (const tuning& tuned :
-         {tuning_for(14, 64 << 10, 1 << 20), tuning_for(84, 100 << 10, 6 << 20),
-          tuning_for(132, 228 << 10, 60 << 20), tuning_for(900, 1 << 20, 0)}) {
-      const tile_plan plan = plan_tiles<shape>(line_of_length(n), tuned);
-      ASSERT_LE(shared_bytes<shape>(plan), 48 << 10) << n;
-      const tree_layout layout = plan_tree<Accumulator>(n, divide_up<index_t>(n, plan.tile_items));
-      ASSERT_LE(layout.bytes() + cache_line_bytes - 1, offered) << n;
+/// Whatever the plan, it fits in shared memory and in the scratch that the caller was told to
+/// bring.
+template <class Job, class Layout>
+void check_plans(Layout layout, std::size_t& smaller_offer) {
+  const std::size_t offered = upsweep::scratch_bytes<typename Job::state>(layout);
+  ASSERT_GE(offered, std::exchange(smaller_offer, offered));
+  for (const tuning& tuned : {tuning_for(14, 64 << 10, 1 << 20), tuning_for(84, 100 << 10, 6 << 20),
+                              tuning_for(132, 228 << 10, 60 << 20), tuning_for(900, 1 << 20, 0)}) {
+    const auto plan = worker_for<Job>::plan(checked_lines(layout), tuned);
+    ASSERT_LE(shared_bytes<Job>(plan), 48 << 10);
+    if (!plan.independent) {
+      ASSERT_LE(caller_scratch_bytes(plan.scratch), offered);
     }
   }
 }
 
+template <class Job, class LayoutOf>
+void check_sizes(LayoutOf layout_of) {
+  std::size_t offer = 0;
+  for (const index_t n : ascending_sizes()) {
+    check_plans<Job>(layout_of(n), offer);
+    ASSERT_FALSE(::testing::Test::HasFailure()) << n << " for " << typeid(Job).name();
+  }
+}
+
+template <class In, class Accumulator, class Out, class Factors>
+struct jobs {
+  template <class Lines>
+  using over = scan_job<verb::inclusive_scan, false, Accumulator, const In*, Out*, Lines,
+                        upsweep::plus, absent, absent, absent, Factors>;
+
+  static void check() {
+    const char* const keys = nullptr;
+    check_sizes<over<one_line>>([](index_t n) { return n; });
+    check_sizes<over<keyed_segments<const char*, equal_keys>>>(
+        [&](index_t n) { return upsweep::by_keys(n, keys); });
+    for (const index_t other : {1, 3, 40, 65, 200, 5000}) {
+      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{n, other}; });
+      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{other, n}; });
+      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::axis{n, other, 3}; });
+    }
+  }
+};
+
+template <class In, class State, class Out>
+void check_budget() {
+  jobs<In, State, Out, absent>::check();
+  if constexpr (sizeof(step<State>) <= largest_item_bytes) {
+    jobs<In, step<State>, Out, const blob<greater<int>(16, sizeof(State))>*>::check();
+  }
+  check_sizes<compact_job<State, const State*, State*, one_line, const bool*, int*>>(
+      [](index_t n) { return n; });
+}
+
 TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<char, char, char>();
+  check_budget<short, short, short>();
   check_budget<int, int, int>();
   check_budget<char, double, double>();
   check_budget<blob<16>, char, blob<15>>();
   check_budget<blob<16>, float, blob<12>>();
   check_budget<blob<3>, blob<3>, blob<3>>();
+  check_budget<blob<15>, blob<16>, blob<16>>();
+  check_budget<blob<16>, blob<64>, blob<64>>();
   check_budget<blob<16>, blob<128>, blob<128>>();
+  check_budget<blob<16>, blob<200>, blob<200>>();
+  check_budget<blob<16>, blob<512>, blob<512>>();
   check_budget<blob<16>, blob<1024>, blob<1024>>();
   check_budget<blob<1000>, blob<1024>, blob<900>>();
+}
+
+TEST(ScratchBytes, IsUnderFivePercentOfLargeColumns) {
+  for (index_t items = 32 << 20; items <= index_t{1} << 36; items *= 2) {
+    for (index_t width = 1; width <= items; width = width * 5 / 4 + 1) {
+      const upsweep::columns layout{items / width, width};
+      // Two bytes an item is the case of halves, which accumulate in float.
+      EXPECT_LT(20 * upsweep::scratch_bytes<float>(layout), 2 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<double>(layout), 4 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<char>(layout), layout.height * width) << width;
+    }
+  }
 }
 
 TEST(ScratchBytes, IsUnderOnePercentOfALargeInput) {

@@ -1,4 +1,4 @@
-// A block's scans of one line, rows and columns.
+// A block's scans of one line, rows, columns and axes.
 
 #include "range_recipe.hpp"
 
@@ -25,6 +25,10 @@ TEST_F(Range, Rows) {
 TEST_F(Range, Columns) {
   check_range<0, random_columns, double>();
   check_range<exclusive | reversed | with_inits | with_totals, random_columns, affine, compose>();
+}
+
+TEST_F(Range, RecurrenceAlongAnAxis) {
+  check_range<recurs | reversed | with_inits | with_totals, axis_lines, std::uint32_t>();
 }
 
 struct plus_index {

@@ -26,7 +26,12 @@ class site {
   explicit site(int variant = 0) : where_(queue.get()), has_small_tiles_(variant == 1) {
     set_up_device(variant);
     upsweep::detail::tuning& tuned = internals(where_).tuned;
-    if (variant == 1) tuned.tile_bytes = 0;
+    if (variant == 1) {
+      tuned.tile_bytes = tuned.sure_tile_bytes = 0;
+      tuned.least_band_rows = 8;
+    }
+    if (variant == 2) tuned.span_tiles = 1;
+    if (variant == 3) tuned.span_tiles = 4;
     if (variant >= 2) tuned.spread_tiles = 1;
   }
 

@@ -56,7 +56,9 @@ struct line_up_to : listed_lines {
 
 template <class Layout>
 struct matrix_lines : listed_lines {
-  matrix_lines(std::int64_t n, random_bits& bits) : listed_lines{0}, shape(random_shape(n, bits)) {
+  matrix_lines(std::int64_t n, random_bits& bits) : matrix_lines(random_shape(n, bits)) {}
+
+  explicit matrix_lines(const Layout& chosen) : listed_lines{0}, shape(chosen) {
     constexpr bool by_row = std::is_same_v<Layout, upsweep::rows>;
     in_items = shape.height * shape.pitch;
     out_items = shape.height * shape.out_pitch;
@@ -80,20 +82,46 @@ struct matrix_lines : listed_lines {
   Layout shape;
 };
 
-/// Some segments are empty, in long stretches too, and some items lie outside all of them.
+struct axis_lines : listed_lines {
+  axis_lines(std::int64_t n, random_bits& bits) : axis_lines(random_shape(n, bits)) {}
+
+  explicit axis_lines(const upsweep::axis& chosen)
+      : listed_lines{chosen.outer * chosen.length * chosen.inner}, shape(chosen) {
+    lines.resize(shape.outer * shape.inner);
+    for (std::int64_t i = 0; i < in_items; ++i) {
+      lines[i / (shape.length * shape.inner) * shape.inner + i % shape.inner].push_back({i, i});
+    }
+  }
+
+  static upsweep::axis random_shape(std::int64_t n, random_bits& bits) {
+    std::int64_t sizes[] = {1 + below(bits() % 2 == 0 ? 40 : 3, bits), 1 + below(5, bits), 0};
+    sizes[2] = (n + sizes[0] * sizes[1] - 1) / (sizes[0] * sizes[1]);
+    for (int i = 2; i > 0; --i) std::swap(sizes[i], sizes[below(i + 1, bits)]);
+    return {sizes[0], sizes[1], sizes[2]};
+  }
+
+  upsweep::axis layout() const { return shape; }
+
+  upsweep::axis shape;
+};
+
 template <class Offset>
 struct lines_by_offsets : listed_lines {
-  lines_by_offsets(std::int64_t n, random_bits& bits)
-      : listed_lines{n}, offsets(draw_lines(bits)) {}
+  lines_by_offsets(std::int64_t n, random_bits& bits) : lines_by_offsets(n, draw_edges(n, bits)) {}
 
-  std::vector<Offset> draw_lines(random_bits& bits) {
-    const std::int64_t margin = bits() % 2 == 0 ? 0 : below(in_items / 4 + 1, bits);
-    std::vector<Offset> all;
-    for (const std::int64_t edge : random_edges(in_items - 2 * margin, bits)) {
+  lines_by_offsets(std::int64_t n, const std::vector<std::int64_t>& edges)
+      : listed_lines{n}, offsets(std::vector<Offset>(edges.begin(), edges.end())) {
+    for (std::size_t i = 1; i < edges.size(); ++i) add(edges[i - 1], edges[i]);
+  }
+
+  /// Some segments are empty, in long stretches too, and some items lie outside all of them.
+  static std::vector<std::int64_t> draw_edges(std::int64_t n, random_bits& bits) {
+    const std::int64_t margin = bits() % 2 == 0 ? 0 : below(n / 4 + 1, bits);
+    std::vector<std::int64_t> all;
+    for (const std::int64_t edge : random_edges(n - 2 * margin, bits)) {
       const std::int64_t copies = bits() % 8 != 0 ? 1 : bits() % 16 != 0 ? 2 : 70;
-      all.insert(all.end(), copies, static_cast<Offset>(margin + edge));
+      all.insert(all.end(), copies, margin + edge);
     }
-    for (std::size_t i = 1; i < all.size(); ++i) add(all[i - 1], all[i]);
     return all;
   }
 
@@ -106,21 +134,22 @@ struct lines_by_offsets : listed_lines {
 /// any one bit set.
 template <class Word, bool Packed = false>
 struct lines_by_flags : listed_lines {
-  lines_by_flags(std::int64_t n, random_bits& bits)
-      : listed_lines{n}, flags(draw_lines(bits), static_cast<int>(below(16, bits))) {}
+  lines_by_flags(std::int64_t n, random_bits& bits) : lines_by_flags(random_edges(n, bits), bits) {}
 
-  std::vector<Word> draw_lines(random_bits& bits) {
+  lines_by_flags(const std::vector<std::int64_t>& edges, random_bits& bits)
+      : listed_lines{edges.back()}, flags(draw_lines(edges, bits)) {}
+
+  buffer<Word> draw_lines(const std::vector<std::int64_t>& edges, random_bits& bits) {
     constexpr std::int64_t word_bits = 8 * sizeof(Word);
     constexpr std::int64_t per_word = Packed ? word_bits : 1;
     std::vector<Word> words((in_items + per_word - 1) / per_word);
-    const std::vector<std::int64_t> edges = random_edges(in_items, bits);
     const std::int64_t bits_in_use = bits() % 2 == 0 ? 1 : word_bits;
     for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
       add(edges[i], edges[i + 1]);
       const std::int64_t bit = Packed ? edges[i] % word_bits : below(bits_in_use, bits);
       if (i > 0 || bits() % 2 == 0) words[edges[i] / per_word] |= std::uint64_t{1} << bit;
     }
-    return words;
+    return buffer<Word>(words, static_cast<int>(below(16, bits)));
   }
 
   auto layout() const {
@@ -136,11 +165,13 @@ struct lines_by_flags : listed_lines {
 
 /// There are only three keys, so equal ones also occur apart.
 struct lines_by_keys : listed_lines {
-  lines_by_keys(std::int64_t n, random_bits& bits) : listed_lines{n}, keys(draw_lines(bits)) {}
+  lines_by_keys(std::int64_t n, random_bits& bits) : lines_by_keys(random_edges(n, bits)) {}
 
-  std::vector<int> draw_lines(random_bits& bits) {
+  explicit lines_by_keys(const std::vector<std::int64_t>& edges)
+      : listed_lines{edges.back()}, keys(draw_lines(edges)) {}
+
+  std::vector<int> draw_lines(const std::vector<std::int64_t>& edges) {
     std::vector<int> all;
-    const std::vector<std::int64_t> edges = random_edges(in_items, bits);
     for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
       add(edges[i], edges[i + 1]);
       all.resize(edges[i + 1], static_cast<int>(i % 3));

@@ -21,6 +21,9 @@ enum feature : unsigned {
   with_init = 32,
   with_inits = 64,
   with_totals = 128,
+  /// A linear recurrence with an array for `a`, or one number.
+  recurs = 256,
+  recurs_by_number = 512,
 };
 
 struct placement {
@@ -33,6 +36,16 @@ struct placement {
 inline placement random_placement(random_bits& bits) {
   const auto shift = [&] { return bits() % 3 == 0 ? static_cast<int>(bits() % 16) : 0; };
   return {shift(), shift(), bits() % 3 == 0};
+}
+
+/// A tuple of one option, or of none.
+template <bool Wanted, class Make>
+auto only_if([[maybe_unused]] Make make) {
+  if constexpr (Wanted) {
+    return std::make_tuple(make());
+  } else {
+    return std::tuple<>();
+  }
 }
 
 template <class Op, class T>
@@ -132,15 +145,6 @@ class recipe {
       return upsweep::up_to(shape.width + spare, length);
     } else {
       return shape.width;
-    }
-  }
-
-  template <bool Wanted, class Make>
-  static auto only_if([[maybe_unused]] Make make) {
-    if constexpr (Wanted) {
-      return std::make_tuple(make());
-    } else {
-      return std::tuple<>();
     }
   }
 

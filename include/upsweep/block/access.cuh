@@ -17,7 +17,9 @@ UPSWEEP_DEVICE auto read(Iterator& iterator, index_t offset) {
 
 template <class Iterator, class Value>
 UPSWEEP_DEVICE void write(Iterator& iterator, index_t offset, const Value& value) {
-  if constexpr (is_index_writer<Iterator>) {
+  if constexpr (is_step<Value>) {
+    device::write(iterator, offset, value.shift);
+  } else if constexpr (is_index_writer<Iterator>) {
     iterator.function(offset, value);
   } else if constexpr (std::is_same_v<Iterator, value_of<Iterator>*>) {
     device::assign(iterator[offset], value);
@@ -26,13 +28,36 @@ UPSWEEP_DEVICE void write(Iterator& iterator, index_t offset, const Value& value
   }
 }
 
-/// An input item, transformed and in the accumulator's type.
+/// An input item, transformed and converted.
 template <class Job, class Item>
-UPSWEEP_DEVICE typename Job::accumulator lift([[maybe_unused]] Job& job, const Item& item) {
+UPSWEEP_DEVICE typename Job::state lift([[maybe_unused]] Job& job, const Item& item) {
   if constexpr (Job::has_transform) {
-    return device::convert<typename Job::accumulator>(job.transform(item));
+    return device::convert<typename Job::state>(job.transform(item));
   } else {
-    return device::convert<typename Job::accumulator>(item);
+    return device::convert<typename Job::state>(item);
+  }
+}
+
+template <class Job>
+UPSWEEP_DEVICE typename Job::accumulator input_at(Job& job, index_t offset) {
+  const auto lifted = device::lift(job, device::read(job.in, offset));
+  if constexpr (Job::has_factor_array) {
+    return {device::convert<typename Job::state>(device::read(job.factors, offset)), lifted};
+  } else if constexpr (Job::is_recurrence) {
+    return {job.factors.value, lifted};
+  } else {
+    return lifted;
+  }
+}
+
+template <class Equal, class Key>
+UPSWEEP_DEVICE bool keys_match([[maybe_unused]] Equal& equal, const Key& lower, const Key& higher) {
+  if constexpr (!std::is_same_v<Equal, equal_keys>) {
+    return equal(lower, higher);
+  } else if constexpr (is_half<Key>) {
+    return detail::widen(lower) == detail::widen(higher);
+  } else {
+    return lower == higher;
   }
 }
 
@@ -41,7 +66,7 @@ UPSWEEP_DEVICE typename Job::accumulator init_of(Job& job, [[maybe_unused]] inde
   if constexpr (Job::has_init_per_line) {
     return device::convert<typename Job::accumulator>(device::read(job.init.iterator, line));
   } else {
-    return job.init;
+    return device::convert<typename Job::accumulator>(job.init);
   }
 }
 
@@ -51,18 +76,18 @@ UPSWEEP_DEVICE void total_empty_line(Job& job, index_t line) {
   if constexpr (Job::has_init) {
     device::write(job.totals, line, device::init_of(job, line));
   } else {
-    using total = value_or<typename Job::totals_type, typename Job::accumulator>;
+    using total = value_or<typename Job::totals_type, typename Job::state>;
     device::write(job.totals, line, device::identity<typename Job::op_type, total>());
   }
 }
 
-template <class Job>
-UPSWEEP_DEVICE typename Job::resolved_lines resolve_lines(Job& job) {
-  if constexpr (Job::has_bounded_line) {
-    return line_of_length(
-        detail::clamped_size(device::read(job.lines.length, 0), job.lines.capacity));
+/// The same lines, with the length of `up_to` read.
+template <class Lines>
+UPSWEEP_DEVICE auto resolve_lines(Lines& lines) {
+  if constexpr (is_bounded<Lines>) {
+    return line_of_length(detail::clamped_size(device::read(lines.length, 0), lines.capacity));
   } else {
-    return job.lines;
+    return lines;
   }
 }
 

@@ -11,7 +11,7 @@ namespace upsweep::detail {
 inline constexpr int least_width_for_a_thread_a_column = 16;
 
 /// Turns each layout into walks, and runs the job over them.
-template <class Call, int Run, class Team, class Job>
+template <int Run, class Team, class Job>
 struct layout_walker {
   static constexpr bool reverse = Job::reverse;
 
@@ -37,18 +37,15 @@ struct layout_walker {
   }
 
   UPSWEEP_DEVICE void operator()(columns matrix) const {
-    if (!is_usable(matrix)) return;
-    if (matrix.width < least_width_for_a_thread_a_column) {
-      scan(team, strided_walk<reverse, true>(matrix.width, matrix.height, {0, 1, matrix.pitch},
-                                             {0, 1, matrix.out_pitch}));
-      return;
-    }
-    UPSWEEP_UNROLL(1)
-    for (index_t column = team.index(); column < matrix.width; column += team.size()) {
-      scan(warp_team<1, false>(0, 1),
-           strided_walk<reverse, false>(1, matrix.height, {column, 0, matrix.pitch},
-                                        {column, 0, matrix.out_pitch}, column));
-    }
+    if (is_usable(matrix)) scan_columns(1, matrix);
+  }
+
+  UPSWEEP_DEVICE void operator()(axis array) const {
+    assert(array.outer >= 0 && array.length >= 0 && array.inner >= 0 &&
+           "upsweep: outer, length or inner is negative");
+    if (array.outer < 0 || array.length < 0 || array.inner < 0) return;
+    if (array.inner == 1) return (*this)(rows{array.outer, array.length});
+    scan_columns(array.outer, columns{array.length, array.inner});
   }
 
   template <class Offsets>
@@ -60,7 +57,7 @@ struct layout_walker {
 
   template <class Flags>
   UPSWEEP_DEVICE void operator()(flagged_segments<Flags> layout) const {
-    if (is_unnumbered(layout.items)) {
+    if (has_items(layout.items)) {
       scan(team,
            flag_walk<reverse, Flags>{{0, layout.items}, layout.flags, team.index(), team.size()});
     }
@@ -68,9 +65,31 @@ struct layout_walker {
 
   template <class Keys, class Equal>
   UPSWEEP_DEVICE void operator()(keyed_segments<Keys, Equal> layout) const {
-    if (is_unnumbered(layout.items)) {
+    if (has_items(layout.items)) {
       scan(team, key_walk<reverse, Keys, Equal>{
                      {0, layout.items}, layout.keys, layout.equal, team.size()});
+    }
+  }
+
+  /// Of `slabs` such matrices, one after another.
+  UPSWEEP_DEVICE void scan_columns(index_t slabs, const columns& matrix) const {
+    const index_t slab_items = matrix.height * matrix.pitch;
+    if (matrix.width < least_width_for_a_thread_a_column) {
+      UPSWEEP_UNROLL(1)
+      for (index_t slab = 0; slab < slabs; ++slab) {
+        scan(team, strided_walk<reverse, true>(
+                       matrix.width, matrix.height, {slab * slab_items, 1, matrix.pitch},
+                       {slab * slab_items, 1, matrix.out_pitch}, slab * matrix.width));
+      }
+      return;
+    }
+    UPSWEEP_UNROLL(1)
+    for (index_t line = team.index(); line < slabs * matrix.width; line += team.size()) {
+      const index_t first =
+          slabs == 1 ? line : line / matrix.width * slab_items + line % matrix.width;
+      scan(warp_team<1, false>(0, 1),
+           strided_walk<reverse, false>(1, matrix.height, {first, 0, matrix.pitch},
+                                        {first, 0, matrix.out_pitch}, line));
     }
   }
 
@@ -86,10 +105,7 @@ struct layout_walker {
     return matrix.height >= 0 && matrix.width >= 0;
   }
 
-  UPSWEEP_DEVICE static bool is_unnumbered(index_t n) {
-    static_assert(!Call::needs_numbered_lines,
-                  "upsweep: reduce, totals and init_from need numbered lines, so use "
-                  "upsweep::by_offsets in place of flags or keys.");
+  UPSWEEP_DEVICE static bool has_items(index_t n) {
     assert(n >= 0 && "upsweep: n is negative");
     return n > 0;
   }
@@ -120,28 +136,40 @@ UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Iterator& iterator) {
   }
 }
 
+template <class State, class Factors>
+UPSWEEP_DEVICE auto factors_as(const Factors& factors) {
+  if constexpr (is_readable<Factors> || !is_present<Factors>) {
+    return factors;
+  } else {
+    return constant_factor<State>{device::convert<State>(factors)};
+  }
+}
+
 template <verb Verb, class View, class In, class Out, class Totals, class Layout,
           class... Arguments>
 UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout layout,
                                Arguments... arguments) {
-  using call = range_call<Verb, In, Out, Totals, Arguments...>;
+  using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
   using accumulator = typename call::accumulator;
-  auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
-  typename call::template job<absent, decltype(init)> job{
+  auto init = device::start_value<typename call::state>(pick<role::init>(absent{}, arguments...));
+  auto factors =
+      detail::factors_as<typename call::state>(pick<role::factors>(absent{}, arguments...));
+  typename call::template job<absent, decltype(init), decltype(factors)> job{
       in,
       out,
       {},
-      detail::pick<role::op>(plus{}, arguments...),
+      detail::pick<role::op>(typename call::default_op{}, arguments...),
       detail::pick<role::transform>(absent{}, arguments...),
       init,
-      totals};
+      totals,
+      factors};
   // Runs follow the scan, so the threads' order is the same in both directions.
   auto team = block.template team<accumulator, false>();
   assert((team.size() == 1 || !(detail::is_private(out) || detail::is_private(totals))) &&
          "upsweep: the whole block writes out and totals, so they cannot be local variables");
 
   simt::sync_block();
-  layout_walker<call, run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{
+  layout_walker<run_items<accumulator, View::named_threads>(), decltype(team), decltype(job)>{
       team, job}(layout);
   simt::sync_block();
 }

@@ -91,7 +91,7 @@ class round_scanner {
     for (int step = 0; step < Run; ++step) {
       if (step > 0) from.advance(own.is_head(step));
       if (bit_of(held, step) == 0) continue;
-      own.values[step] = device::lift(job_, device::read(job_.in, from.offset));
+      own.values[step] = device::input_at(job_, from.offset);
     }
     if constexpr (Job::has_init) {
       UPSWEEP_UNROLL(Run)
@@ -127,7 +127,7 @@ class round_scanner {
     }
   }
 
-  using written = value_or<typename Job::out_type, accumulator>;
+  using written = value_or<typename Job::out_type, typename Job::state>;
 
   /// `totals` may be `init_from`, and the run's last line may end in a thread that has written its
   /// total by now. So that init is the one read before the team's scan.

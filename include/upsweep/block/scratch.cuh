@@ -43,7 +43,8 @@ struct block_view {
     static_assert(
         sizeof(Accumulator) <= sizeof(slot<widened<T>>),
         "upsweep: this scan accumulates in a larger type than its block_scratch holds, so "
-        "declare the scratch with the widest type among the items and totals.");
+        "declare the scratch with the widest type among the items and totals, or for a "
+        "linear_recurrence with one of twice the state's size.");
     simt::assume(thread >= 0);
     simt::assume(thread < (Threads == 0 ? most_block_threads : Threads));
     return {shared.slots, thread, threads()};

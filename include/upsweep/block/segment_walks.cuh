@@ -75,18 +75,7 @@ struct key_walk : dense_walk<Reverse> {
 
   UPSWEEP_DEVICE bool is_head(index_t position) {
     const index_t higher = Reverse ? this->items - position : position;
-    return !match(device::read(keys, higher - 1), device::read(keys, higher));
-  }
-
-  template <class Key>
-  UPSWEEP_DEVICE bool match(const Key& lower, const Key& higher) {
-    if constexpr (!std::is_same_v<Equal, equal_keys>) {
-      return equal(lower, higher);
-    } else if constexpr (is_half<Key>) {
-      return detail::widen(lower) == detail::widen(higher);
-    } else {
-      return lower == higher;
-    }
+    return !device::keys_match(equal, device::read(keys, higher - 1), device::read(keys, higher));
   }
 
   Keys keys;
@@ -128,13 +117,6 @@ class offset_walk : public dense_walk<Reverse> {
     return this->items == 0 || start(rank) == start(rank + 1);
   }
 
-  const index_t lines;
-
- private:
-  UPSWEEP_DEVICE index_t offset(index_t number) {
-    return static_cast<index_t>(device::read(offsets_, number));
-  }
-
   /// The position at which a line begins.
   UPSWEEP_DEVICE index_t start(index_t rank) {
     const index_t end = this->first + this->items;
@@ -155,6 +137,13 @@ class offset_walk : public dense_walk<Reverse> {
       }
     }
     return low;
+  }
+
+  const index_t lines;
+
+ private:
+  UPSWEEP_DEVICE index_t offset(index_t number) {
+    return static_cast<index_t>(device::read(offsets_, number));
   }
 
   Offsets offsets_;

@@ -51,6 +51,8 @@ struct found_parts {
 
   slot<T> parts[levels];
   bool is_found[levels];
+  /// Whether the part goes back to a head, where that was not known beforehand.
+  bool has_head[levels];
 };
 
 }  // namespace upsweep::detail

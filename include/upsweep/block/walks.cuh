@@ -40,7 +40,7 @@ struct strides {
   }
 };
 
-/// Rows or columns. Without `Many` it is one line, whose number is `first_number`.
+/// Rows or columns. Without `Many` it is one line. Lines are numbered from `first_number`.
 template <bool Reverse, bool Many>
 class strided_walk {
  public:

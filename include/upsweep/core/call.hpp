@@ -9,7 +9,7 @@
 
 namespace upsweep::detail {
 
-enum class verb { inclusive_scan, exclusive_scan, reduce };
+enum class verb { inclusive_scan, exclusive_scan, reduce, compact };
 
 template <class Init>
 struct init_values {
@@ -22,6 +22,10 @@ struct init_values<per_line<Iterator>> {
                 "upsweep: init_from takes a pointer or iterator; for one value use upsweep::init.");
   using type = value_of<Iterator>;
 };
+
+/// The `a` of a recurrence is an array or a single value.
+template <class Factors>
+using factor_value = std::conditional_t<is_readable<Factors>, value_of<Factors>, Factors>;
 
 /// In, Out and Total are item types, or `absent`. Arguments are the operator and the options.
 template <verb Verb, class In, class Out, class Total, class... Arguments>
@@ -36,19 +40,33 @@ struct call_types {
                  ...),
                 "upsweep: an option appears twice, so remove one.");
 
-  using op = picked<role::op, plus, Arguments...>;
-  using accumulator =
-      typename picked<role::accumulator, type_tag<deduced_accumulator<In, Out, Total>>,
-                      Arguments...>::type;
+  static constexpr bool is_recurrence = has<role::factors, Arguments...>;
+  static_assert(!is_recurrence || !has<role::op, Arguments...>,
+                "upsweep: linear_recurrence takes no operator, and its first state is "
+                "upsweep::init(value).");
+  static_assert(!is_recurrence || !has<role::transform, Arguments...>,
+                "upsweep: linear_recurrence has two inputs, so transform either with "
+                "upsweep::from_index(f).");
+
+  using default_op = std::conditional_t<is_recurrence, compose_steps, plus>;
+  using op = picked<role::op, default_op, Arguments...>;
+  using factor = factor_value<picked<role::factors, absent, Arguments...>>;
+  /// What the caller sees of the accumulator. In a recurrence that is the state, and not the step.
+  using state = typename picked<role::accumulator,
+                                type_tag<merged<deduced_accumulator<In, Out, Total>, factor>>,
+                                Arguments...>::type;
+  using accumulator = std::conditional_t<is_recurrence, step<state>, state>;
   using init = typename init_values<picked<role::init, absent, Arguments...>>::type;
 
-  static_assert(is_present<accumulator>,
+  static_assert(is_present<state>,
                 "upsweep: no input or output has a type to accumulate in, so add "
                 "upsweep::accumulate_as<T>.");
-  static_assert(is_byte_copyable<accumulator>,
+  static_assert(is_byte_copyable<state>,
                 "upsweep: the accumulator must be safe to copy by bytes, so use a plain struct.");
-  static_assert(sizeof(accumulator) <= largest_item_bytes,
+  static_assert(sizeof(state) <= largest_item_bytes,
                 "upsweep: the accumulator is over 1 KiB, so scan its parts as separate rows.");
+  static_assert(!is_recurrence || sizeof(accumulator) <= largest_item_bytes,
+                "upsweep: the state is over 512 bytes, so run its parts as separate lines.");
   static_assert(std::is_class_v<op> || is_plain_function<op>,
                 "upsweep: a bare value among the options is taken for the operator, so write "
                 "upsweep::init(value).");
@@ -64,9 +82,12 @@ struct call_types {
                     has_identity<op, std::conditional_t<is_present<Out>, Out, accumulator>>,
                 "upsweep: an exclusive scan with this operator has no first output, so add "
                 "upsweep::init(value).");
-  static_assert(!(is_real<init> && std::is_integral_v<accumulator>),
+  static_assert(!(is_real<init> && std::is_integral_v<state>),
                 "upsweep: a floating-point init would be truncated by an integer scan, so pass an "
                 "integer or add upsweep::accumulate_as<double>.");
+  static_assert(!(is_real<factor> && std::is_integral_v<state>),
+                "upsweep: a floating-point a would be truncated by an integer state, so accumulate "
+                "as float or double.");
 };
 
 }  // namespace upsweep::detail

@@ -19,23 +19,23 @@ inline index_t checked_size(const char* name, index_t size) {
   return size;
 }
 
-inline index_t checked_pitch(const char* name, index_t pitch, const rows& layout) {
+inline void require_product(const char* name, index_t size, const char* other_name, index_t other) {
+  if (other > 0 && size > largest_size / other) {
+    fail(name, " ", size, " times ", other_name, " ", other, " overflows the limit of 2^52");
+  }
+}
+
+inline index_t checked_pitch(const char* name, index_t pitch, const matrix_shape& layout) {
   if (checked_size(name, pitch) < layout.width) {
     fail(name, " is ", pitch, ", which is less than the width, ", layout.width);
   }
-  if (pitch > 0 && layout.height > largest_size / pitch) {
-    fail("height ", layout.height, " times ", pitch == layout.width ? "width" : name, " ", pitch,
-         " overflows the limit of 2^52");
-  }
+  require_product("height", layout.height, pitch == layout.width ? "width" : name, pitch);
   return layout.height > 1 ? pitch : layout.width;
 }
 
 /// Checks a caller's layout, and returns its internal form.
 template <class Size>
 one_line checked_lines(Size n) {
-  static_assert(!is_for_blocks_only<Size>,
-                "upsweep: this layout runs only on an upsweep::block, so on a cpu or gpu pass a "
-                "count, upsweep::rows or upsweep::up_to.");
   require_count<Size>();
   return line_of_length(checked_size("n", static_cast<index_t>(n)));
 }
@@ -46,11 +46,52 @@ inline many_lines checked_lines(rows layout) {
           checked_pitch("out_pitch", layout.out_pitch, layout)};
 }
 
+inline column_lines checked_lines(columns layout) {
+  const many_lines matrix =
+      checked_lines(rows{layout.height, layout.width, layout.pitch, layout.out_pitch});
+  return {1, matrix.height, matrix.width, matrix.pitch, matrix.out_pitch};
+}
+
+inline column_lines checked_lines(axis layout) {
+  const column_lines lines{checked_size("outer", layout.outer),
+                           checked_size("length", layout.length),
+                           checked_size("inner", layout.inner), layout.inner, layout.inner};
+  require_product("outer", layout.outer, "length", layout.length);
+  require_product("outer", layout.outer, "inner", layout.inner);
+  require_product("outer * length", layout.outer * layout.length, "inner", layout.inner);
+  return lines;
+}
+
 template <class Length>
 auto checked_lines(bounded_line<Length> layout) {
-  const auto length = detail::unwrap_input(layout.length);
-  return bounded_line<std::remove_const_t<decltype(length)>>{
-      checked_size("capacity", layout.capacity), length};
+  return upsweep::up_to(checked_size("capacity", layout.capacity),
+                        detail::unwrap_input(layout.length));
+}
+
+template <class Offsets>
+auto checked_lines(offset_segments<Offsets> layout) {
+  return upsweep::by_offsets(checked_size("n", layout.items), detail::unwrap_input(layout.offsets),
+                             checked_size("segments", layout.segments));
+}
+
+template <class Flags>
+auto unwrap_flags(Flags flags) {
+  if constexpr (is_packed<Flags>) {
+    return upsweep::bits(detail::unwrap_input(flags.words));
+  } else {
+    return detail::unwrap_input(flags);
+  }
+}
+
+template <class Flags>
+auto checked_lines(flagged_segments<Flags> layout) {
+  return upsweep::by_flags(checked_size("n", layout.items), detail::unwrap_flags(layout.flags));
+}
+
+template <class Keys, class Equal>
+auto checked_lines(keyed_segments<Keys, Equal> layout) {
+  return upsweep::by_keys(checked_size("n", layout.items), detail::unwrap_input(layout.keys),
+                          layout.equal);
 }
 
 /// `std::to_string` has no form for 128-bit integers.
@@ -60,17 +101,12 @@ auto printable(Number number) {
       number);
 }
 
-template <class Accumulator>
-absent checked_init(absent) {
-  return {};
-}
-
 template <class Accumulator, class Value>
-Accumulator checked_init(Value value) {
+Accumulator checked_value([[maybe_unused]] const char* name, Value value) {
   if constexpr (is_number<Accumulator> && is_number<Value>) {
     const auto number = convert_number<widened<Value>>(value);
     if (!is_in_range<Accumulator>(number)) {
-      fail("init is ", printable(number), ", which is out of range for the ", sizeof(Accumulator),
+      fail(name, " is ", printable(number), ", which is out of range for the ", sizeof(Accumulator),
            is_unsigned_integer<Accumulator> ? "-byte unsigned accumulator" : "-byte accumulator");
     }
     return convert_number<Accumulator>(value);
@@ -79,26 +115,43 @@ Accumulator checked_init(Value value) {
   }
 }
 
-template <class Accumulator, class Iterator>
-auto checked_init(per_line<Iterator> init) {
-  return per_line<decltype(detail::unwrap_input(init.iterator))>{
-      detail::unwrap_input(init.iterator)};
+template <class Accumulator, class Init>
+auto checked_init(Init init) {
+  if constexpr (is_per_line<Init>) {
+    return upsweep::init_from(detail::unwrap_input(init.iterator)).value;
+  } else if constexpr (is_present<Init>) {
+    return detail::checked_value<Accumulator>("init", init);
+  } else {
+    return init;
+  }
+}
+
+template <class State, class Factors>
+auto checked_factors(Factors factors) {
+  if constexpr (is_readable<Factors> || !is_present<Factors>) {
+    return detail::unwrap_input(factors);
+  } else {
+    return constant_factor<State>{detail::checked_value<State>("a", factors)};
+  }
 }
 
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
 auto make_job(In in, Out out, Totals totals, Layout layout, Arguments... arguments) {
-  using call = range_call<Verb, In, Out, Totals, Arguments...>;
+  using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
+  using state = typename call::state;
   auto lines = detail::checked_lines(layout);
-  auto init = detail::checked_init<typename call::accumulator>(
-      detail::pick<role::init>(absent{}, arguments...));
-  return typename call::template job<decltype(lines), decltype(init)>{
+  auto init = detail::checked_init<state>(detail::pick<role::init>(absent{}, arguments...));
+  auto factors =
+      detail::checked_factors<state>(detail::pick<role::factors>(absent{}, arguments...));
+  return typename call::template job<decltype(lines), decltype(init), decltype(factors)>{
       in,
       out,
       lines,
-      detail::pick<role::op>(plus{}, arguments...),
+      detail::pick<role::op>(typename call::default_op{}, arguments...),
       detail::pick<role::transform>(absent{}, arguments...),
       init,
-      totals};
+      totals,
+      factors};
 }
 
 }  // namespace upsweep::detail

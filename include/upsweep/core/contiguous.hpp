@@ -70,7 +70,8 @@ using unwrapped = decltype(detail::unwrap(std::declval<Iterator>()));
 /// As `unwrap`, with pointers made const so that `T*` and `const T*` share a kernel.
 template <class Iterator>
 auto unwrap_input(Iterator iterator) {
-  if constexpr (std::is_pointer_v<unwrapped<Iterator>>) {
+  if constexpr (std::is_object_v<std::remove_pointer_t<unwrapped<Iterator>>> &&
+                std::is_pointer_v<unwrapped<Iterator>>) {
     const auto* pointer = detail::unwrap(iterator);
     return pointer;
   } else {

@@ -8,17 +8,26 @@ namespace upsweep::detail {
 
 template <class Iterator>
 inline constexpr bool is_plain_function<per_line<Iterator>> = is_plain_function<Iterator>;
+template <class Offsets>
+inline constexpr bool is_plain_function<offset_segments<Offsets>> = is_plain_function<Offsets>;
+template <class Flags>
+inline constexpr bool is_plain_function<flagged_segments<Flags>> = is_plain_function<Flags>;
+template <class Keys, class Equal>
+inline constexpr bool is_plain_function<keyed_segments<Keys, Equal>> =
+    is_plain_function<Keys> || is_plain_function<Equal>;
 
 /// Everything a back end needs. A reduce is a scan that has totals and no `out`.
 template <verb Verb, bool Reverse, class Accumulator, class In, class Out, class Lines, class Op,
-          class Transform, class Init, class Totals>
+          class Transform, class Init, class Totals, class Factors = absent>
 struct scan_job {
   using accumulator = Accumulator;
+  using state = typename state_of<Accumulator>::type;
   using in_type = In;
   using out_type = Out;
   using op_type = Op;
   using totals_type = Totals;
-  using resolved_lines = std::conditional_t<is_bounded<Lines>, one_line, Lines>;
+  using factors_type = Factors;
+  using lines_type = Lines;
 
   static constexpr bool exclusive = Verb == verb::exclusive_scan;
   static constexpr bool reverse = Reverse;
@@ -27,12 +36,15 @@ struct scan_job {
   static constexpr bool has_init = is_present<Init>;
   static constexpr bool has_init_per_line = is_per_line<Init>;
   static constexpr bool has_totals = is_present<Totals>;
-  static constexpr bool has_bounded_line = is_bounded<Lines>;
+  static constexpr bool is_recurrence = is_present<Factors>;
+  static constexpr bool has_factor_array = is_recurrence && !is_constant_factor<Factors>;
+  static constexpr bool compacts = Verb == verb::compact;
   static constexpr bool has_plain_function =
       is_plain_function<In> || is_plain_function<Out> || is_plain_function<Op> ||
-      is_plain_function<Transform> || is_plain_function<Init> || is_plain_function<Totals>;
+      is_plain_function<Transform> || is_plain_function<Init> || is_plain_function<Totals> ||
+      is_plain_function<Factors> || is_plain_function<Lines>;
   static constexpr bool totals_empty_lines =
-      has_totals && (has_init || has_identity<Op, value_or<Totals, Accumulator>>);
+      has_totals && (has_init || has_identity<Op, value_or<Totals, state>>);
 
   In in;
   Out out;
@@ -41,20 +53,26 @@ struct scan_job {
   Transform transform;
   Init init;
   Totals totals;
+  Factors factors;
 };
 
-/// What a call with a layout needs of its types, in every place.
-template <verb Verb, class In, class Out, class Totals, class... Arguments>
-struct range_call
-    : call_types<Verb, std::conditional_t<has<role::transform, Arguments...>, absent, value_of<In>>,
-                 value_of<Out>, value_of<Totals>, Arguments...> {
+template <class In, class Out, class Totals>
+UPSWEEP_HOST_DEVICE constexpr void require_range() {
   static_assert(is_readable<In>,
                 "upsweep: the input must be a pointer, a random-access iterator or "
                 "upsweep::from_index(f); for a container, pass its begin().");
-  static_assert((is_writable<Out> || Verb == verb::reduce) &&
-                    (is_writable<Totals> || !is_present<Totals>),
-                "upsweep: an output must be a non-const pointer, a random-access iterator or "
-                "upsweep::to_index(g); for a container, pass its begin().");
+  static_assert(
+      (is_writable<Out> || !is_present<Out>) && (is_writable<Totals> || !is_present<Totals>),
+      "upsweep: an output must be a non-const pointer, a random-access iterator or "
+      "upsweep::to_index(g); for a container, pass its begin().");
+}
+
+/// What a call with a layout needs of its types, in every place.
+template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
+struct range_call
+    : call_types<Verb, std::conditional_t<has<role::transform, Arguments...>, absent, value_of<In>>,
+                 value_of<Out>, value_of<Totals>, Arguments...> {
+  static_assert((require_range<In, Out, Totals>(), true));
   static_assert(Verb != verb::reduce || !has<role::totals, Arguments...>,
                 "upsweep: reduce writes its totals to out, so remove upsweep::totals.");
   static_assert(!has<role::total, Arguments...>,
@@ -63,14 +81,18 @@ struct range_call
   static_assert(!has<role::heads, Arguments...> && !has<role::valid, Arguments...>,
                 "upsweep: head, heads and valid are for the members of warp and block, so give "
                 "the flags or the length in the layout.");
+  static_assert(!(has_flags<Layout> || has_keys<Layout>) ||
+                    !(is_present<Totals> || is_per_line<picked<role::init, absent, Arguments...>>),
+                "upsweep: reduce, totals and init_from need numbered lines, so use "
+                "upsweep::by_offsets in place of flags or keys.");
+  static_assert(!is_container<picked<role::factors, absent, Arguments...>>,
+                "upsweep: a is a pointer, an iterator or one number; for a container, pass its "
+                "begin().");
 
-  static constexpr bool needs_numbered_lines =
-      is_present<Totals> || is_per_line<picked<role::init, absent, Arguments...>>;
-
-  template <class Lines, class Init>
+  template <class Lines, class Init, class Factors>
   using job = scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In,
                        Out, Lines, typename range_call::op,
-                       picked<role::transform, absent, Arguments...>, Init, Totals>;
+                       picked<role::transform, absent, Arguments...>, Init, Totals, Factors>;
 };
 
 }  // namespace upsweep::detail

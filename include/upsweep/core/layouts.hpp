@@ -95,7 +95,7 @@ struct flagged_segments {
   Flags flags;
 };
 
-/// Stands for the keys' own `==`.
+/// Stands for the keys' own `==`, which each back end calls for itself.
 struct equal_keys {};
 
 template <class Keys, class Equal>
@@ -118,6 +118,18 @@ struct rows : detail::matrix_shape {
 /// The columns of the matrix that `rows` would describe, each scanned alone.
 struct columns : detail::matrix_shape {
   using matrix_shape::matrix_shape;
+};
+
+/// `axis{outer, length, inner}`: the middle axis of a dense array. The line at outer index `o` and
+/// inner index `j` has the number `o * inner + j`.
+struct axis {
+  UPSWEEP_HOST_DEVICE constexpr axis(detail::any_size outer_size, detail::any_size line_length,
+                                     detail::any_size inner_size)
+      : outer(outer_size.value), length(line_length.value), inner(inner_size.value) {}
+
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner;
 };
 
 /// One line whose length is `*length`, read where the scan runs and clamped to [0, capacity].
@@ -154,16 +166,4 @@ UPSWEEP_HOST_DEVICE detail::keyed_segments<Keys, Equal> by_keys(detail::any_size
   return {n.value, keys, equal};
 }
 
-namespace detail {
-
-template <class Layout>
-inline constexpr bool is_for_blocks_only = std::is_same_v<Layout, columns>;
-template <class Offsets>
-inline constexpr bool is_for_blocks_only<offset_segments<Offsets>> = true;
-template <class Flags>
-inline constexpr bool is_for_blocks_only<flagged_segments<Flags>> = true;
-template <class Keys, class Equal>
-inline constexpr bool is_for_blocks_only<keyed_segments<Keys, Equal>> = true;
-
-}  // namespace detail
 }  // namespace upsweep

@@ -1,4 +1,4 @@
-// Layouts as the back ends see them, in one form.
+// Layouts as the back ends see them.
 //
 // Items are numbered two ways. An index counts them in memory order, skipping padding. A position
 // counts them in scan order, so the two are mirrored under `reverse`.
@@ -42,20 +42,65 @@ using many_lines = equal_lines<true>;
 
 UPSWEEP_HOST_DEVICE one_line line_of_length(index_t length) { return {1, length, length, length}; }
 
+/// The columns of `slabs` matrices that follow each other. Several slabs have no padding.
+struct column_lines {
+  index_t slabs;
+  index_t height;
+  index_t width;
+  index_t pitch;
+  index_t out_pitch;
+};
+
 template <class Lines>
 inline constexpr bool is_bounded = false;
 template <class Length>
 inline constexpr bool is_bounded<bounded_line<Length>> = true;
 
-/// The most that a layout can cover, which is all the host knows before the scan runs.
-template <bool Many>
-UPSWEEP_HOST_DEVICE equal_lines<Many> extent(const equal_lines<Many>& lines) {
-  return lines;
+template <class Lines>
+inline constexpr bool has_offsets = false;
+template <class Offsets>
+inline constexpr bool has_offsets<offset_segments<Offsets>> = true;
+
+template <class Lines>
+inline constexpr bool has_flags = false;
+template <class Flags>
+inline constexpr bool has_flags<flagged_segments<Flags>> = true;
+
+template <class Lines>
+inline constexpr bool has_keys = false;
+template <class Keys, class Equal>
+inline constexpr bool has_keys<keyed_segments<Keys, Equal>> = true;
+
+template <class Lines>
+inline constexpr bool is_segmented = has_offsets<Lines> || has_flags<Lines> || has_keys<Lines>;
+
+template <class Lines>
+inline constexpr bool has_columns = std::is_same_v<Lines, column_lines>;
+
+/// The rows of memory that a layout can cover, which is all the host knows before the scan runs.
+template <class Lines>
+UPSWEEP_HOST_DEVICE auto extent(const Lines& lines) {
+  if constexpr (is_bounded<Lines>) {
+    return line_of_length(lines.capacity);
+  } else if constexpr (is_segmented<Lines>) {
+    return line_of_length(lines.items);
+  } else if constexpr (has_columns<Lines>) {
+    return many_lines{lines.slabs * lines.height, lines.width, lines.pitch, lines.out_pitch};
+  } else {
+    return lines;
+  }
 }
 
-template <class Length>
-UPSWEEP_HOST_DEVICE one_line extent(const bounded_line<Length>& line) {
-  return line_of_length(line.capacity);
+/// How many values `totals` and `init_from` hold. It means nothing for flags and keys.
+template <class Lines>
+UPSWEEP_HOST_DEVICE index_t line_count(const Lines& lines) {
+  if constexpr (has_offsets<Lines>) {
+    return lines.segments;
+  } else if constexpr (has_columns<Lines>) {
+    return lines.slabs * lines.width;
+  } else {
+    return detail::extent(lines).height;
+  }
 }
 
 }  // namespace upsweep::detail

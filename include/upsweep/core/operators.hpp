@@ -1,7 +1,7 @@
 // The built-in operators and their identities.
 #pragma once
 
-#include <upsweep/core/numbers.hpp>
+#include <upsweep/core/recurrence.hpp>
 
 namespace upsweep {
 namespace detail {
@@ -141,10 +141,13 @@ inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
 template <class Op>
 inline constexpr bool is_bitwise = is_one_of<Op, bit_and, bit_or, bit_xor>;
 
+/// A recurrence without init starts from a state of zero, as a sum does.
 template <class Op, class T>
 inline constexpr bool has_identity =
-    is_number<T> ? is_bitwise<Op> || is_one_of<Op, plus, multiplies, minimum, maximum, log_add_exp>
-                 : std::is_same_v<Op, plus> && std::is_default_constructible_v<T>;
+    is_one_of<Op, plus, compose_steps>
+        ? is_number<T> || std::is_default_constructible_v<T>
+        : is_number<T> &&
+              (is_bitwise<Op> || is_one_of<Op, multiplies, minimum, maximum, log_add_exp>);
 
 /// What an exclusive scan writes first, and an empty line totals, when there is no init. For a sum
 /// of anything but numbers that is `T()`, which each back end calls for itself.

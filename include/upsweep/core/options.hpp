@@ -6,7 +6,8 @@
 namespace upsweep {
 namespace detail {
 
-enum class role { op, init, totals, reverse, transform, accumulator, heads, total, valid };
+/// `factors` is the `a` of a linear recurrence, which only the library passes as an option.
+enum class role { op, init, totals, reverse, transform, accumulator, heads, total, valid, factors };
 
 template <role Role, class Value>
 struct option {

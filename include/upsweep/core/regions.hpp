@@ -92,46 +92,85 @@ inline void require_same_or_apart(const region& a, const region& b) {
   }
 }
 
+template <class Flags>
+region flag_region(const char* name, const Flags& flags, index_t n) {
+  if constexpr (is_packed<Flags>) {
+    constexpr index_t word_bits = 8 * sizeof(value_of<decltype(flags.words)>);
+    return detail::region_of(name, flags.words, divide_up(n, word_bits));
+  } else if constexpr (is_readable<Flags>) {
+    return detail::region_of(name, flags, n);
+  } else {
+    return {};
+  }
+}
+
+/// The array that a layout itself names, if any.
+template <class Lines>
+region layout_region([[maybe_unused]] const Lines& lines) {
+  if constexpr (is_bounded<Lines>) {
+    return detail::region_of("length", lines.length, 1);
+  } else if constexpr (has_offsets<Lines>) {
+    return detail::region_of("offsets", lines.offsets, lines.segments > 0 ? lines.segments + 1 : 0);
+  } else if constexpr (has_flags<Lines>) {
+    return detail::flag_region("flags", lines.flags, lines.items);
+  } else if constexpr (has_keys<Lines>) {
+    return detail::region_of("keys", lines.keys, lines.items);
+  } else {
+    return {};
+  }
+}
+
 struct job_regions {
   region in;
   region out;
   region totals;
   region init;
-  region length;
+  region layout;
+  /// A second input: the `a` of a recurrence, or the flags of `compact`.
+  region side;
 
   template <class Check>
   void for_each(Check check) const {
-    for (const region* each : {&in, &out, &totals, &init, &length}) {
+    for (const region* each : {&in, &out, &totals, &init, &layout, &side}) {
       if (!each->empty()) check(*each);
     }
   }
-
-  void require_valid_overlap() const {
-    require_same_or_apart(in, out);
-    require_same_or_apart(init, totals);
-    // A reduce of one-item lines may be in place, like any other output of the input's shape.
-    (out.empty() ? require_same_or_apart : require_apart)(in, totals);
-    require_apart(out, totals);
-    require_apart(out, init);
-    require_apart(out, length);
-    require_apart(totals, length);
-  }
 };
+
+template <class Job>
+void require_valid_overlap(const job_regions& regions) {
+  using lines = typename Job::lines_type;
+  require_same_or_apart(regions.in, regions.out);
+  require_same_or_apart(regions.side, regions.out);
+  require_same_or_apart(regions.init, regions.totals);
+  // A reduce of one-item lines may be in place, like any other output of the input's shape.
+  (Job::has_out || has_offsets<lines> ? require_apart : require_same_or_apart)(regions.in,
+                                                                               regions.totals);
+  (has_keys<lines> ? require_same_or_apart : require_apart)(regions.out, regions.layout);
+  require_apart(regions.out, regions.totals);
+  require_apart(regions.out, regions.init);
+  require_apart(regions.totals, regions.layout);
+  require_apart(regions.side, regions.totals);
+}
 
 /// Throws unless every pointer in the job is usable and nothing written overlaps anything else.
 template <class Job>
 job_regions checked_regions(const Job& job) {
-  const auto lines = detail::extent(job.lines);
+  const auto area = detail::extent(job.lines);
+  const index_t lines = detail::line_count(job.lines);
+  const auto items = [&](const char* name, const auto& iterator, index_t pitch) {
+    return detail::region_of(name, iterator, area.height, area.width, pitch);
+  };
   job_regions regions;
-  regions.in = detail::region_of("in", job.in, lines.height, lines.width, lines.pitch);
-  regions.out = detail::region_of("out", job.out, lines.height, lines.width, lines.out_pitch);
-  regions.totals = detail::region_of(Job::has_out ? "totals" : "out", job.totals, lines.height);
+  regions.in = items(Job::is_recurrence ? "b" : "in", job.in, area.pitch);
+  regions.out = items(Job::is_recurrence ? "h" : "out", job.out, area.out_pitch);
+  regions.totals = detail::region_of(Job::has_out ? "totals" : "out", job.totals, lines);
   if constexpr (Job::has_init_per_line) {
-    regions.init = detail::region_of("init_from", job.init.iterator, lines.height);
+    regions.init = detail::region_of("init_from", job.init.iterator, lines);
   }
-  if constexpr (Job::has_bounded_line)
-    regions.length = detail::region_of("length", job.lines.length, 1);
-  regions.require_valid_overlap();
+  regions.layout = detail::layout_region(job.lines);
+  regions.side = items("a", job.factors, area.pitch);
+  require_valid_overlap<Job>(regions);
   return regions;
 }
 

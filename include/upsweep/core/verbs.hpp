@@ -1,13 +1,14 @@
 // The public calls: verb(where, in, out, layout [, operator] [, options...]).
 #pragma once
 
-#include <upsweep/core/checks.hpp>
+#include <upsweep/core/compaction.hpp>
 #include <upsweep/core/regions.hpp>
 
 namespace upsweep {
 namespace detail {
 
-/// Each place specialises this with `static void run(Where&, Job&, const job_regions&)`.
+/// Each place specialises this with `static void run(Where&, Job&, const job_regions&)` and
+/// `static void validate(Where&, Lines&, const job_regions&)`.
 template <class Where>
 struct backend {
   static_assert(sizeof(Where) == 0,
@@ -18,6 +19,13 @@ struct backend {
 template <verb Verb, class Where, class In, class Out, class Totals, class Layout,
           class... Arguments>
 void submit(Where& where, In in, Out out, Totals totals, Layout layout, Arguments... arguments) {
+  if constexpr (std::is_same_v<Layout, axis>) {
+    // The last axis is rows, whose items lie side by side.
+    if (const column_lines lines = detail::checked_lines(layout); lines.width == 1) {
+      return detail::submit<Verb>(where, in, out, totals, rows{lines.slabs, lines.height},
+                                  arguments...);
+    }
+  }
   auto job = detail::make_job<Verb>(detail::unwrap_input(in), detail::unwrap(out),
                                     detail::unwrap(totals), layout, arguments...);
   backend<Where>::run(where, job, detail::checked_regions(job));
@@ -47,6 +55,36 @@ void exclusive_scan(Where&& where, In in, Out out, Layout layout, Arguments... a
 template <class Where, class In, class Out, class Layout, class... Arguments>
 void reduce(Where&& where, In in, Out out, Layout layout, Arguments... arguments) {
   detail::submit<detail::verb::reduce>(where, in, detail::absent{}, out, layout, arguments...);
+}
+
+/// `h[t] = a[t] * h[t - 1] + b[t]` along each line. `a` is laid out as `b` is, or is one number.
+/// Init is the state before a line, whose first state is otherwise its first `b`. Totals are the
+/// last states. `h` may be `a` or `b`.
+template <class Where, class A, class B, class H, class Layout, class... Options>
+void linear_recurrence(Where&& where, A a, B b, H h, Layout layout, Options... options) {
+  upsweep::inclusive_scan(where, b, h, layout, options...,
+                          detail::option<detail::role::factors, A>{a});
+}
+
+/// Copies the items to keep to the front of `out`, in order, and writes their number to `*count`.
+/// `n` is a count or `up_to`. `keep` is a predicate on items, or flags as for `by_flags`. `out` may
+/// be `in`, and nothing past the kept items is written.
+template <class Where, class In, class Out, class Size, class Keep, class Count>
+void compact(Where&& where, In in, Out out, Size n, Keep keep, Count count) {
+  auto job = detail::make_compact_job(detail::unwrap_input(in), detail::unwrap(out), n,
+                                      detail::unwrap_flags(keep), detail::unwrap(count));
+  detail::backend<std::remove_reference_t<Where>>::run(where, job,
+                                                       detail::checked_compact_regions(job));
+}
+
+/// Throws `error` if the layout is invalid, and for offsets names the first bad index. On a `gpu`
+/// it waits for the stream, which a scan never does.
+template <class Where, class Layout>
+void validate(Where&& where, Layout layout) {
+  auto lines = detail::checked_lines(layout);
+  detail::job_regions regions;
+  regions.layout = detail::layout_region(lines);
+  detail::backend<std::remove_reference_t<Where>>::validate(where, lines, regions);
 }
 
 }  // namespace upsweep

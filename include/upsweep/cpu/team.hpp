@@ -9,9 +9,21 @@
 #include <omp.h>
 #endif
 
-#include <upsweep/core/config.hpp>
+#include <upsweep/core/box.hpp>
 
 namespace upsweep::detail::host {
+
+/// A value that one task leaves for the next.
+template <class T>
+struct handover {
+  void pass(const T& result) {
+    value = result;
+    ready.store(true, std::memory_order_release);
+  }
+
+  std::atomic<bool> ready{false};
+  box<T> value;
+};
 
 /// Threads that take numbered tasks in ascending order, so a task may wait for any earlier one.
 class team {
@@ -24,7 +36,7 @@ class team {
   void run([[maybe_unused]] index_t threads, Work work) {
 #ifdef _OPENMP
     const index_t wanted = threads > 0 ? lesser(threads, most_threads) : omp_get_max_threads();
-    const int size = static_cast<int>(lesser(wanted, tasks_));
+    const int size = static_cast<int>(clamped<index_t>(tasks_, 1, wanted));
 #pragma omp parallel num_threads(size) if (size > 1)
 #endif
     try {

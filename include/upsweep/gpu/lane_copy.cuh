@@ -7,35 +7,48 @@
 
 namespace upsweep::detail {
 
-/// Consecutive items of a matrix whose rows are followed by `gap` items of padding.
+UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
+UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
+
+/// Consecutive items of a matrix whose rows are followed by `gap` items of padding. Its first row
+/// starts at offset `origin`.
 struct padded_range {
   index_t first;
   int count;
   index_t width;
   index_t gap;
+  index_t origin = 0;
+
+  /// The offset of the first item, if there is no gap.
+  UPSWEEP_DEVICE index_t start() const { return origin + first; }
 
   /// The same items with no gap, if they lie within one row.
   UPSWEEP_DEVICE padded_range simplified() const {
     if (gap == 0) return *this;
     const index_t row = first / width;
     if (first + count > (row + 1) * width) return *this;
-    return {first + row * gap, count, width, 0};
+    return {first + row * gap, count, width, 0, origin};
   }
 
   UPSWEEP_DEVICE padded_range without_first(int items) const {
-    return {first + items, count - items, width, gap};
+    return {first + items, count - items, width, gap, origin};
   }
 };
+
+UPSWEEP_DEVICE padded_range dense_range(index_t first, int count) {
+  return {first, count, count, 0};
+}
 
 /// The offsets in memory of a lane's share of a range: every 32nd item.
 class lane_cursor {
  public:
   UPSWEEP_DEVICE explicit lane_cursor(const padded_range& range)
-      : offset_(range.first + lane_index()), width_(range.width), gap_(range.gap) {
+      : offset_(range.start() + lane_index()), width_(range.width), gap_(range.gap) {
     if (gap_ == 0) return;
-    const index_t row = offset_ / width_;
+    const index_t item = range.first + lane_index();
+    const index_t row = item / width_;
     const int rows_a_step = width_ > warp_lanes ? 0 : warp_lanes / static_cast<int>(width_);
-    column_ = offset_ - row * width_;
+    column_ = item - row * width_;
     column_step_ = warp_lanes - rows_a_step * static_cast<int>(width_);
     offset_ += row * gap_;
     offset_step_ += rows_a_step * gap_;
@@ -103,7 +116,7 @@ struct unit_view {
 
   /// A range with no gap starts the view, so only its own address has to be aligned.
   UPSWEEP_DEVICE unit_view(T* items, const padded_range& part)
-      : units(reinterpret_cast<pointer>(part.gap == 0 ? items + part.first : items)),
+      : units(reinterpret_cast<pointer>(items + (part.gap == 0 ? part.start() : part.origin))),
         range{part.gap == 0 ? 0 : scale(part.first), static_cast<int>(scale(part.count)),
               scale(part.width), scale(part.gap)} {}
 

@@ -8,12 +8,6 @@
 
 namespace upsweep::detail {
 
-/// The budget, with room to move a buffer of any alignment up to a cache line.
-template <class Accumulator>
-std::size_t caller_scratch_bytes(index_t items) {
-  return items == 0 ? 0 : scratch_budget<Accumulator>(items) + cache_line_bytes - 1;
-}
-
 inline constexpr index_t most_tiles = (index_t{1} << 31) - 1;
 
 template <class T>
@@ -24,8 +18,20 @@ tree_layout grid_layout(index_t tiles) {
   return tree_layout::padded(tiles, sizeof(widened<T>));
 }
 
+/// With room to move a buffer of any alignment up to a cache line.
 inline std::size_t caller_scratch_bytes(const tree_layout& layout) {
   return layout.tiles == 0 ? 0 : layout.bytes() + cache_line_bytes - 1;
+}
+
+template <class State, class Lines>
+std::size_t caller_scratch_bytes(const Lines& lines) {
+  const index_t items = detail::extent(lines).items();
+  // Offsets can be validated even where there are no items.
+  if (items == 0 && !(has_offsets<Lines> && detail::line_count(lines) > 0)) return 0;
+  std::size_t budget = line_scratch_budget<State>(items, is_segmented<Lines>);
+  // A last axis runs as rows.
+  if constexpr (has_columns<Lines>) budget = greater(budget, column_scratch_budget<State>(lines));
+  return budget + cache_line_bytes - 1;
 }
 
 /// What a `gpu` holds.
@@ -37,37 +43,44 @@ struct launcher {
                          simt::shared_bytes_per_multiprocessor(device),
                          simt::l2_cache_bytes(device))) {}
 
-  template <class Job>
-  void run(Job& job, const job_regions& regions) {
-    using shape = tile_shape<Job>;
-    using accumulator = typename Job::accumulator;
-    static_assert(!Job::has_plain_function,
+  template <bool HasPlainFunction>
+  static void require_callable() {
+    static_assert(!HasPlainFunction,
                   "upsweep: a GPU cannot call a function by its host address, so wrap it in a "
                   "struct or a __device__ lambda.");
-    static_assert(alignof(accumulator) <= cache_line_bytes,
+  }
+
+  template <class Job>
+  void run(Job& job, const job_regions& regions) {
+    constexpr int threads = tile_shape<Job>::threads;
+    require_callable<Job::has_plain_function>();
+    static_assert(alignof(typename Job::accumulator) <= cache_line_bytes,
                   "upsweep: shared memory is aligned to 128 bytes, so lower the type's alignas.");
-    const auto lines = detail::extent(job.lines);
-    const index_t items = lines.items();
-    if (items == 0 && !(Job::totals_empty_lines && lines.height > 0)) return;
+    const index_t items = detail::extent(job.lines).items();
+    const bool may_have_empty_lines = items == 0 || has_offsets<typename Job::lines_type>;
+    const index_t lines_to_total =
+        Job::totals_empty_lines && may_have_empty_lines ? detail::line_count(job.lines) : 0;
+    if (items == 0 && lines_to_total == 0) return;
 
     const simt::device_scope scope(device);
     const bool capturing = simt::is_capturing(stream);
-    require_usable(regions, caller_scratch_bytes<accumulator>(items), capturing);
+    require_usable(regions, caller_scratch_bytes<typename Job::state>(job.lines), capturing);
     const bool starts_early = !capturing && simt::can_start_early<&scan_kernel<Job>>(device);
-    const tile_plan plan = plan_tiles<shape>(lines, tuned);
-    const index_t tiles = checked_tiles(items, plan.tile_items);
+    const auto plan = worker_for<Job>::plan(job.lines, tuned);
+    if (plan.tiles > most_tiles) {
+      fail("the layout has ", items, " items in ", plan.tiles, " tiles, which overflows the ",
+           most_tiles, " that one launch can scan");
+    }
 
-    index_t blocks = tiles;
-    if (items == 0) blocks = divide_up(lines.height, index_t{shape::threads});
-    if (items == 0 || !plan.independent) blocks = lesser(blocks, index_t{tuned.resident_blocks});
-
+    const index_t resident = tuned.resident_blocks;
+    const index_t blocks =
+        greater(plan.independent ? plan.tiles : lesser(plan.tiles, resident),
+                lesser(divide_up<index_t>(lines_to_total, 8 * threads), resident));
     stream_buffer graph_scratch;
     tree scratch;
-    if (!plan.independent) {
-      scratch = prepare_tree(plan_tree<accumulator>(items, tiles), capturing, graph_scratch);
-    }
-    simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), shape::threads,
-                 shared_bytes<shape>(plan), stream, starts_early, job, plan, scratch);
+    if (!plan.independent) scratch = prepare_tree(plan.scratch, capturing, graph_scratch);
+    simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), threads, shared_bytes<Job>(plan),
+                 stream, starts_early, job, plan, scratch);
   }
 
   /// The launch comes later and is the caller's, so a graph cannot free the memory after it.
@@ -102,14 +115,6 @@ struct launcher {
     const region scratch = region_of("scratch", borrowed, static_cast<index_t>(scratch_needed));
     require_reachable(scratch);
     regions.for_each([&](const region& memory) { require_apart(memory, scratch); });
-  }
-
-  static index_t checked_tiles(index_t items, index_t tile_items) {
-    if (items > most_tiles * tile_items) {
-      fail("the layout has ", items, " items, which overflows the ", most_tiles * tile_items,
-           " that one launch can scan");
-    }
-    return divide_up(items, tile_items);
   }
 
   /// A graph replays with the arguments it captured, and outlives this object. So it gets memory of

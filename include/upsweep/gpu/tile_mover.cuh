@@ -5,11 +5,13 @@
 // same tile, so the choice never changes a result.
 #pragma once
 
-#include <upsweep/block/access.cuh>
 #include <upsweep/gpu/lane_copy.cuh>
-#include <upsweep/gpu/plan.hpp>
+#include <upsweep/gpu/tile_arrays.cuh>
 
 namespace upsweep::detail {
+
+template <class T>
+inline constexpr int unit_bytes = array_alignment(alignof(T));
 
 /// The leading part of the range that can move as whole, aligned vectors.
 template <class T>
@@ -17,37 +19,102 @@ UPSWEEP_DEVICE padded_range vector_part(const T* global, const T* shared, padded
   constexpr int granule = vector_bytes / array_alignment(sizeof(T));
   const auto address = [](const T* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
   const bool rows_agree = range.gap == 0 || (range.first | range.width | range.gap) % granule == 0;
-  const bool aligned = (address(global + range.first) | address(shared)) % vector_bytes == 0;
+  const bool aligned = (address(global + range.start()) | address(shared)) % vector_bytes == 0;
   range.count = aligned && rows_agree ? range.count & -granule : 0;
   return range;
 }
 
-/// One for each warp, and every lane makes each call.
+/// For a whole warp: asks the L2 cache for these items of a pointer. Iterators are left alone.
+template <class Iterator>
+UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
+                                   [[maybe_unused]] const padded_range& range) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    const auto* const items = const_cast<const value_of<Iterator>*>(array);
+    constexpr int item_bytes = sizeof(*items);
+    constexpr int line_items = greater(128 / item_bytes, 1);
+    if (range.gap == 0) {
+      simt::prefetch(items + range.start(), range.count * item_bytes);
+    } else if (range.first + range.count < index_t{1} << 16 && 2 * range.width >= line_items) {
+      const auto width = static_cast<unsigned>(range.width);
+      const unsigned spacing = lesser<unsigned>(width, line_items);
+      UPSWEEP_UNROLL(1)
+      for (unsigned done = lane_index() * spacing; done < static_cast<unsigned>(range.count);
+           done += warp_lanes * spacing) {
+        const unsigned item = static_cast<unsigned>(range.first) + done;
+        simt::prefetch_line(items + (range.origin + item + item / width * range.gap));
+      }
+    }
+  }
+}
+
+/// One for each warp and input array, and every lane makes each call.
+class array_loader {
+ public:
+  UPSWEEP_DEVICE explicit array_loader(simt::arrival& arrival) : arrival_(arrival) {
+    if (simt::has_bulk_copy() && lane_index() == 0) simt::init_arrival(arrival_);
+  }
+
+  template <class T>
+  UPSWEEP_DEVICE void start(T* shared, const T* global, const padded_range& range, bool streaming) {
+    const padded_range part = detail::vector_part(global, shared, range);
+    if (!simt::has_bulk_copy() || part.gap != 0) {
+      detail::load_units<vector_bytes>(shared, global, part);
+    } else if (part.count > 0) {
+      is_bulk_loading_ = true;
+      if (lane_index() == 0) {
+        simt::fence_before_bulk();
+        simt::start_bulk_load(shared, global + part.start(), part.count * int{sizeof(T)}, arrival_,
+                              streaming);
+      }
+    }
+    detail::load_units<unit_bytes<T>>(shared + part.count, global, range.without_first(part.count));
+  }
+
+  /// After `simt::await_async_copies` and a warp barrier.
+  UPSWEEP_DEVICE void await() {
+    if (is_bulk_loading_) simt::await_bulk_load(arrival_, bulk_loads_++);
+    is_bulk_loading_ = false;
+  }
+
+ private:
+  simt::arrival& arrival_;
+  unsigned bulk_loads_ = 0;
+  bool is_bulk_loading_ = false;
+};
+
+/// In shared memory.
+template <class Shape>
+struct tile_arrivals {
+  simt::arrival inputs[Shape::warps];
+  simt::arrival factors[Shape::warps];
+};
+
+/// One for each warp, and every lane makes each call. `place` is where the part lies in the tile.
 template <class Job>
 class tile_mover {
  public:
   using shape = tile_shape<Job>;
   using input = typename shape::input;
+  using factor = typename shape::factor;
   using result = typename shape::result;
-  using lines_type = typename Job::resolved_lines;
 
-  UPSWEEP_DEVICE tile_mover(Job& job, const lines_type& lines, const tile_plan& plan,
-                            simt::arrival& arrival)
-      : job_(job), lines_(lines), plan_(plan), arrival_(arrival) {
-    if (simt::has_bulk_copy() && lane_index() == 0) simt::init_arrival(arrival_);
-  }
+  UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, tile_arrivals<shape>& arrivals,
+                            bool streaming)
+      : job_(job),
+        tile_(tile),
+        inputs_(arrivals.inputs[warp_index()]),
+        factors_(factor_loader(arrivals)),
+        streaming_(streaming) {}
 
-  UPSWEEP_DEVICE void start_load(input* shared, index_t first, int count) {
-    if (count == 0) return;
-    const padded_range range = locate(first, count, lines_.pitch);
+  UPSWEEP_DEVICE void start_load(int place, const padded_range& range) {
+    if (range.count == 0) return;
+    if constexpr (copies_factors) {
+      factors_.start(tile_.factors + place, job_.factors, range, streaming_);
+    }
     if constexpr (shape::copies_input) {
-      const int taken = load_vectors(shared, range);
-      detail::load_units<unit_bytes<input>>(shared + taken, job_.in, range.without_first(taken));
-      if (plan_.prefetch_items > 0) {
-        prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), count);
-      }
+      inputs_.start(tile_.inputs + place, job_.in, range, streaming_);
     } else {
-      detail::gather_by_lanes(shared, range, [&](index_t offset) -> input {
+      detail::gather_by_lanes(tile_.inputs + place, range, [&](index_t offset) -> input {
         if constexpr (shape::holds_raw_input) {
           return device::read(job_.in, offset);
         } else {
@@ -55,29 +122,36 @@ class tile_mover {
         }
       });
     }
-  }
-
-  /// Asks the L2 cache for these items, if they exist and have no padding among them.
-  UPSWEEP_DEVICE void prefetch([[maybe_unused]] index_t first, [[maybe_unused]] int count) {
-    if constexpr (shape::copies_input) {
-      if (first < 0 || first + count > lines_.items()) return;
-      const padded_range range = locate(first, count, lines_.pitch);
-      if (range.gap == 0) simt::prefetch(job_.in + range.first, count * int{sizeof(input)});
+    if constexpr (Job::has_factor_array && !copies_factors) {
+      detail::gather_by_lanes(tile_.factors + place, range, [&](index_t offset) {
+        return device::convert<factor>(device::read(job_.factors, offset));
+      });
     }
   }
 
-  UPSWEEP_DEVICE void await_load() {
-    if (shape::copies_input && simt::has_async_copy()) simt::await_async_copies();
-    simt::sync_warp();
-    if (is_bulk_loading_) simt::await_bulk_load(arrival_, bulk_loads_++);
-    is_bulk_loading_ = false;
+  UPSWEEP_DEVICE void prefetch([[maybe_unused]] const padded_range& range) {
+    if constexpr (shape::copies_input) detail::prefetch_items(job_.in, range);
+    if constexpr (copies_factors) detail::prefetch_items(job_.factors, range);
   }
 
-  UPSWEEP_DEVICE void start_store(const result* shared, index_t first, int count) {
-    if (count == 0) return;
-    if (simt::has_bulk_copy()) simt::fence_before_bulk();
+  UPSWEEP_DEVICE void await_load() {
+    if ((shape::copies_input || copies_factors) && simt::has_async_copy())
+      simt::await_async_copies();
     simt::sync_warp();
-    const padded_range range = locate(first, count, lines_.out_pitch);
+    inputs_.await();
+    if constexpr (copies_factors) factors_.await();
+  }
+
+  /// Comes between writing results and the barrier after which another warp stores them.
+  UPSWEEP_DEVICE static void release_results() {
+    if (simt::has_bulk_copy()) simt::fence_before_bulk();
+  }
+
+  UPSWEEP_DEVICE void start_store(int place, const padded_range& range) {
+    if (range.count == 0) return;
+    release_results();
+    simt::sync_warp();
+    const result* const shared = tile_.results + place;
     if constexpr (shape::copies_results) {
       const int taken = store_vectors(shared, range);
       detail::store_units<unit_bytes<result>>(job_.out, shared + taken, range.without_first(taken));
@@ -95,47 +169,33 @@ class tile_mover {
   }
 
  private:
-  template <class T>
-  static constexpr int unit_bytes = array_alignment(alignof(T));
+  static constexpr bool copies_factors = std::is_same_v<typename Job::factors_type, const factor*>;
 
-  UPSWEEP_DEVICE padded_range locate(index_t first, int count, index_t pitch) const {
-    const index_t gap = lines_type::many ? pitch - lines_.width : 0;
-    return padded_range{first, count, lines_.width, gap}.simplified();
+  UPSWEEP_DEVICE static auto factor_loader([[maybe_unused]] tile_arrivals<shape>& arrivals) {
+    if constexpr (copies_factors) {
+      return array_loader(arrivals.factors[warp_index()]);
+    } else {
+      return absent{};
+    }
   }
 
   /// Returns how many items it took.
-  UPSWEEP_DEVICE int load_vectors(input* shared, const padded_range& range) {
-    const padded_range part = detail::vector_part(job_.in, shared, range);
-    if (!simt::has_bulk_copy() || part.gap != 0) {
-      detail::load_units<vector_bytes>(shared, job_.in, part);
-    } else if (part.count > 0) {
-      is_bulk_loading_ = true;
-      if (lane_index() == 0) {
-        simt::fence_before_bulk();
-        simt::start_bulk_load(shared, job_.in + part.first, part.count * int{sizeof(input)},
-                              arrival_, plan_.streaming);
-      }
-    }
-    return part.count;
-  }
-
   UPSWEEP_DEVICE int store_vectors(const result* shared, const padded_range& range) {
     const padded_range part = detail::vector_part<result>(job_.out, shared, range);
     if (!simt::has_bulk_copy() || part.gap != 0) {
       detail::store_units<vector_bytes>(job_.out, shared, part);
     } else if (part.count > 0 && lane_index() == 0) {
-      simt::start_bulk_store(job_.out + part.first, shared, part.count * int{sizeof(result)},
-                             plan_.streaming);
+      simt::start_bulk_store(job_.out + part.start(), shared, part.count * int{sizeof(result)},
+                             streaming_);
     }
     return part.count;
   }
 
   Job& job_;
-  const lines_type& lines_;
-  const tile_plan& plan_;
-  simt::arrival& arrival_;
-  unsigned bulk_loads_ = 0;
-  bool is_bulk_loading_ = false;
+  tile_arrays<Job> tile_;
+  array_loader inputs_;
+  std::conditional_t<copies_factors, array_loader, absent> factors_;
+  bool streaming_;
 };
 
 }  // namespace upsweep::detail

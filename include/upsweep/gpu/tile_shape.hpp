@@ -1,8 +1,8 @@
 // What a job's types decide about its tiles.
 //
-// A block parks a tile of consecutive items in shared memory. Each thread owns a run of them, and
-// each warp moves its 32 runs in and out. A run is read in packs of up to 16 bytes, and has an odd
-// number of packs so that the lanes of a warp fall in different banks.
+// A block parks a tile of items in shared memory. Each thread owns a run of them. A run of
+// consecutive items is read in packs of up to 16 bytes, and has an odd number of packs so that the
+// lanes of a warp fall in different banks.
 #pragma once
 
 #include <upsweep/core/job.hpp>
@@ -15,53 +15,90 @@ template <class Accumulator>
 inline constexpr int block_threads = sizeof(Accumulator) <= 128 ? 128 : 32;
 
 /// Small items wait in the tile in their own type, so that a plain copy can move them. Others wait
-/// as accumulators, which bounds the tile's size.
-template <class Item, class Accumulator>
+/// converted, which bounds the tile's size.
+template <class Item, class State>
 inline constexpr bool waits_unconverted =
-    std::is_same_v<Item, Accumulator> ||
+    std::is_same_v<Item, State> ||
     (is_present<Item> && is_byte_copyable<Item> && sizeof(Item) <= vector_bytes);
 
-/// The most shared memory that one item takes in any job with this accumulator.
-template <class Accumulator>
-inline constexpr int most_item_bytes =
-    vector_bytes + greater(vector_bytes, int{sizeof(Accumulator)});
+template <class Item, class State>
+using waiting_type = std::conditional_t<waits_unconverted<Item, State>, Item, State>;
 
-constexpr int pack_items_for(int input_bytes, int result_bytes) {
-  const bool both_divide = vector_bytes % input_bytes == 0 && vector_bytes % result_bytes == 0;
-  return both_divide ? vector_bytes / greater(input_bytes, result_bytes) : 1;
+/// The most shared memory that one item takes in any job with this state.
+template <class State>
+inline constexpr int most_item_bytes = vector_bytes + 2 * greater(vector_bytes, int{sizeof(State)});
+
+template <class... Bytes>
+constexpr int pack_items_for(Bytes... bytes) {
+  int widest = 1;
+  ((widest = greater(widest, bytes)), ...);
+  return ((vector_bytes % bytes == 0) && ...) ? vector_bytes / widest : 1;
 }
+
+/// How many bits of memory say where lines begin, or what is kept, for each item.
+template <class Marks>
+inline constexpr int mark_bits = 0;
+template <class T>
+inline constexpr int mark_bits<const T*> = 8 * sizeof(T);
+template <class Word>
+inline constexpr int mark_bits<packed_flags<const Word*>> = 1;
+template <class Flags>
+inline constexpr int mark_bits<flagged_segments<Flags>> = mark_bits<Flags>;
+template <class Keys, class Equal>
+inline constexpr int mark_bits<keyed_segments<Keys, Equal>> = mark_bits<Keys>;
+
+template <class Job, bool Compacts = Job::compacts>
+struct job_marks {
+  static constexpr bool are_mapped = is_segmented<typename Job::lines_type>;
+  static constexpr int bits = mark_bits<typename Job::lines_type>;
+};
+
+template <class Job>
+struct job_marks<Job, true> {
+  static constexpr bool are_mapped = Job::keeps_by_flags;
+  static constexpr int bits = mark_bits<decltype(Job::keep)>;
+};
 
 template <class Job>
 struct tile_shape {
   using accumulator = typename Job::accumulator;
+  using state = typename Job::state;
+  using lines_type = typename Job::lines_type;
   using in_item = value_of<typename Job::in_type>;
   using out_item =
       value_of<std::conditional_t<Job::has_out, typename Job::out_type, typename Job::totals_type>>;
 
   static constexpr bool has_out = Job::has_out;
-  static constexpr bool holds_raw_input = waits_unconverted<in_item, accumulator>;
-  using input = std::conditional_t<holds_raw_input, in_item, accumulator>;
-  using result =
-      std::conditional_t<waits_unconverted<out_item, accumulator>, out_item, accumulator>;
+  static constexpr bool holds_raw_input = waits_unconverted<in_item, state>;
+  using input = waiting_type<in_item, state>;
+  using factor = waiting_type<value_of<typename Job::factors_type>, state>;
+  using result = std::conditional_t<Job::compacts, input, waiting_type<out_item, state>>;
 
   /// Whether moving the tile in, or out, is a plain copy of bytes.
   static constexpr bool copies_input =
       holds_raw_input && std::is_same_v<typename Job::in_type, const input*>;
   static constexpr bool copies_results = std::is_same_v<typename Job::out_type, result*>;
 
-  /// A reduce over short rows would scatter its writes. Where that needs no extra room, it scans in
-  /// the tile and each warp collects the line ends from there.
+  /// A reduce over short lines would scatter its writes. Where that needs no extra room, it scans
+  /// in the tile and the line ends are collected from there.
   static constexpr bool collects_totals =
-      !Job::has_out && Job::resolved_lines::many && sizeof(input) == sizeof(result);
+      !Job::has_out && (std::is_same_v<lines_type, many_lines> || has_offsets<lines_type>) &&
+      sizeof(input) == sizeof(result);
   static constexpr bool holds_results = Job::has_out || collects_totals;
   static constexpr int result_bytes = holds_results ? sizeof(result) : sizeof(input);
   static constexpr int input_bytes = sizeof(input);
+  static constexpr int factor_bytes = Job::has_factor_array ? sizeof(factor) : 0;
 
   /// Results replace the inputs when they are the same size, and otherwise follow them.
   static constexpr bool in_place = input_bytes == result_bytes;
-  static constexpr int item_bytes = in_place ? input_bytes : input_bytes + result_bytes;
+  static constexpr int item_bytes = input_bytes + (in_place ? 0 : result_bytes) + factor_bytes;
 
-  static constexpr int pack_items = pack_items_for(input_bytes, result_bytes);
+  /// Whether the tile is followed by a `bit_map`.
+  static constexpr bool has_map = job_marks<Job>::are_mapped;
+  static constexpr int read_bytes = input_bytes + factor_bytes + job_marks<Job>::bits / 8;
+
+  static constexpr int pack_items =
+      pack_items_for(input_bytes, result_bytes, greater(factor_bytes, 1));
 
   static constexpr int threads = block_threads<accumulator>;
   static constexpr int warps = threads / 32;

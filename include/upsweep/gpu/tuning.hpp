@@ -8,14 +8,21 @@ namespace upsweep::detail {
 /// Blocks that should fit on a multiprocessor, so that some load while others wait or compute.
 inline constexpr int blocks_per_multiprocessor = 5;
 
-/// The lower bound keeps small jobs from being all look-back, and `scratch_bytes` relies on it. The
-/// upper bound keeps a block within the 48 KiB that needs no opt-in.
+/// The lower bound keeps small jobs from being all look-back. The upper bound keeps a block within
+/// the 48 KiB that needs no opt-in.
 inline constexpr int least_tile_bytes = 16 << 10;
 inline constexpr int most_tile_bytes = 42 << 10;
+
+/// Bands of columns are at least this tall, which holds their scratch under 5% of the input.
+inline constexpr int least_band_rows = 168;
 
 struct tuning {
   /// Shared memory for a full tile.
   int tile_bytes;
+  /// A tile has at least the items that would fit in this much with the bulkiest inputs and
+  /// outputs. `scratch_bytes` relies on it and on `least_band_rows`, so only tests lower them.
+  int sure_tile_bytes;
+  int least_band_rows;
   /// A job too small for this many full tiles is cut into smaller ones.
   int spread_tiles;
   /// Blocks in a launch whose tiles depend on each other. Each takes tiles until none is left.
@@ -33,6 +40,13 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
+  /// The same for the bands of columns.
+  int band_delay_cycles;
+  /// Columns are cut into strips this wide, unless their rows are no wider than `whole_row_bytes`.
+  int strip_bytes;
+  int whole_row_bytes;
+  /// Tiles of columns that are claimed in the time that a running value takes to be passed on.
+  int span_tiles;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
@@ -40,6 +54,8 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   const int share = shared_bytes / blocks_per_multiprocessor - block_overhead_bytes;
   tuning chosen{};
   chosen.tile_bytes = lesser(greater(share, least_tile_bytes), most_tile_bytes);
+  chosen.sure_tile_bytes = most_tile_bytes;
+  chosen.least_band_rows = least_band_rows;
   chosen.spread_tiles = 2 * multiprocessors;
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
@@ -48,6 +64,10 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 7500;
+  chosen.band_delay_cycles = 0;
+  chosen.strip_bytes = 128;
+  chosen.whole_row_bytes = 256;
+  chosen.span_tiles = 256;
   return chosen;
 }
 

@@ -17,8 +17,8 @@
 #pragma once
 
 #include <upsweep/block/scan.cuh>
+#include <upsweep/grid/slot_words.cuh>
 #include <upsweep/grid/tree.hpp>
-#include <upsweep/simt/memory.cuh>
 
 namespace upsweep::detail {
 
@@ -46,8 +46,16 @@ UPSWEEP_DEVICE void prefetch_slots(const tree& state, unsigned tile, int lane) {
   }
 }
 
-/// One tile's dealings with the tree, for a block of any size.
-template <class T, class Stored>
+/// What a slot holds where a tile cannot know beforehand which tile has its line's head.
+template <class T>
+struct headed {
+  words_for<T> total;
+  unsigned has_head;
+};
+
+/// One tile's dealings with the tree, for a block of any size. With `SeeksHead` it has whole warps,
+/// and goes back only as far as the nearest slot that has a head.
+template <class T, class Stored, bool SeeksHead = false>
 class look_back {
   static_assert(found_parts<Stored>::levels == tree_levels);
 
@@ -56,8 +64,8 @@ class look_back {
                            int thread, int threads)
       : state_(state), tile_(tile), shared_(shared), thread_(thread), threads_(threads) {}
 
-  UPSWEEP_DEVICE void publish_tile(const box<T>& total) const {
-    if (thread_ == 0) publish(0, total);
+  UPSWEEP_DEVICE void publish_tile(const summary<T>& own) const {
+    if (thread_ == 0) publish(0, own);
   }
 
   /// For the whole block, after `publish_tile`. A block barrier must separate two calls.
@@ -71,10 +79,18 @@ class look_back {
     const int warps = greater(threads_ >> 5, 1);
     const int warp = thread_ >> 5;
     UPSWEEP_UNROLL(1)
-    for (int level = warp; level < tree_levels && warp < warps; level += warps) {
-      gather_level(level, line_start, level == 0 ? 0 : group_delay_cycles, op);
-      // At once, because a group's total must not wait for the groups before it.
-      if (level == 0) publish_closed_node(1, own, op);
+    for (int begin = 0; begin < (SeeksHead ? 2 : 1); ++begin) {
+      // Most segments are short, so the upper levels wait to hear if they are needed.
+      if (begin > 0) simt::sync_block();
+      if (begin > 0 && shared_.has_head[0]) return publish_closed_node(2, own, op);
+      const int end = SeeksHead && begin == 0 ? 1 : tree_levels;
+      const int delay = SeeksHead ? group_delay_cycles / 2 : group_delay_cycles;
+      UPSWEEP_UNROLL(1)
+      for (int level = begin + warp; level < end && warp < warps; level += warps) {
+        gather_level(level, line_start, level == 0 ? 0 : delay, op);
+        // At once, because a group's total must not wait for the groups before it.
+        if (level == 0) publish_closed_node(1, own, op);
+      }
     }
     simt::sync_block();
     publish_closed_node(2, own, op);
@@ -85,8 +101,7 @@ class look_back {
   UPSWEEP_DEVICE void prepend_to(Carry& before, Op& op) const {
     UPSWEEP_UNROLL(tree_levels)
     for (int level = 0; level < tree_levels; ++level) {
-      before.prepend_if(shared_.is_found[level], Carry::levels - tree_levels + level, *found(level),
-                        op);
+      before.prepend_if(applies(level), Carry::levels - tree_levels + level, *found(level), op);
     }
   }
 
@@ -96,27 +111,43 @@ class look_back {
   }
   UPSWEEP_DEVICE box<T> found(int level) const { return shared_.parts[level].template load<T>(); }
 
-  UPSWEEP_DEVICE void publish(int level, const box<T>& value) const {
-    const auto parts = detail::copy_bytes<words_for<T>>(value);
-    std::uint64_t* const words = state_.slot(level, node(level));
-    for (int i = 0; i < words_for<T>::count; ++i) {
-      simt::store_relaxed(words + i, std::uint64_t{tile_.epoch} << 32 | parts.at[i]);
+  /// Whether something was found at this level, and no head lies between it and the tile.
+  UPSWEEP_DEVICE bool applies(int level) const {
+    if (SeeksHead && ((level > 0 && shared_.has_head[0]) || (level > 1 && shared_.has_head[1]))) {
+      return false;
+    }
+    return shared_.is_found[level];
+  }
+
+  UPSWEEP_DEVICE void publish(int level, const summary<T>& value) const {
+    std::uint64_t* const slot = state_.slot(level, node(level));
+    if constexpr (SeeksHead) {
+      const headed<T> marked{detail::copy_bytes<words_for<T>>(value.total), value.has_head};
+      detail::publish(slot, tile_.epoch, box<headed<T>>(marked));
+    } else {
+      detail::publish(slot, tile_.epoch, value.total);
     }
   }
 
-  UPSWEEP_DEVICE box<T> await_published(int level, unsigned index) const {
-    const std::uint64_t* const words = state_.slot(level, index);
-    words_for<T> parts;
-    bool complete = false;
-    while (!complete) {
-      complete = true;
-      for (int i = 0; i < words_for<T>::count; ++i) {
-        const std::uint64_t word = simt::load_relaxed(words + i);
-        parts.at[i] = static_cast<std::uint32_t>(word);
-        complete &= word >> 32 == tile_.epoch;
-      }
-    }
-    return detail::copy_bytes<box<T>>(parts);
+  /// For one warp, a sibling a lane. Waits for those from the last head on, and leaves `active` and
+  /// the values as if there were no others. Which they are does not depend on timing.
+  UPSWEEP_DEVICE box<T> await_from_last_head(int level, active_ranks& active) const {
+    const lane_group<> group(thread_);
+    slot_reading<headed<T>> reading;
+    bool is_missing = active.has_caller;
+    unsigned heads = 0;
+    int first = 0;
+    do {
+      if (is_missing) reading.take(state_.slot(level, node(level) - active.end + group.rank()));
+      is_missing = is_missing && !reading.is_complete(tile_.epoch);
+      heads = group.ballot(!is_missing && (*reading.value()).has_head != 0);
+      first = simt::highest_bit(heads | 1);
+    } while (group.ballot(is_missing) >> first != 0);
+
+    if (group.rank() == 0) shared_.has_head[level] = heads != 0;
+    active = {0, active.end - first, group.rank() < active.end - first};
+    return group.shuffle(detail::copy_bytes<box<T>>((*reading.value()).total),
+                         group.rank() + first);
   }
 
   /// For one warp: combines the siblings before this tile's node, one a lane.
@@ -130,14 +161,20 @@ class look_back {
     const int lane = group.rank();
     const int lanes = lesser(threads_, warp_lanes);
     if (lane == 0) shared_.is_found[level] = count > 0;
+    if (SeeksHead && lane == 0) shared_.has_head[level] = false;
     if (count > 0) simt::pause(delay_cycles);
 
     // Only a block of under 32 threads takes several turns.
     UPSWEEP_UNROLL(1)
     for (int done = 0; done < count; done += lanes) {
-      const active_ranks active{0, lesser(count - done, lanes), done + lane < count};
+      active_ranks active{0, lesser(count - done, lanes), done + lane < count};
       box<T> value;
-      if (active.has_caller) value = await_published(level, node(level) - count + done + lane);
+      if constexpr (SeeksHead) {
+        value = await_from_last_head(level, active);
+      } else if (active.has_caller) {
+        value =
+            await_published<T>(state_.slot(level, node(level) - count + done + lane), tile_.epoch);
+      }
       if (lanes < warp_lanes && done > 0 && lane == 0)
         value = device::combine(op, *found(level), *value);
       // Also joins the lanes that polled for different times, which would shuffle slowly.
@@ -159,9 +196,9 @@ class look_back {
     box<T> total = own.total;
     UPSWEEP_UNROLL(1)
     for (int inner = 0; inner < levels_inside; ++inner) {
-      if (shared_.is_found[inner]) total = device::combine(op, *found(inner), *total);
+      if (applies(inner)) total = device::combine(op, *found(inner), *total);
     }
-    publish(level, total);
+    publish(level, {total, own.has_head || (SeeksHead && shared_.has_head[0])});
   }
 
   const tree& state_;

@@ -42,6 +42,9 @@ struct tree_layout {
     return {tight.tiles, round_up(tight.slot_bytes, cache_line_bytes)};
   }
 
+  /// The ticket, then bytes that the kernel lays out for itself.
+  UPSWEEP_HOST_DEVICE static tree_layout undivided(std::size_t bytes) { return {1, bytes}; }
+
   UPSWEEP_HOST_DEVICE std::size_t groups() const { return tiles >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t spans() const { return groups() >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t bytes() const {

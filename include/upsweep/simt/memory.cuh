@@ -30,6 +30,12 @@ UPSWEEP_DEVICE std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t a
   return atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 }
 
+UPSWEEP_DEVICE void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
+  atomicMax(reinterpret_cast<unsigned long long*>(word), at_least);
+}
+
+UPSWEEP_DEVICE void set_shared_bits(unsigned* word, unsigned bits) { atomicOr(word, bits); }
+
 UPSWEEP_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }

@@ -89,6 +89,13 @@ inline void synchronize(stream queue) {
   check(cudaStreamSynchronize(queue), "work on the stream failed");
 }
 
+/// After the work on the stream, and returns when the bytes are there.
+inline void copy_to_host(void* host, const void* device, std::size_t bytes, stream queue) {
+  check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, queue),
+        "work on the stream failed");
+  synchronize(queue);
+}
+
 inline void check_launch(cudaError_t status) {
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
     const int device = current_device();

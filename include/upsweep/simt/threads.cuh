@@ -29,6 +29,9 @@ UPSWEEP_DEVICE std::uint64_t grid_size() {
 UPSWEEP_DEVICE void sync_block() { __syncthreads(); }
 UPSWEEP_DEVICE void sync_warp() { __syncwarp(); }
 
+/// A block barrier that returns how many threads vote yes.
+UPSWEEP_DEVICE int count_in_block(bool vote) { return __syncthreads_count(vote); }
+
 /// Sleeps for at least this long.
 UPSWEEP_DEVICE void pause(int cycles) {
   const auto now = [] { return static_cast<unsigned>(clock()); };
@@ -58,6 +61,13 @@ UPSWEEP_DEVICE int highest_bit(unsigned mask) {
   int bit;
   asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(mask));
   return bit;
+}
+
+UPSWEEP_DEVICE int count_bits(unsigned mask) { return __popc(mask); }
+
+/// The 32 bits of `high` and `low` together that begin at bit `shift % 32`.
+UPSWEEP_DEVICE unsigned shift_pair(unsigned low, unsigned high, int shift) {
+  return __funnelshift_r(low, high, shift);
 }
 
 UPSWEEP_DEVICE int bit_width(unsigned number) { return 32 - __clz(static_cast<int>(number)); }

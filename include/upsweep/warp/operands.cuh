@@ -8,7 +8,12 @@ namespace upsweep::detail::device {
 
 template <class To, class From>
 UPSWEEP_DEVICE To convert(const From& value) {
-  if constexpr (is_number<To> && is_number<From>) {
+  if constexpr (is_step<To> && !is_step<From>) {
+    const auto state = device::convert<typename state_of<To>::type>(value);
+    return {state, state};
+  } else if constexpr (is_step<From> && !is_step<To>) {
+    return device::convert<To>(value.shift);
+  } else if constexpr (is_number<To> && is_number<From>) {
     return detail::convert_number<To>(value);
   } else {
     return static_cast<To>(value);
@@ -47,11 +52,32 @@ UPSWEEP_DEVICE T identity() {
   }
 }
 
+template <class T, class Op>
+UPSWEEP_DEVICE T combine(Op& op, const T& earlier, const T& later);
+
+/// Reals are fused on purpose, so that debug and optimized builds round alike.
+template <class T>
+UPSWEEP_DEVICE T multiply_add(const T& a, const T& b, const T& c) {
+  if constexpr (std::is_same_v<T, float>) {
+    return ::fmaf(a, b, c);
+  } else if constexpr (std::is_same_v<T, double>) {
+    return ::fma(a, b, c);
+  } else {
+    plus add;
+    multiplies times;
+    return device::combine(add, device::combine(times, a, b), c);
+  }
+}
+
 /// A built-in operator on a struct is spelt out here, so that a host-only `operator+` is an error.
 template <class T, class Op>
 UPSWEEP_DEVICE T combine([[maybe_unused]] Op& op, const T& earlier, const T& later) {
   using spelt_out = std::conditional_t<std::is_class_v<T> && !is_number<T>, Op, absent>;
-  if constexpr (std::is_same_v<spelt_out, plus>) {
+  if constexpr (std::is_same_v<Op, compose_steps>) {
+    multiplies times;
+    return {device::combine(times, later.scale, earlier.scale),
+            device::multiply_add(later.scale, earlier.shift, later.shift)};
+  } else if constexpr (std::is_same_v<spelt_out, plus>) {
     return static_cast<T>(earlier + later);
   } else if constexpr (std::is_same_v<spelt_out, multiplies>) {
     return static_cast<T>(earlier * later);

@@ -20,6 +20,12 @@ inline std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
   return std::exchange(*counter, *counter + amount);
 }
 
+inline void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
+  *word = greater(*word, at_least);
+}
+
+inline void set_shared_bits(unsigned* word, unsigned bits) { *word |= bits; }
+
 inline bool has_async_copy() { return host_simt::architecture >= 80; }
 inline bool has_bulk_copy() { return host_simt::architecture >= 90; }
 

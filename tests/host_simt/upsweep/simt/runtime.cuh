@@ -82,6 +82,11 @@ inline void clear(void* memory, std::size_t bytes, stream queue) {
   queue->enqueue([=] { std::memset(memory, 0, bytes); });
 }
 
+inline void copy_to_host(void* host, const void* device, std::size_t bytes, stream queue) {
+  queue->note_call();
+  std::memcpy(host, device, bytes);
+}
+
 template <auto Kernel>
 bool can_start_early(int /*device*/) {
   return false;

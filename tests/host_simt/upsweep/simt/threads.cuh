@@ -14,6 +14,7 @@ namespace upsweep::detail::simt {
 using host_simt::block_count;
 using host_simt::block_index;
 using host_simt::block_size;
+using host_simt::count_in_block;
 using host_simt::is_local;
 using host_simt::is_shared;
 using host_simt::shared_memory;
@@ -38,6 +39,12 @@ inline unsigned ballot(unsigned lanes, bool vote) {
 inline std::uint32_t shuffle(unsigned lanes, std::uint32_t word, int source_lane, int width) {
   const int source = (thread_index() % 32 & -width) + (source_lane & (width - 1));
   return host_simt::exchange_in_warp(host_simt::warp_call::shuffle, lanes, word)[source];
+}
+
+inline int count_bits(unsigned mask) { return __builtin_popcount(mask); }
+
+inline unsigned shift_pair(unsigned low, unsigned high, int shift) {
+  return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> (shift & 31));
 }
 
 inline int bit_width(unsigned number) { return number == 0 ? 0 : 32 - __builtin_clz(number); }

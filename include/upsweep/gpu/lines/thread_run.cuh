@@ -1,28 +1,11 @@
 // One thread's two passes over its run in shared memory: first its total, then its results.
 #pragma once
 
-#include <upsweep/block/access.cuh>
 #include <upsweep/block/scan.cuh>
-#include <upsweep/gpu/tile.cuh>
+#include <upsweep/gpu/lines/tile.cuh>
+#include <upsweep/gpu/tile_arrays.cuh>
 
 namespace upsweep::detail {
-
-/// Consecutive items of a tile, moved with one instruction where they fit in one.
-template <class T, int Count>
-struct pack {
-  using storage = words<sizeof(T) * Count, array_alignment(sizeof(T) * Count)>;
-
-  UPSWEEP_DEVICE static pack load(const T* shared) {
-    const storage bytes = *reinterpret_cast<const storage*>(shared);
-    return detail::copy_bytes<pack>(bytes);
-  }
-
-  UPSWEEP_DEVICE void store(T* shared) const {
-    *reinterpret_cast<storage*>(shared) = detail::copy_bytes<storage>(*this);
-  }
-
-  box<T> items[Count];
-};
 
 template <int Count, int Unroll, bool Reverse, class Visit>
 UPSWEEP_DEVICE void for_each_step(item_range range, Visit& visit) {
@@ -50,33 +33,32 @@ UPSWEEP_DEVICE void for_each_pack(item_range range, Visit visit) {
   }
 }
 
-template <class Job>
+/// Heads comes from the layout's marker.
+template <class Job, class Heads>
 class thread_run {
  public:
   using shape = tile_shape<Job>;
   using accumulator = typename Job::accumulator;
-  using input = typename shape::input;
   using result = typename shape::result;
-  using lines_type = typename Job::resolved_lines;
   using team_type = block_team<span_slots<accumulator, shape::warps>, false, shape::lane_radix>;
   using carry_type = carry<accumulator, typename Job::op_type,
                            team_type::template levels<absent> + tree_levels, shape::nested>;
 
-  UPSWEEP_DEVICE thread_run(Job& job, const lines_type& lines, const tile_view<Job::reverse>& tile)
-      : job_(job),
-        lines_(lines),
-        range_(tile.thread_items()),
-        heads_(lines, tile.position_of(range_), range_.size()) {}
+  UPSWEEP_DEVICE thread_run(Job& job, const tile_arrays<Job>& tile, item_range range,
+                            const Heads& heads)
+      : job_(job), tile_(tile), range_(range), heads_(heads) {}
 
   /// Reads only from the last head on, so over short rows it costs almost nothing.
-  UPSWEEP_DEVICE summary<accumulator> summarize(const input* inputs) {
+  UPSWEEP_DEVICE summary<accumulator> summarize() {
     if (range_.size() == 0) return {};
     const int step = heads_.any() ? heads_.last() : 0;
     const int first = Job::reverse ? range_.end - 1 - step : range_.begin + step;
-    box<accumulator> total = operand(*pack<input, 1>::load(inputs + first).items[0]);
+    box<accumulator> total = tile_.template load<1>(first).operand(job_, 0);
     if constexpr (Job::has_init) {
       if (heads_.any()) {
-        last_init_ = device::init_of(job_, line_number(heads_.last_rank()));
+        index_t line = 0;
+        if constexpr (Job::has_init_per_line) line = heads_.number(heads_.last_rank());
+        last_init_ = device::init_of(job_, line);
         total = device::combine(job_.op, *last_init_, *total);
       }
     }
@@ -84,55 +66,57 @@ class thread_run {
         Job::reverse ? item_range{range_.begin, first} : item_range{first + 1, range_.end};
     detail::for_each_pack<shape::pack_items, Job::reverse>(rest, [&](int lowest, auto size) {
       constexpr int count = decltype(size)::value;
-      const auto loaded = pack<input, count>::load(inputs + lowest);
+      const auto loaded = tile_.template load<count>(lowest);
       UPSWEEP_UNROLL(count)
       for (int i = 0; i < count; ++i) {
-        const input& item = *loaded.items[Job::reverse ? count - 1 - i : i];
-        total = device::combine(job_.op, *total, operand(item));
+        total = device::combine(job_.op, *total,
+                                loaded.operand(job_, Job::reverse ? count - 1 - i : i));
       }
     });
     return {total, heads_.any()};
   }
 
   /// For the whole warp, so that it takes one path: without a head in it, nothing is tested.
-  UPSWEEP_DEVICE void scan(const input* inputs, result* results, const carry_type& before) {
+  UPSWEEP_DEVICE void scan(const carry_type& before) {
     if (simt::ballot(~0U, heads_.any()) != 0) {
-      scan_items<true>(inputs, results, before);
+      scan_items<true>(before);
     } else if (Job::has_out || simt::ballot(~0U, heads_.ends_line()) != 0) {
-      scan_items<false>(inputs, results, before);
+      scan_items<false>(before);
     }
   }
 
  private:
   static constexpr bool writes_totals = Job::has_totals && !shape::collects_totals;
+  static constexpr bool needs_ranks = writes_totals || Job::has_init_per_line;
 
   /// The scan's state between two items.
   struct progress {
     box<accumulator> running;
     /// `running` with whatever of the carry applies: the inclusive result.
     box<accumulator> through;
-    index_t rank;
+    index_t rank = 0;
     bool has_carry = true;
     bool has_begun = false;
   };
 
   template <bool MeetsHeads>
-  UPSWEEP_DEVICE void scan_items(const input* inputs, [[maybe_unused]] result* results,
-                                 const carry_type& before) {
-    progress state{before.start(), before.finish(*before.start(), job_.op), heads_.first_rank()};
+  UPSWEEP_DEVICE void scan_items(const carry_type& before) {
+    progress state{before.start(), before.finish(*before.start(), job_.op)};
+    if constexpr (needs_ranks) state.rank = heads_.first_rank();
     detail::for_each_pack<shape::pack_items, Job::reverse>(range_, [&](int lowest, auto size) {
       constexpr int count = decltype(size)::value;
-      const auto loaded = pack<input, count>::load(inputs + lowest);
+      const auto loaded = tile_.template load<count>(lowest);
       pack<result, count> scanned;
+      if (MeetsHeads) heads_.prepare(count);
       UPSWEEP_UNROLL(count)
       for (int i = 0; i < count; ++i) {
         const int item = Job::reverse ? count - 1 - i : i;
         const bool is_head = MeetsHeads && heads_.take();
-        scanned.items[item] = advance(state, operand(*loaded.items[item]), is_head, before);
+        scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
       }
-      if constexpr (shape::holds_results) scanned.store(results + lowest);
+      if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
     });
-    if (heads_.ends_line()) write_total(state);
+    if (writes_totals && heads_.ends_line()) write_total(state);
   }
 
   /// Takes in one item and returns its result. Lanes meet heads at different steps, so this is
@@ -148,17 +132,17 @@ class thread_run {
     state.through = state.has_carry ? with_carry : *state.running;
 
     if constexpr (Job::exclusive && !Job::has_init) {
-      using written = value_or<typename Job::out_type, accumulator>;
-      if (is_head)
-        return device::convert<result>(device::identity<typename Job::op_type, written>());
+      if (is_head) return detail::first_result<Job>();
     }
     return device::convert<result>(Job::exclusive ? previous : *state.through);
   }
 
   UPSWEEP_DEVICE void start_line(progress& state) {
-    if (state.has_begun) {
-      write_total(state);
-      ++state.rank;
+    if constexpr (needs_ranks) {
+      if (state.has_begun) {
+        write_total(state);
+        state.rank = heads_.next_rank(state.rank);
+      }
     }
     state.has_carry = false;
     if constexpr (Job::has_init) state.through = state.running = init_at(state.rank);
@@ -167,32 +151,23 @@ class thread_run {
   /// `totals` may be `init_from`, and the run's last line may end in a thread that has written its
   /// total by now. That init was read before the run's summary went out, so it is still the old
   /// one.
-  UPSWEEP_DEVICE accumulator init_at(index_t rank) {
-    if (Job::has_init_per_line && rank == heads_.last_rank()) return *last_init_;
-    return device::init_of(job_, line_number(rank));
+  UPSWEEP_DEVICE accumulator init_at([[maybe_unused]] index_t rank) {
+    if constexpr (Job::has_init_per_line) {
+      return rank == heads_.last_rank() ? *last_init_ : device::init_of(job_, heads_.number(rank));
+    } else {
+      return device::init_of(job_, 0);
+    }
   }
 
   UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
     if constexpr (writes_totals)
-      device::write(job_.totals, line_number(state.rank), *state.through);
-  }
-
-  UPSWEEP_DEVICE accumulator operand(const input& item) {
-    if constexpr (shape::holds_raw_input) {
-      return device::lift(job_, item);
-    } else {
-      return item;
-    }
-  }
-
-  UPSWEEP_DEVICE index_t line_number(index_t rank) const {
-    return lines_.template number<Job::reverse>(rank);
+      device::write(job_.totals, heads_.number(state.rank), *state.through);
   }
 
   Job& job_;
-  const lines_type& lines_;
+  tile_arrays<Job> tile_;
   item_range range_;
-  run_heads<lines_type::many> heads_;
+  Heads heads_;
   box<accumulator> last_init_;
 };
 

@@ -1,0 +1,68 @@
+// The job and the checks behind `compact`.
+#pragma once
+
+#include <upsweep/core/regions.hpp>
+
+namespace upsweep::detail {
+
+/// Items move as a scan's do, with their own type for its accumulator. The count is the one total.
+template <class Item, class In, class Out, class Lines, class Keep, class Count>
+struct compact_job
+    : scan_job<verb::compact, false, Item, In, Out, Lines, plus, absent, absent, Count> {
+  static constexpr bool keeps_by_flags = is_readable<Keep> || is_packed<Keep>;
+  static constexpr bool has_plain_function =
+      compact_job::scan_job::has_plain_function || is_plain_function<Keep>;
+
+  Keep keep;
+};
+
+template <class In, class Out, class Layout, class Keep, class Count>
+auto make_compact_job(In in, Out out, Layout layout, Keep keep, Count count) {
+  using item = value_or<In, value_of<Out>>;
+  auto lines = detail::checked_lines(layout);
+  require_range<In, Out, Count>();
+  static_assert(is_bounded<Layout> || std::is_same_v<decltype(lines), one_line>,
+                "upsweep: compact works on one line, so pass a count or upsweep::up_to.");
+  static_assert(is_present<item>,
+                "upsweep: neither in nor out has an item type, so make one of them a pointer or "
+                "iterator.");
+  static_assert(is_byte_copyable<item> && sizeof(item) <= largest_item_bytes,
+                "upsweep: compact moves items of up to 1 KiB that are safe to copy by bytes, so "
+                "compact their indices instead.");
+  static_assert(holds_integers<Keep> || is_index_reader<Keep> || is_packed<Keep> ||
+                    is_plain_function<Keep> || (std::is_class_v<Keep> && !is_indexable<Keep>),
+                "upsweep: keep is a predicate on items, a pointer to integer or bool flags, or "
+                "upsweep::bits(words).");
+  using counter = value_or<Count, index_t>;
+  static_assert(std::is_integral_v<counter>,
+                "upsweep: the count is a whole number, so pass a pointer to an integer.");
+  if (const index_t n = detail::extent(lines).width; !is_in_range<counter>(n)) {
+    fail("n is ", n, ", which overflows the ", sizeof(counter), "-byte count");
+  }
+  return compact_job<item, In, Out, decltype(lines), Keep, Count>{
+      {in, out, lines, {}, {}, {}, count, {}}, keep};
+}
+
+/// `out` needs room only for what is kept, so no more than its first item can be checked.
+template <class Job>
+job_regions checked_compact_regions(const Job& job) {
+  const index_t n = detail::extent(job.lines).width;
+  job_regions regions;
+  regions.in = detail::region_of("in", job.in, n);
+  regions.out = detail::region_of("out", job.out, lesser<index_t>(n, 1));
+  regions.totals = detail::region_of("count", job.totals, 1);
+  regions.layout = detail::layout_region(job.lines);
+  regions.side = detail::flag_region("keep", job.keep, n);
+  const bool in_place =
+      regions.out.pointer == regions.in.pointer && regions.out.item_bytes == regions.in.item_bytes;
+  if (!in_place) require_apart(regions.in, regions.out);
+  require_apart(regions.out, regions.totals);
+  require_apart(regions.in, regions.totals);
+  for (const region& read : {regions.layout, regions.side}) {
+    require_apart(read, regions.out);
+    require_apart(read, regions.totals);
+  }
+  return regions;
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,50 @@
+// Compaction on the host. A chunk gathers what it keeps into a buffer, and then waits to learn
+// where that goes. By then every earlier chunk has read its items, so the output may be the input.
+#pragma once
+
+#include <vector>
+
+#include <upsweep/cpu/chunked_scan.hpp>
+
+namespace upsweep::detail::host {
+
+/// Returns how many items it kept.
+template <class Job>
+index_t gather_kept(Job& job, index_t begin, index_t end, box<typename Job::accumulator>* kept) {
+  index_t count = 0;
+  for (index_t i = begin; i < end; ++i) {
+    kept[count] = host::input_at(job, i);
+    if constexpr (Job::keeps_by_flags) {
+      count += host::flag_at(job.keep, i) ? 1 : 0;
+    } else {
+      count += job.keep(*kept[count]) ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+template <class Job>
+void compact(Job& job, index_t threads) {
+  using item = typename Job::accumulator;
+  const index_t n = host::resolve_lines(job.lines).width;
+  const index_t chunks = divide_up(n, chunk_items<item>);
+  std::vector<handover<index_t>> kept_before(static_cast<std::size_t>(chunks + 1));
+  kept_before.front().pass(0);
+
+  team workers(chunks);
+  workers.run(needs_one_thread<Job> ? 1 : threads, [&] {
+    std::vector<box<item>> kept(static_cast<std::size_t>(lesser(n, chunk_items<item>)));
+    for (index_t chunk = 0; workers.take(chunk);) {
+      const index_t begin = chunk * chunk_items<item>;
+      const index_t count =
+          host::gather_kept(job, begin, lesser(begin + chunk_items<item>, n), kept.data());
+      if (!workers.await(kept_before[chunk].ready)) return;
+      const index_t place = *kept_before[chunk].value;
+      kept_before[chunk + 1].pass(place + count);
+      for (index_t i = 0; i < count; ++i) host::write(job.out, place + i, *kept[i]);
+    }
+  });
+  host::write(job.totals, 0, *kept_before.back().value);
+}
+
+}  // namespace upsweep::detail::host

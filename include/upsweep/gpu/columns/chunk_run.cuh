@@ -1,0 +1,98 @@
+// One thread's two passes over a chunk of a column: first its total, then its results.
+#pragma once
+
+#include <upsweep/gpu/columns/tile.cuh>
+#include <upsweep/gpu/tile_arrays.cuh>
+
+namespace upsweep::detail {
+
+template <class Job>
+class chunk_run {
+  using shape = tile_shape<Job>;
+  using accumulator = typename Job::accumulator;
+  using result = typename shape::result;
+
+ public:
+  /// The earlier chunks, then the levels of the look-back.
+  using carry_type = carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested>;
+
+  /// Init is read here and once, since `totals` may be `init_from`.
+  UPSWEEP_DEVICE chunk_run(Job& job, const tile_arrays<Job>& tile, const column_chunk& chunk,
+                           bool starts_line)
+      : job_(job), tile_(tile), chunk_(chunk), starts_line_(starts_line) {
+    if constexpr (Job::has_init) {
+      if (starts_line) init_ = device::init_of(job, chunk.line);
+    }
+  }
+
+  UPSWEEP_DEVICE accumulator summarize() {
+    box<accumulator> total = first_operand();
+    for_each_later_item([&](int /*place*/, const accumulator& value) {
+      total = device::combine(job_.op, *total, value);
+    });
+    return *total;
+  }
+
+  /// Returns the running value after the chunk.
+  UPSWEEP_DEVICE accumulator scan(const carry_type& before) {
+    box<accumulator> running =
+        device::combine_unless(starts_line_, job_.op, *before.start(), first_operand());
+    box<accumulator> through = before.finish(*running, job_.op);
+    if constexpr (!Job::exclusive) {
+      store(chunk_.first, *through);
+    } else if (!starts_line_) {
+      store(chunk_.first, before.finish(*before.start(), job_.op));
+    } else if constexpr (Job::has_init) {
+      store(chunk_.first, *init_);
+    } else {
+      store(chunk_.first, detail::first_result<Job>());
+    }
+
+    for_each_later_item([&](int place, const accumulator& value) {
+      const accumulator previous = *through;
+      running = device::combine(job_.op, *running, value);
+      through = before.finish(*running, job_.op);
+      store(place, Job::exclusive ? previous : *through);
+    });
+    return *through;
+  }
+
+ private:
+  UPSWEEP_DEVICE accumulator first_operand() {
+    const accumulator value = tile_.template load<1>(chunk_.first).operand(job_, 0);
+    return Job::has_init && starts_line_ ? device::combine(job_.op, *init_, value) : value;
+  }
+
+  /// Reads in batches, since the compiler cannot move a read above the store of an earlier result.
+  template <class Visit>
+  UPSWEEP_DEVICE void for_each_later_item(Visit visit) {
+    constexpr int batch = shape::item_bytes <= 8 ? 8 : shape::item_bytes <= 32 ? 2 : 1;
+    int place = chunk_.first + chunk_.stride;
+    int left = chunk_.count - 1;
+    UPSWEEP_UNROLL(1)
+    for (; batch > 1 && left >= batch; left -= batch, place += batch * chunk_.stride) {
+      operand_pack<Job, 1> held[batch];
+      UPSWEEP_UNROLL(batch)
+      for (int i = 0; i < batch; ++i) held[i] = tile_.template load<1>(place + i * chunk_.stride);
+      UPSWEEP_UNROLL(batch)
+      for (int i = 0; i < batch; ++i) visit(place + i * chunk_.stride, held[i].operand(job_, 0));
+    }
+    UPSWEEP_UNROLL(1)
+    for (; left > 0; --left, place += chunk_.stride) {
+      visit(place, tile_.template load<1>(place).operand(job_, 0));
+    }
+  }
+
+  template <class Value>
+  UPSWEEP_DEVICE void store(int place, const Value& value) {
+    pack<result, 1>{{device::convert<result>(value)}}.store(tile_.results + place);
+  }
+
+  Job& job_;
+  tile_arrays<Job> tile_;
+  column_chunk chunk_;
+  bool starts_line_;
+  box<accumulator> init_;
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,159 @@
+// How a tile of columns learns what the bands before it add up to.
+//
+// Each chain has the three levels of grid/look_back.cuh, whose arguments for memory ordering and
+// progress hold here too. A lane takes a column, so it reads all the siblings itself, and the plan
+// keeps them few: with many chains there are none, and each band passes on the running value.
+// Nobody reads the last node under a parent, so a tile publishes only the highest node it closes,
+// in the one slot that it has.
+#pragma once
+
+#include <upsweep/gpu/columns/tile.cuh>
+#include <upsweep/grid/look_back.cuh>
+#include <upsweep/warp/items.cuh>
+
+namespace upsweep::detail {
+
+/// In shared memory.
+template <class T, int Columns>
+struct column_parts {
+  slot<T> own[Columns];
+  slot<T> found[tree_levels][Columns];
+};
+
+template <class T, int Columns, int Warps>
+class column_look_back {
+ public:
+  template <class Tile>
+  UPSWEEP_DEVICE column_look_back(const tree& state, const column_plan& plan, const Tile& tile,
+                                  std::uint32_t epoch, column_parts<T, Columns>& shared)
+      : slots_(state.slots + tile.first_line * word_count),
+        plan_(plan),
+        shared_(shared),
+        epoch_(epoch),
+        band_(tile.band),
+        columns_(tile.columns) {}
+
+  /// The level at which the tile publishes. The last band has no reader.
+  UPSWEEP_DEVICE int own_level() const {
+    if (band_ == plan_.bands - 1) return -1;
+    const unsigned last = bits_below(plan_.level_bits);
+    return siblings(0) != last ? 0 : siblings(1) != last ? 1 : 2;
+  }
+
+  /// For a whole warp, as the tile starts. See `prefetch_slots`.
+  UPSWEEP_DEVICE void prefetch_own_slots() const {
+    if (own_level() < 0) return;
+    UPSWEEP_UNROLL(1)
+    for (int column = lane_index(); column < columns_; column += warp_lanes) {
+      simt::prefetch_line(slot_at(band_, column));
+    }
+  }
+
+  /// For one thread a column.
+  UPSWEEP_DEVICE void offer(int column, const box<T>& total) const {
+    if (own_level() == 0) detail::publish(slot_at(band_, column), epoch_, total);
+    shared_.own[column].store(total);
+  }
+
+  /// For the whole block, after `offer`. A block barrier must separate two calls.
+  template <class Op>
+  UPSWEEP_DEVICE void gather(int group_delay_cycles, Op& op) const {
+    if (own_level() == 1) simt::sync_block();
+    UPSWEEP_UNROLL(1)
+    for (int level = warp_index(); level < tree_levels; level += Warps) {
+      if (siblings(level) == 0) continue;
+      if (level > 0) simt::pause(group_delay_cycles);
+      UPSWEEP_UNROLL(1)
+      for (int column = lane_index(); column < columns_; column += warp_lanes) {
+        shared_.found[level][column].store(fold_siblings(level, column, op));
+        // At once, because a group's total must not wait for the groups before it.
+        if (level == 0 && own_level() == 1) publish_with(1, column, op);
+      }
+      simt::sync_warp();
+    }
+    simt::sync_block();
+    if (own_level() == 2 && simt::thread_index() < columns_) {
+      publish_with(tree_levels, simt::thread_index(), op);
+    }
+  }
+
+  /// After `gather`, makes what was found the last three levels of a thread's carry.
+  template <class Carry, class Op>
+  UPSWEEP_DEVICE void prepend_to(Carry& before, int column, Op& op) const {
+    UPSWEEP_UNROLL(tree_levels)
+    for (int level = 0; level < tree_levels; ++level) {
+      before.prepend_if(siblings(level), Carry::levels - tree_levels + level, *found(level, column),
+                        op);
+    }
+  }
+
+ private:
+  static constexpr int word_count = slot_reading<T>::word_count;
+
+  UPSWEEP_DEVICE unsigned node(int level) const { return band_ >> (level * plan_.level_bits); }
+
+  /// How many nodes before the tile's it must read. A span's slot holds a running value.
+  UPSWEEP_DEVICE unsigned siblings(int level) const {
+    return level == tree_levels - 1 ? lesser(node(level), 1U)
+                                    : node(level) & bits_below(plan_.level_bits);
+  }
+
+  UPSWEEP_DEVICE std::uint64_t* slot_at(unsigned band, int column) const {
+    return slots_ + (band * plan_.band_words + column * word_count);
+  }
+
+  UPSWEEP_DEVICE box<T> found(int level, int column) const {
+    return shared_.found[level][column].template load<T>();
+  }
+
+  /// Left to right, so that a sum of reals can serve as one part of a carry.
+  template <class Op>
+  UPSWEEP_DEVICE box<T> fold_siblings(int level, int column, Op& op) const {
+    constexpr int batch = clamped(16 / word_count, 1, (1 << most_band_level_bits) - 1);
+    const auto count = static_cast<int>(siblings(level));
+    const int shift = level * plan_.level_bits;
+    const index_t stride = plan_.band_words << shift;
+    const std::uint64_t* slot = slot_at(((node(level) - count + 1) << shift) - 1, column);
+    box<T> total;
+    UPSWEEP_UNROLL(1)
+    for (int done = 0; done < count; done += batch) {
+      slot_reading<T> readings[batch];
+      for (unsigned missing = bits_below(lesser(count - done, batch)); missing != 0;) {
+        UPSWEEP_UNROLL(batch)
+        for (int i = 0; i < batch; ++i) {
+          if (bit_of(missing, i) != 0) readings[i].take(slot + (done + i) * stride);
+        }
+        UPSWEEP_UNROLL(batch)
+        for (int i = 0; i < batch; ++i) {
+          if (readings[i].is_complete(epoch_)) missing &= ~(1U << i);
+        }
+      }
+      UPSWEEP_UNROLL(batch)
+      for (int i = 0; i < batch; ++i) {
+        if (done + i < count)
+          total = device::combine_if(done + i, op, *total, *readings[i].value());
+      }
+    }
+    return total;
+  }
+
+  /// Publishes the tile's total joined to what the lowest `levels` have found.
+  template <class Op>
+  UPSWEEP_DEVICE void publish_with(int levels, int column, Op& op) const {
+    box<T> total = shared_.own[column].template load<T>();
+    UPSWEEP_UNROLL(1)
+    for (int level = 0; level < levels; ++level) {
+      if (siblings(level) != 0) total = device::combine(op, *found(level, column), *total);
+    }
+    detail::publish(slot_at(band_, column), epoch_, total);
+  }
+
+  std::uint64_t* slots_;
+  const column_plan& plan_;
+  column_parts<T, Columns>& shared_;
+  std::uint32_t epoch_;
+  unsigned band_;
+  int columns_;
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,145 @@
+// How columns are cut into tiles, and how much scratch they need.
+//
+// A tile is a band of rows by a strip of columns, or several whole slabs where they are small. The
+// tiles down one strip of one slab form a chain. Within a tile each column is cut into chunks of
+// rows, and a thread takes a chunk, so neighbouring lanes read neighbouring items.
+#pragma once
+
+#include <upsweep/core/words.hpp>
+#include <upsweep/gpu/plan.hpp>
+
+namespace upsweep::detail {
+
+struct column_plan : schedule {
+  /// The size of a full tile.
+  int slabs;
+  int rows;
+  int columns;
+  int chunk_rows;
+  int room_items;
+
+  unsigned strips;
+  unsigned chains;
+  unsigned bands;
+  /// A group has 2^level_bits bands, and a span as many groups.
+  int level_bits;
+  int prefetch_tiles;
+  /// From a line's slot in one band to its slot in the next.
+  index_t band_words;
+};
+
+/// What fits in the shared memory beside a tile.
+template <class Shape>
+struct column_limits {
+  static constexpr int total_bytes = sizeof(words_for<typename Shape::accumulator>);
+  /// Chunks in a tile whose columns have several.
+  static constexpr int chunks = clamped(2048 / total_bytes, 2, Shape::threads);
+  /// Columns in a tile that looks back.
+  static constexpr int columns =
+      clamped(lesser(256 / Shape::input_bytes, 512 / total_bytes), 1, chunks);
+  /// What the tile gives up where those take more than the usual.
+  static constexpr int excess_bytes = greater((chunks + 4 * columns) * total_bytes - 2048, 0);
+};
+
+inline constexpr int most_band_level_bits = 4;
+
+/// Enough for any plan over these columns, on any GPU, in a buffer that starts on a cache line.
+/// Every band but the last passes on a total for each line, or in a recurrence two.
+template <class State>
+std::size_t column_scratch_budget(const column_lines& lines) {
+  constexpr index_t least_rows =
+      lesser<index_t>(least_band_rows, sure_capacity<State>(most_tile_bytes));
+  const index_t slots = greater<index_t>(lines.height - 1, 0) / least_rows * line_count(lines);
+  return tree_layout::undivided(tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes *
+                                slots)
+      .bytes();
+}
+
+/// Chooses the slabs, rows and columns of a full tile.
+template <class Shape>
+void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuning& tuned) {
+  using limits = column_limits<Shape>;
+  constexpr int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
+  const index_t sure = sure_capacity<typename Shape::state>(tuned.sure_tile_bytes);
+  const auto capacity = [&](int bytes) {
+    return greater<index_t>((bytes - limits::excess_bytes) / Shape::item_bytes / 32 * 32, sure);
+  };
+  const auto rounded_down = [](index_t amount, index_t unit) {
+    return amount >= unit ? amount / unit * unit : amount;
+  };
+  const index_t full = capacity(tuned.tile_bytes);
+  const index_t wanted =
+      lesser(greater(extent(lines).items() / tuned.spread_tiles, capacity(least_tile_bytes)), full);
+  const index_t least_rows = lesser<index_t>(tuned.least_band_rows, sure);
+
+  // Whole rows move fastest. Strips are evened out, and end on a sector of memory.
+  const index_t sector = aligned_rows(1, narrowest, 32);
+  const index_t widest = lesser<index_t>(limits::columns, full / least_rows);
+  const index_t strip =
+      rounded_down(clamped<index_t>(tuned.strip_bytes / narrowest, 1, widest), sector);
+  index_t columns = lines.width;
+  if (columns > lesser<index_t>(widest, greater<index_t>(tuned.whole_row_bytes / narrowest, 1))) {
+    columns = lesser(round_up(divide_up(columns, divide_up(columns, strip)), sector), strip);
+  }
+
+  index_t rows = lines.height;
+  index_t slabs = 1;
+  if (rows * lines.width <= wanted) {
+    columns = lines.width;
+    const index_t slab = rows * columns;
+    const index_t bundle = aligned_rows(slab, narrowest, vector_bytes) / slab;
+    slabs = lesser(rounded_down(wanted / slab, bundle), lines.slabs);
+  } else if (rows * columns <= full) {
+    columns = greater(columns, wanted / rows / strip * strip);
+  } else {
+    const index_t most_rows = greater(wanted / columns, least_rows);
+    const index_t bundle = aligned_rows(columns, narrowest, tuned.row_alignment_bytes) / columns;
+    const index_t tallest = greater(rounded_down(most_rows, bundle), least_rows);
+    rows = lesser(round_up(divide_up(rows, divide_up(rows, tallest)), bundle), tallest);
+  }
+  plan.slabs = static_cast<int>(slabs);
+  plan.rows = static_cast<int>(rows);
+  plan.columns = static_cast<int>(columns);
+}
+
+template <class Shape>
+column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
+  column_plan plan{};
+  const index_t items = extent(lines).items();
+  plan.independent = true;
+  if (items == 0) return plan;
+  shape_column_tiles<Shape>(plan, lines, tuned);
+
+  // An odd count of rows sends the chunks that share a warp to different banks.
+  const int chunks = greater(column_limits<Shape>::chunks / (plan.slabs * plan.columns), 1);
+  plan.chunk_rows = divide_up(plan.rows, chunks) | (plan.columns % 32 == 0 ? 0 : 1);
+
+  const index_t strips = divide_up<index_t>(lines.width, plan.columns);
+  const index_t chains = divide_up<index_t>(lines.slabs, plan.slabs) * strips;
+  const index_t bands = divide_up<index_t>(lines.height, plan.rows);
+  plan.strips = static_cast<unsigned>(strips);
+  plan.chains = static_cast<unsigned>(chains);
+  plan.bands = static_cast<unsigned>(bands);
+  plan.independent = bands == 1;
+  while (plan.level_bits < most_band_level_bits &&
+         chains << 2 * plan.level_bits < tuned.span_tiles) {
+    ++plan.level_bits;
+  }
+
+  const int tile_items = plan.slabs * plan.rows * plan.columns;
+  plan.prefetch_tiles = set_pace<Shape>(plan, items, tile_items, tuned);
+  if (plan.group_delay_cycles > 0) plan.group_delay_cycles = tuned.band_delay_cycles;
+  plan.room_items = round_up(tile_items, 32);
+  plan.tiles = chains * bands;
+  plan.tile_bytes = plan.room_items * Shape::item_bytes;
+
+  const std::size_t packed = line_count(lines) * 2 * column_limits<Shape>::total_bytes;
+  const std::size_t padded = round_up(packed, cache_line_bytes);
+  const bool pads = tree_layout::undivided((bands - 1) * padded).bytes() <=
+                    column_scratch_budget<typename Shape::state>(lines);
+  plan.band_words = static_cast<index_t>((pads ? padded : packed) / 8);
+  plan.scratch = tree_layout::undivided((bands - 1) * plan.band_words * 8);
+  return plan;
+}
+
+}  // namespace upsweep::detail

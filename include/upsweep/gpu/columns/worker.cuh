@@ -1,0 +1,137 @@
+// A block's work on columns. `scan_tile` is the algorithm.
+#pragma once
+
+#include <upsweep/gpu/columns/chunk_run.cuh>
+#include <upsweep/gpu/columns/look_back.cuh>
+#include <upsweep/gpu/schedule.cuh>
+#include <upsweep/gpu/tile_mover.cuh>
+
+namespace upsweep::detail {
+
+template <class Job>
+class column_worker {
+  using shape = tile_shape<Job>;
+  using accumulator = typename Job::accumulator;
+  using limits = column_limits<shape>;
+  using tile_type = column_tile<Job::reverse>;
+  using look_back_type = column_look_back<accumulator, limits::columns, shape::warps>;
+  static constexpr int warps = shape::warps;
+
+ public:
+  using plan_type = column_plan;
+
+  struct alignas(cache_line_bytes) shared_state {
+    slot<accumulator> chunk_totals[limits::chunks];
+    column_parts<accumulator, limits::columns> parts;
+    tile_arrivals<shape> arrivals;
+    claimed_tile claimed;
+  };
+
+  static column_plan plan(const column_lines& lines, const tuning& tuned) {
+    return plan_columns<shape>(lines, tuned);
+  }
+
+  UPSWEEP_DEVICE column_worker(Job& job, const column_plan& plan, const tree& scratch)
+      : job_(job),
+        plan_(plan),
+        scratch_(scratch),
+        shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
+        arrays_(&shared_ + 1, plan.room_items),
+        mover_(job, arrays_, shared_.arrivals, plan.streaming) {}
+
+  UPSWEEP_DEVICE void run() {
+    if (plan_.tiles == 0) detail::total_lines_as_empty(job_, line_count(job_.lines));
+    detail::take_tiles(static_cast<unsigned>(plan_.tiles), plan_, scratch_, shared_.claimed,
+                       [&](claimed_tile tile) {
+                         scan_tile(tile);
+                         mover_.await_store();
+                       });
+  }
+
+ private:
+  UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
+    const tile_type tile(plan_, job_.lines, claimed.number);
+    const look_back_type earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
+    const int place = tile.template warp_place<warps>();
+
+    if (warp_index() == warps - 1) earlier.prefetch_own_slots();
+    mover_.start_load(place, tile.template warp_range<warps>(job_.lines.pitch));
+    const index_t ahead = index_t{claimed.number} + plan_.prefetch_tiles;
+    if (plan_.prefetch_tiles > 0 && ahead < plan_.tiles) {
+      mover_.prefetch(tile_type(plan_, job_.lines, static_cast<unsigned>(ahead))
+                          .template warp_range<warps>(job_.lines.pitch));
+    }
+    mover_.await_load();
+    simt::sync_block();
+
+    // A tile with more chunks than threads holds whole columns, which need nothing from each other.
+    const bool has_carries = !plan_.independent || tile.chunks_a_column > 1;
+    UPSWEEP_UNROLL(1)
+    for (int first = 0; first < tile.chunks(); first += shape::threads) {
+      const int index = first + simt::thread_index();
+      const bool is_active = index < tile.chunks();
+      const column_chunk chunk = tile.chunk(index);
+      const bool is_last = is_active && chunk.rank == tile.chunks_a_column - 1;
+      chunk_run<Job> run(job_, arrays_, chunk, is_active && tile.band == 0 && chunk.rank == 0);
+      typename chunk_run<Job>::carry_type before;
+
+      // Each thread sums its chunk, and takes in the chunks before it.
+      box<accumulator> total;
+      if (is_active && (has_carries || !Job::has_out)) total = run.summarize();
+      if (has_carries) {
+        if (is_active) shared_.chunk_totals[index].store(total);
+        simt::sync_block();
+        if (is_active && chunk.rank > 0) {
+          before.prepend_if(1, 0, fold_chunks(index, chunk.rank, tile.columns), job_.op);
+        }
+      }
+
+      // The tile offers each column's total and collects those before it.
+      const bool ends_lines = tile.band == plan_.bands - 1;
+      if (!plan_.independent) {
+        if (is_last) earlier.offer(chunk.column, before.join_if(chunk.rank, *total, job_.op));
+        if (!Job::has_out && earlier.own_level() == 0) return;
+        earlier.gather(group_delay(plan_, claimed), job_.op);
+        if (is_active) earlier.prepend_to(before, chunk.column, job_.op);
+      }
+
+      // Each thread scans its chunk from its carry.
+      if constexpr (Job::has_out) {
+        if (is_active) total = run.scan(before);
+      } else if (is_last && ends_lines) {
+        total = before.join_if(chunk.rank | tile.band, *total, job_.op);
+      }
+      if constexpr (Job::has_totals) {
+        if (is_last && ends_lines) device::write(job_.totals, chunk.line, *total);
+      }
+    }
+
+    if constexpr (Job::has_out) {
+      mover_.release_results();
+      simt::sync_block();
+      mover_.start_store(place, tile.template warp_range<warps>(job_.lines.out_pitch));
+    }
+  }
+
+  /// The `count` chunks before chunk `index` in its column, left to right.
+  UPSWEEP_DEVICE accumulator fold_chunks(int index, int count, int stride) {
+    const auto total_of = [&](int back) {
+      return shared_.chunk_totals[index - back * stride].template load<accumulator>();
+    };
+    box<accumulator> total = total_of(count);
+    UPSWEEP_UNROLL(sizeof(accumulator) <= 8 ? 4 : 1)
+    for (int back = count - 1; back > 0; --back) {
+      total = device::combine(job_.op, *total, *total_of(back));
+    }
+    return *total;
+  }
+
+  Job& job_;
+  const column_plan& plan_;
+  const tree& scratch_;
+  shared_state& shared_;
+  tile_arrays<Job> arrays_;
+  tile_mover<Job> mover_;
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,135 @@
+// A block's work on lines of consecutive items. `scan_tile` is the algorithm.
+#pragma once
+
+#include <upsweep/gpu/lines/equal_marker.cuh>
+#include <upsweep/gpu/lines/flag_marker.cuh>
+#include <upsweep/gpu/lines/offset_marker.cuh>
+#include <upsweep/gpu/lines/thread_run.cuh>
+#include <upsweep/gpu/schedule.cuh>
+
+namespace upsweep::detail {
+
+template <class Job>
+class line_worker {
+  using shape = tile_shape<Job>;
+  using accumulator = typename Job::accumulator;
+  using lines_type = typename Job::lines_type;
+  using marker_type = std::conditional_t<
+      has_offsets<lines_type>, offset_marker<Job>,
+      std::conditional_t<is_segmented<lines_type>, flag_marker<Job>, equal_marker<Job>>>;
+  using run_type = thread_run<Job, typename marker_type::heads>;
+  using tile_type = tile_view<Job::reverse>;
+
+ public:
+  using plan_type = tile_plan;
+
+  /// The start of the block's shared memory. The tile follows.
+  struct alignas(cache_line_bytes) shared_state {
+    span_slots<accumulator, shape::warps> warps;
+    found_parts<accumulator> found;
+    tile_arrivals<shape> arrivals;
+    claimed_tile claimed;
+  };
+
+  static tile_plan plan(const lines_type& lines, const tuning& tuned) {
+    return plan_tiles<shape>(lines, tuned);
+  }
+
+  UPSWEEP_DEVICE line_worker(Job& job, const tile_plan& plan, const tree& scratch)
+      : job_(job),
+        plan_(plan),
+        scratch_(scratch),
+        shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
+        arrays_(&shared_ + 1, shape::threads * plan.run_items),
+        marker_(job, plan, scratch, arrays_.end),
+        mover_(job, arrays_, shared_.arrivals, plan.streaming),
+        tiles_(tiles_to_hold(plan, marker_.items())) {}
+
+  UPSWEEP_DEVICE void run() {
+    if (plan_.small && !plan_.independent) prefetch_for_any_block();
+    detail::take_tiles(tiles_, plan_, scratch_, shared_.claimed, [&](claimed_tile tile) {
+      scan_tile(tile);
+      mover_.await_store();
+    });
+    if constexpr (Job::totals_empty_lines) marker_.total_empty_lines();
+  }
+
+ private:
+  UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
+    const unsigned number = claimed.number;
+    const tile_type tile(plan_, marker_.items(), tiles_, number);
+    const item_range part = tile.warp_items();
+    const index_t first = tile.first_index + part.begin;
+
+    // Each warp loads its part, and while that arrives each thread finds the heads in its run.
+    if (!plan_.independent && warp_index() == shape::warps - 1)
+      prefetch_slots(scratch_, number, lane_index());
+    mover_.start_load(part.begin, marker_.locate(first, part.size()));
+    if (plan_.prefetch_items > 0) {
+      prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), part.size());
+    }
+    run_type run(job_, arrays_, tile.thread_items(), marker_.mark(tile, claimed));
+    const unsigned line_start = plan_.independent ? number : marker_.line_start(tile, tiles_);
+    mover_.await_load();
+
+    // Each thread sums its run, and the block scans those sums.
+    const int thread = simt::thread_index();
+    const typename run_type::team_type team(shared_.warps, thread, shape::threads);
+    const active_ranks active = team.lowest(tile.runs, thread < tile.runs);
+    typename run_type::carry_type before;
+    const auto scanned =
+        team.template scan<true>(run.summarize(), active, absent{}, before, job_.op);
+
+    // The tile publishes its total and collects those before it.
+    if (!plan_.independent) {
+      const summary<accumulator> own{team.total(scanned, active, absent{}, job_.op),
+                                     team.has_head_before(divide_up(tile.runs, warp_lanes))};
+      const look_back<accumulator, accumulator, is_segmented<lines_type>> earlier(
+          scratch_, claimed, shared_.found, thread, shape::threads);
+      earlier.publish_tile(own);
+      // A reduce needs nothing more from a tile in the middle of a line than its total.
+      if constexpr (!Job::has_out) {
+        if (!own.has_head && !marker_.ends_line(tile) && !closes(1, number)) return;
+      }
+      earlier.gather(line_start, own, group_delay(plan_, claimed), job_.op);
+      if (scanned.enters && !team.has_head_before(warp_index()))
+        earlier.prepend_to(before, job_.op);
+    }
+
+    // Each thread scans its run from its carry, and each warp stores its part.
+    run.scan(before);
+    if constexpr (Job::has_out) {
+      mover_.start_store(part.begin, marker_.locate(first, part.size(), true));
+    } else if constexpr (shape::collects_totals) {
+      marker_.collect_totals(tile, arrays_.results);
+    }
+  }
+
+  /// For a whole warp: asks the L2 cache for these items, if they exist and have no padding.
+  UPSWEEP_DEVICE void prefetch(index_t first, int count) {
+    if (first < 0 || first + count > marker_.items()) return;
+    const padded_range range = marker_.locate(first, count);
+    if (range.gap != 0) return;
+    mover_.prefetch(range);
+    marker_.prefetch(range);
+  }
+
+  /// Between them the blocks ask for every tile, whichever of them is then given it.
+  UPSWEEP_DEVICE void prefetch_for_any_block() {
+    if (warp_index() != shape::warps - 1 || simt::block_index() >= tiles_) return;
+    const tile_type tile(plan_, marker_.items(), tiles_, simt::block_index());
+    prefetch(tile.first_index, tile.items);
+    prefetch_slots(scratch_, simt::block_index(), lane_index());
+  }
+
+  Job& job_;
+  const tile_plan& plan_;
+  const tree& scratch_;
+  shared_state& shared_;
+  tile_arrays<Job> arrays_;
+  marker_type marker_;
+  tile_mover<Job> mover_;
+  unsigned tiles_;
+};
+
+}  // namespace upsweep::detail

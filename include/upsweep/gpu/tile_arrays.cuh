@@ -1,0 +1,92 @@
+// A tile's items in shared memory, and how they become operands.
+#pragma once
+
+#include <upsweep/block/access.cuh>
+#include <upsweep/gpu/tile_shape.hpp>
+
+namespace upsweep::detail {
+
+/// Consecutive items of a tile, moved with one instruction where they fit in one.
+template <class T, int Count>
+struct pack {
+  using storage = words<sizeof(T) * Count, array_alignment(sizeof(T) * Count)>;
+
+  UPSWEEP_DEVICE static pack load(const T* shared) {
+    const storage bytes = *reinterpret_cast<const storage*>(shared);
+    return detail::copy_bytes<pack>(bytes);
+  }
+
+  UPSWEEP_DEVICE void store(T* shared) const {
+    *reinterpret_cast<storage*>(shared) = detail::copy_bytes<storage>(*this);
+  }
+
+  box<T> items[Count];
+};
+
+/// `Count` consecutive items of each input, in registers.
+template <class Job, int Count>
+struct operand_pack {
+  using shape = tile_shape<Job>;
+  using state = typename Job::state;
+
+  UPSWEEP_DEVICE typename Job::accumulator operand(Job& job, int i) const {
+    if constexpr (Job::has_factor_array) {
+      return {device::convert<state>(*factors.items[i]), lifted(job, i)};
+    } else if constexpr (Job::is_recurrence) {
+      return {job.factors.value, lifted(job, i)};
+    } else {
+      return lifted(job, i);
+    }
+  }
+
+  UPSWEEP_DEVICE state lifted([[maybe_unused]] Job& job, int i) const {
+    if constexpr (shape::holds_raw_input) {
+      return device::lift(job, *inputs.items[i]);
+    } else {
+      return *inputs.items[i];
+    }
+  }
+
+  pack<typename shape::input, Count> inputs;
+  std::conditional_t<Job::has_factor_array, pack<typename shape::factor, Count>, absent> factors;
+};
+
+template <class Job>
+struct tile_arrays {
+  using shape = tile_shape<Job>;
+  using input = typename shape::input;
+  using factor = typename shape::factor;
+  using result = typename shape::result;
+
+  /// `capacity` is a multiple of 32 items.
+  UPSWEEP_DEVICE tile_arrays(void* memory, int capacity)
+      : inputs(static_cast<input*>(memory)),
+        results(reinterpret_cast<result*>(inputs + (shape::in_place ? 0 : capacity))),
+        end(static_cast<unsigned char*>(memory) + capacity * shape::item_bytes),
+        factors(reinterpret_cast<factor*>(end - capacity * shape::factor_bytes)) {}
+
+  template <int Count>
+  UPSWEEP_DEVICE operand_pack<Job, Count> load(int lowest) const {
+    if constexpr (Job::has_factor_array) {
+      return {pack<input, Count>::load(inputs + lowest),
+              pack<factor, Count>::load(factors + lowest)};
+    } else {
+      return {pack<input, Count>::load(inputs + lowest), {}};
+    }
+  }
+
+  input* inputs;
+  result* results;
+  unsigned char* end;
+  factor* factors;
+};
+
+/// What an exclusive scan without init writes first.
+template <class Job>
+UPSWEEP_DEVICE typename tile_shape<Job>::result first_result() {
+  using written = value_or<typename Job::out_type, typename Job::state>;
+  return device::convert<typename tile_shape<Job>::result>(
+      device::identity<typename Job::op_type, written>());
+}
+
+}  // namespace upsweep::detail

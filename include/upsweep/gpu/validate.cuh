@@ -1,0 +1,84 @@
+// Finds the first bad offset on the device.
+#pragma once
+
+#include <upsweep/core/offsets.hpp>
+#include <upsweep/gpu/launcher.cuh>
+
+namespace upsweep::detail {
+
+/// Starts out cleared.
+struct offset_report {
+  /// How many offsets there are from the first bad one on.
+  std::uint64_t from_first_bad;
+  index_t offset;
+  index_t previous;
+};
+
+inline constexpr int validating_threads = 256;
+
+template <class Segments>
+UPSWEEP_DEVICE index_t offset_or_zero(Segments& lines, index_t i) {
+  return i < 0 ? 0 : static_cast<index_t>(device::read(lines.offsets, i));
+}
+
+template <class Segments>
+UPSWEEP_KERNEL(validating_threads, 1)
+void find_bad_offset(Segments lines, offset_report* report) {
+  const index_t stride = index_t{simt::block_count()} * validating_threads;
+  for (index_t i = index_t{simt::block_index()} * validating_threads + simt::thread_index();
+       i <= lines.segments; i += stride) {
+    if (is_bad_offset(offset_or_zero(lines, i), offset_or_zero(lines, i - 1), lines.items)) {
+      return simt::raise_relaxed(&report->from_first_bad, lines.segments + 1 - i);
+    }
+  }
+}
+
+/// The host cannot read an iterator over device memory.
+template <class Segments>
+UPSWEEP_KERNEL(1, 1)
+void fetch_bad_offset(Segments lines, offset_report* report) {
+  if (report->from_first_bad == 0) return;
+  const index_t i = lines.segments + 1 - static_cast<index_t>(report->from_first_bad);
+  report->offset = offset_or_zero(lines, i);
+  report->previous = offset_or_zero(lines, i - 1);
+}
+
+template <class Offsets>
+void require_valid_offsets(launcher& on, offset_segments<Offsets> lines) {
+  // The report borrows the rest of the ticket's cache line, which no scan or grid uses.
+  const tree_layout layout = tree_layout::undivided(0);
+  stream_buffer owned;
+  if (!on.borrows_scratch) owned = stream_buffer(layout.bytes(), on.stream, false);
+  const tree scratch =
+      on.borrows_scratch ? on.borrowed_tree(layout) : cleared_tree(layout, owned.data(), on.stream);
+  auto* const report = reinterpret_cast<offset_report*>(scratch.ticket + 1);
+
+  const index_t blocks =
+      lesser<index_t>(lines.segments / validating_threads + 1, 2 * on.tuned.resident_blocks);
+  simt::launch(&find_bad_offset<decltype(lines)>, static_cast<unsigned>(blocks), validating_threads,
+               0, on.stream, false, lines, report);
+  simt::launch(&fetch_bad_offset<decltype(lines)>, 1, 1, 0, on.stream, false, lines, report);
+  offset_report found{};
+  simt::copy_to_host(&found, report, sizeof found, on.stream);
+  if (found.from_first_bad == 0) return;
+  fail_at_offset<value_or<Offsets, index_t>>(
+      lines.segments + 1 - static_cast<index_t>(found.from_first_bad), found.offset, found.previous,
+      lines.items);
+}
+
+template <class Lines>
+void validate_on(launcher& on, const Lines& lines, const job_regions& regions) {
+  launcher::require_callable<is_plain_function<Lines>>();
+  const simt::device_scope scope(on.device);
+  if (simt::is_capturing(on.stream))
+    fail("validate waits for the stream, so it cannot be captured");
+  const bool reads_offsets = has_offsets<Lines> && detail::line_count(lines) > 0;
+  on.require_usable(regions, reads_offsets ? caller_scratch_bytes(tree_layout::undivided(0)) : 0,
+                    false);
+  if constexpr (has_offsets<Lines>) {
+    if (reads_offsets) detail::require_valid_offsets(on, lines);
+  }
+  simt::synchronize(on.stream);
+}
+
+}  // namespace upsweep::detail

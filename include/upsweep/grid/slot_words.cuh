@@ -1,0 +1,51 @@
+// A value on its way from one block to another. grid/look_back.cuh argues why it needs no fence.
+#pragma once
+
+#include <upsweep/core/words.hpp>
+#include <upsweep/simt/memory.cuh>
+
+namespace upsweep::detail {
+
+template <class T>
+UPSWEEP_DEVICE void publish(std::uint64_t* slot, std::uint32_t epoch, const box<T>& value) {
+  const auto parts = detail::copy_bytes<words_for<T>>(value);
+  for (int i = 0; i < words_for<T>::count; ++i) {
+    simt::store_relaxed(slot + i, std::uint64_t{epoch} << 32 | parts.at[i]);
+  }
+}
+
+/// One reading of a slot. Looking at it is apart from taking it, so that many can be in flight.
+template <class T>
+class slot_reading {
+ public:
+  static constexpr int word_count = words_for<T>::count;
+
+  UPSWEEP_DEVICE void take(const std::uint64_t* slot) {
+    for (int i = 0; i < word_count; ++i) words_[i] = simt::load_relaxed(slot + i);
+  }
+
+  UPSWEEP_DEVICE bool is_complete(std::uint32_t epoch) const {
+    bool complete = true;
+    for (const std::uint64_t word : words_) complete &= word >> 32 == epoch;
+    return complete;
+  }
+
+  UPSWEEP_DEVICE box<T> value() const {
+    words_for<T> parts;
+    for (int i = 0; i < word_count; ++i) parts.at[i] = static_cast<std::uint32_t>(words_[i]);
+    return detail::copy_bytes<box<T>>(parts);
+  }
+
+ private:
+  std::uint64_t words_[word_count] = {};
+};
+
+template <class T>
+UPSWEEP_DEVICE box<T> await_published(const std::uint64_t* slot, std::uint32_t epoch) {
+  slot_reading<T> reading;
+  do reading.take(slot);
+  while (!reading.is_complete(epoch));
+  return reading.value();
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,130 @@
+#include "support/errors.hpp"
+#include "support/layout_recipe.hpp"
+
+namespace test {
+namespace {
+
+using Offsets = OnBackend;
+using narrow = lines_by_offsets<int>;
+using wide = lines_by_offsets<std::uint64_t>;
+using maps_with_everything =
+    layout_recipe<exclusive | reversed | with_inits | with_totals, wide, affine, compose>;
+using sums_with_totals = layout_recipe<with_totals, narrow>;
+using float_totals = layout_recipe<reduces, narrow, float>;
+
+TEST_F(Offsets, Scans) {
+  sums_with_totals::check_sizes();
+  maps_with_everything::check_sizes();
+}
+
+TEST_F(Offsets, Reduces) {
+  float_totals::check_sizes();
+  layout_recipe<reduces | reversed, wide, affine, compose>::check_sizes();
+  layout_recipe<reduces | with_inits, narrow, std::uint8_t, upsweep::plus,
+                std::uint64_t>::check_sizes();
+}
+
+TEST_F(Offsets, KnownAnswerWithEmptySegments) {
+  site on;
+  const buffer<int> items{7, 1, 4, 2, 6};
+  const buffer<int> offsets{0, 0, 2, 2, 5, 5};
+  const buffer<int> totals(poisoned<int>(5));
+  upsweep::inclusive_scan(on.where(), items.data(), items.data(),
+                          upsweep::by_offsets(5, offsets.data(), 5),
+                          upsweep::totals(totals.data()));
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), {7, 8, 4, 6, 12}));
+  EXPECT_TRUE(same_bits(totals.read(), {0, 8, 0, 12, 0}));
+}
+
+/// Crowds of empty segments at both ends, on the edge of a tile, and between neighbouring items.
+TEST_F(Offsets, NearlyAllSegmentsAreEmpty) {
+  random_bits bits(1);
+  site on{1};
+  const std::int64_t tile = on.tile_items<int>();
+  std::vector<std::int64_t> edges;
+  for (const std::int64_t edge : {std::int64_t{0}, tile, tile + 5, tile + 6, 4 * tile + 9}) {
+    if (edge == tile + 5) edges.insert(edges.end(), {tile + 1, tile + 2});
+    edges.insert(edges.end(), 10000, edge);
+  }
+  sums_with_totals::check(on, narrow(edges.back(), edges), bits);
+  float_totals::check(on, narrow(edges.back(), edges), bits);
+  maps_with_everything::check(on, wide(edges.back() + 3, edges), bits);
+}
+
+TEST_F(Offsets, OneSegmentHoldsHalfTheItems) {
+  random_bits bits(2);
+  site on{1};
+  const std::int64_t quarter = std::min<std::int64_t>(35, on.most_tiles()) * on.tile_items<int>();
+  std::vector<std::int64_t> edges{0};
+  while (edges.back() < 4 * quarter) {
+    edges.push_back(edges.back() + (edges.back() / quarter == 1 ? 2 * quarter : below(8, bits)));
+  }
+  sums_with_totals::check(on, narrow(edges.back(), edges), bits);
+  float_totals::check(on, narrow(edges.back(), edges), bits);
+}
+
+TEST_F(Offsets, ValidateNamesTheFirstBadOne) {
+  site on;
+  std::vector<int> values(3000);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<int>(i / 2);
+  buffer<int> offsets(values);
+  const auto layout = upsweep::by_offsets(1500, offsets.data(), values.size() - 1);
+  const auto validate_with = [&](std::size_t index, int value) {
+    values[index] = value;
+    offsets.assign(values);
+    upsweep::validate(on.where(), layout);
+  };
+  EXPECT_NO_THROW(validate_with(2999, 1500));
+  EXPECT_ERROR("offsets[2999] is 1501, which is outside [0, 1500]", validate_with(2999, 1501));
+  EXPECT_ERROR("offsets[700] is 5, which is less than the 349 before it", validate_with(700, 5));
+  EXPECT_ERROR("offsets[0] is -1, which is outside [0, 1500]", validate_with(0, -1));
+
+  const buffer<std::uint64_t> huge{0, ~std::uint64_t{0}};
+  EXPECT_ERROR("offsets[1] is 18446744073709551615",
+               upsweep::validate(on.where(), upsweep::by_offsets(9, huge.data(), 1)));
+  EXPECT_ERROR("width is -2", upsweep::validate(on.where(), upsweep::columns{3, -2}));
+  EXPECT_NO_THROW(
+      upsweep::validate(on.where(), upsweep::by_offsets(9, static_cast<int*>(nullptr), 0)));
+}
+
+/// The CPU refuses them before it writes. A GPU gives results that mean nothing, within bounds.
+TEST_F(Offsets, BadOnesEndAndStayInBounds) {
+  random_bits bits(3);
+  on_every_site([&](site& on) {
+    const std::int64_t n = 3 * on.tile_items<int>() + 7;
+    for (const std::int64_t segments : {3, 900, 20000}) {
+      std::vector<std::int64_t> values(segments + 1);
+      for (std::int64_t& value : values) value = below(3 * n, bits) - n;
+      values[0] = 0;
+      values[1] = std::numeric_limits<std::int64_t>::min();
+      values[2] = std::numeric_limits<std::int64_t>::max();
+      values[segments] = n + 1;
+      const buffer<std::int64_t> offsets(values);
+      const buffer<int> items(poisoned<int>(n));
+      const buffer<int> totals(poisoned<int>(segments));
+      const auto layout = upsweep::by_offsets(n, offsets.data(), segments);
+      const auto scan = [&] {
+        upsweep::exclusive_scan(on.where(), items.data(), items.data(), layout, upsweep::reverse,
+                                upsweep::init_from(totals.data()), upsweep::totals(totals.data()));
+      };
+      const auto reduce = [&] { upsweep::reduce(on.where(), items.data(), totals.data(), layout); };
+#ifdef TEST_ON_CPU
+      EXPECT_ERROR("offsets[1] is", scan());
+      EXPECT_ERROR("offsets[1] is", reduce());
+      EXPECT_TRUE(same_bits(items.read(), poisoned<int>(n)));
+      EXPECT_TRUE(same_bits(totals.read(), poisoned<int>(segments)));
+#else
+      scan();
+      reduce();
+      on.wait();
+      items.read();
+      totals.read();
+#endif
+      EXPECT_ERROR("offsets[1] is", upsweep::validate(on.where(), layout));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace test
