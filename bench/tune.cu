@@ -26,7 +26,7 @@ void apply(const std::string& variant, tuning& tuned) {
       {"streaming_bytes", &tuning::streaming_bytes},
       {"start_bytes_a_cycle", &tuning::start_bytes_a_cycle},
       {"group_delay_cycles", &tuning::group_delay_cycles},
-      {"band_delay_cycles", &tuning::band_delay_cycles},
+      {"strip_prefetch_bytes", &tuning::strip_prefetch_bytes},
       {"least_band_rows", &tuning::least_band_rows},
       {"strip_bytes", &tuning::strip_bytes},
       {"whole_row_bytes", &tuning::whole_row_bytes},

@@ -8,7 +8,6 @@
 #include <memory>
 #include <numeric>
 #include <random>
-#include <utility>
 #include <vector>
 
 #include "state.hpp"
@@ -128,15 +127,6 @@ void sync_block() {
   // The next tile may read the same words for reasons of its own.
   self->polled_words.clear();
   meet(self->home->at_barrier, self->home->threads.size());
-}
-
-int count_in_block(bool vote) {
-  block& home = *self->home;
-  home.votes += vote ? 1 : 0;
-  if (home.at_barrier.size() + 1 == home.threads.size())
-    home.counted_votes = std::exchange(home.votes, 0);
-  sync_block();
-  return home.counted_votes;
 }
 
 const std::uint32_t* exchange_in_warp(warp_call call, unsigned mask, std::uint32_t word) {

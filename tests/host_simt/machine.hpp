@@ -37,7 +37,6 @@ bool is_shared(const void* pointer);
 bool is_local(const void* pointer);
 
 void sync_block();
-int count_in_block(bool vote);
 
 enum class warp_call { barrier, vote, shuffle };
 

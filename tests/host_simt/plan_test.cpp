@@ -35,7 +35,7 @@ void check_plans(Layout layout, std::size_t& smaller_offer) {
     const auto plan = worker_for<Job>::plan(checked_lines(layout), tuned);
     ASSERT_LE(shared_bytes<Job>(plan), 48 << 10);
     if (!plan.independent) {
-      ASSERT_LE(caller_scratch_bytes(plan.scratch), offered);
+      ASSERT_LE(with_room_to_align(plan.scratch.bytes()), offered);
     }
   }
 }
@@ -60,6 +60,8 @@ struct jobs {
     check_sizes<over<one_line>>([](index_t n) { return n; });
     check_sizes<over<keyed_segments<const char*, equal_keys>>>(
         [&](index_t n) { return upsweep::by_keys(n, keys); });
+    check_sizes<over<offset_segments<const char*>>>(
+        [&](index_t n) { return upsweep::by_offsets(n, keys, n / 3); });
     for (const index_t other : {1, 3, 40, 65, 200, 5000}) {
       check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{n, other}; });
       check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{other, n}; });

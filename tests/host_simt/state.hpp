@@ -57,9 +57,6 @@ struct block {
   std::vector<warp> warps;
   std::vector<thread*> ready;
   std::vector<thread*> at_barrier;
-  /// At the barrier that is filling, and at the last one that counted.
-  int votes = 0;
-  int counted_votes = 0;
   std::map<const void*, transfer> loads;
 };
 

@@ -18,9 +18,11 @@ tree_layout grid_layout(index_t tiles) {
   return tree_layout::padded(tiles, sizeof(widened<T>));
 }
 
-/// With room to move a buffer of any alignment up to a cache line.
+/// A caller's buffer may have any alignment, and is moved up to a cache line.
+inline std::size_t with_room_to_align(std::size_t bytes) { return bytes + cache_line_bytes - 1; }
+
 inline std::size_t caller_scratch_bytes(const tree_layout& layout) {
-  return layout.tiles == 0 ? 0 : layout.bytes() + cache_line_bytes - 1;
+  return layout.tiles == 0 ? 0 : with_room_to_align(layout.bytes());
 }
 
 template <class State, class Lines>
@@ -28,10 +30,10 @@ std::size_t caller_scratch_bytes(const Lines& lines) {
   const index_t items = detail::extent(lines).items();
   // Offsets can be validated even where there are no items.
   if (items == 0 && !(has_offsets<Lines> && detail::line_count(lines) > 0)) return 0;
-  std::size_t budget = line_scratch_budget<State>(items, is_segmented<Lines>);
+  std::size_t budget = line_scratch_budget<State, Lines>(items);
   // A last axis runs as rows.
   if constexpr (has_columns<Lines>) budget = greater(budget, column_scratch_budget<State>(lines));
-  return budget + cache_line_bytes - 1;
+  return with_room_to_align(budget);
 }
 
 /// What a `gpu` holds.

@@ -29,21 +29,20 @@ struct schedule {
 
 /// Sets the pace of a plan, and returns how many tiles ahead to prefetch.
 template <class Shape>
-int set_pace(schedule& plan, index_t items, int tile_items, const tuning& tuned) {
+int set_pace(schedule& plan, index_t items, int tile_items, int prefetch_bytes,
+             const tuning& tuned) {
   plan.streaming = items * (Shape::read_bytes + Shape::result_bytes) > tuned.streaming_bytes;
   plan.small = items * Shape::read_bytes <= tuned.small_job_bytes;
-  // A reduce keeps memory busy with its loads alone, unless it must search, and the rest would only
-  // slow it.
-  if (!Shape::has_out && !has_offsets<typename Shape::lines_type>) return 0;
+  // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
+  if (!Shape::has_out) return 0;
 
   const int tile_read_bytes = tile_items * Shape::read_bytes;
-  plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle / (Shape::has_out ? 1 : 2);
+  plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
   if (!Shape::copies_input || items * Shape::read_bytes <= tuned.streaming_bytes) return 0;
   // Separate results halve the bytes in flight, so stores arrive sooner.
-  if (Shape::has_out)
-    plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
-  return tuned.prefetch_bytes / tile_read_bytes;
+  plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
+  return Shape::prefetches ? prefetch_bytes / tile_read_bytes : 0;
 }
 
 /// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.

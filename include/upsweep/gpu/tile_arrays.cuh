@@ -28,6 +28,7 @@ template <class Job, int Count>
 struct operand_pack {
   using shape = tile_shape<Job>;
   using state = typename Job::state;
+  static constexpr int count = Count;
 
   UPSWEEP_DEVICE typename Job::accumulator operand(Job& job, int i) const {
     if constexpr (Job::has_factor_array) {

@@ -87,6 +87,7 @@ template <class Shape>
 struct tile_arrivals {
   simt::arrival inputs[Shape::warps];
   simt::arrival factors[Shape::warps];
+  simt::arrival marks[Shape::warps];
 };
 
 /// One for each warp, and every lane makes each call. `place` is where the part lies in the tile.

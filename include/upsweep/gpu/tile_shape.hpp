@@ -35,29 +35,23 @@ constexpr int pack_items_for(Bytes... bytes) {
   return ((vector_bytes % bytes == 0) && ...) ? vector_bytes / widest : 1;
 }
 
-/// How many bits of memory say where lines begin, or what is kept, for each item.
-template <class Marks>
-inline constexpr int mark_bits = 0;
-template <class T>
-inline constexpr int mark_bits<const T*> = 8 * sizeof(T);
-template <class Word>
-inline constexpr int mark_bits<packed_flags<const Word*>> = 1;
-template <class Flags>
-inline constexpr int mark_bits<flagged_segments<Flags>> = mark_bits<Flags>;
-template <class Keys, class Equal>
-inline constexpr int mark_bits<keyed_segments<Keys, Equal>> = mark_bits<Keys>;
-
-template <class Job, bool Compacts = Job::compacts>
-struct job_marks {
-  static constexpr bool are_mapped = is_segmented<typename Job::lines_type>;
-  static constexpr int bits = mark_bits<typename Job::lines_type>;
-};
-
+/// The flags or keys that a job turns into a `bit_map`, or `absent`.
 template <class Job>
-struct job_marks<Job, true> {
-  static constexpr bool are_mapped = Job::keeps_by_flags;
-  static constexpr int bits = mark_bits<decltype(Job::keep)>;
-};
+auto marks_of(const Job& job) {
+  if constexpr (has_flags<typename Job::lines_type>) {
+    return job.lines.flags;
+  } else if constexpr (has_keys<typename Job::lines_type>) {
+    return job.lines.keys;
+  } else if constexpr (Job::compacts) {
+    if constexpr (Job::keeps_by_flags) {
+      return job.keep;
+    } else {
+      return absent{};
+    }
+  } else {
+    return absent{};
+  }
+}
 
 template <class Job>
 struct tile_shape {
@@ -94,8 +88,17 @@ struct tile_shape {
   static constexpr int item_bytes = input_bytes + (in_place ? 0 : result_bytes) + factor_bytes;
 
   /// Whether the tile is followed by a `bit_map`.
-  static constexpr bool has_map = job_marks<Job>::are_mapped;
-  static constexpr int read_bytes = input_bytes + factor_bytes + job_marks<Job>::bits / 8;
+  using marks_type = decltype(detail::marks_of(std::declval<Job>()));
+  static constexpr bool has_map = is_present<marks_type> || has_offsets<lines_type>;
+  using mark = value_of<marks_type>;
+  static constexpr int mark_bytes = std::is_same_v<marks_type, const mark*> ? sizeof(mark) : 0;
+  /// See `map_filler`. Flags of one byte are few enough to go through registers.
+  static constexpr bool stages_marks = mark_bytes > (has_keys<lines_type> ? 0 : 1) &&
+                                       mark_bytes <= item_bytes&& is_byte_copyable<mark>;
+  static constexpr int read_bytes = input_bytes + factor_bytes + mark_bytes;
+  /// A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
+  /// late.
+  static constexpr bool prefetches = copies_input && mark_bytes <= 1;
 
   static constexpr int pack_items =
       pack_items_for(input_bytes, result_bytes, greater(factor_bytes, 1));

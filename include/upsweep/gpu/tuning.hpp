@@ -31,6 +31,8 @@ struct tuning {
   int row_alignment_bytes;
   /// How far ahead of its loads a scan asks the L2 cache for input.
   int prefetch_bytes;
+  /// The same for columns, which wait in the cache for longer.
+  int strip_prefetch_bytes;
   /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
@@ -40,8 +42,6 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
-  /// The same for the bands of columns.
-  int band_delay_cycles;
   /// Columns are cut into strips this wide, unless their rows are no wider than `whole_row_bytes`.
   int strip_bytes;
   int whole_row_bytes;
@@ -64,9 +64,9 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 7500;
-  chosen.band_delay_cycles = 0;
+  chosen.strip_prefetch_bytes = l2_bytes / 12;
   chosen.strip_bytes = 128;
-  chosen.whole_row_bytes = 256;
+  chosen.whole_row_bytes = 192;
   chosen.span_tiles = 256;
   return chosen;
 }

@@ -45,12 +45,12 @@ void fetch_bad_offset(Segments lines, offset_report* report) {
 
 template <class Offsets>
 void require_valid_offsets(launcher& on, offset_segments<Offsets> lines) {
-  // The report borrows the rest of the ticket's cache line, which no scan or grid uses.
-  const tree_layout layout = tree_layout::undivided(0);
+  const tree_layout layout = tree_layout::only_notes(0);
   stream_buffer owned;
   if (!on.borrows_scratch) owned = stream_buffer(layout.bytes(), on.stream, false);
   const tree scratch =
       on.borrows_scratch ? on.borrowed_tree(layout) : cleared_tree(layout, owned.data(), on.stream);
+  // The rest of the ticket's cache line, which no scan or grid uses.
   auto* const report = reinterpret_cast<offset_report*>(scratch.ticket + 1);
 
   const index_t blocks =
@@ -73,8 +73,7 @@ void validate_on(launcher& on, const Lines& lines, const job_regions& regions) {
   if (simt::is_capturing(on.stream))
     fail("validate waits for the stream, so it cannot be captured");
   const bool reads_offsets = has_offsets<Lines> && detail::line_count(lines) > 0;
-  on.require_usable(regions, reads_offsets ? caller_scratch_bytes(tree_layout::undivided(0)) : 0,
-                    false);
+  on.require_usable(regions, reads_offsets ? with_room_to_align(cache_line_bytes) : 0, false);
   if constexpr (has_offsets<Lines>) {
     if (reads_offsets) detail::require_valid_offsets(on, lines);
   }

@@ -16,6 +16,8 @@ inline constexpr std::size_t cache_line_bytes = 128;
 struct tree {
   std::uint64_t* ticket = nullptr;
   std::uint64_t* slots = nullptr;
+  /// Words like those of the slots, which a kernel lays out for itself.
+  std::uint64_t* notes = nullptr;
   unsigned slot_words = 0;
   unsigned first_group_slot = 0;
   unsigned first_span_slot = 0;
@@ -26,10 +28,11 @@ struct tree {
   }
 };
 
-/// The ticket on a line of its own, then the slots, level by level.
+/// The ticket on a line of its own, then the slots, level by level, then the notes.
 struct tree_layout {
   std::size_t tiles;
   std::size_t slot_bytes;
+  std::size_t note_bytes = 0;
 
   /// Each 32 bits of a value travel in a 64-bit word.
   UPSWEEP_HOST_DEVICE static tree_layout packed(index_t tiles, std::size_t value_bytes) {
@@ -42,19 +45,20 @@ struct tree_layout {
     return {tight.tiles, round_up(tight.slot_bytes, cache_line_bytes)};
   }
 
-  /// The ticket, then bytes that the kernel lays out for itself.
-  UPSWEEP_HOST_DEVICE static tree_layout undivided(std::size_t bytes) { return {1, bytes}; }
+  UPSWEEP_HOST_DEVICE static tree_layout only_notes(std::size_t bytes) { return {0, 0, bytes}; }
 
   UPSWEEP_HOST_DEVICE std::size_t groups() const { return tiles >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t spans() const { return groups() >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t bytes() const {
-    return cache_line_bytes + (tiles + groups() + spans()) * slot_bytes;
+    return cache_line_bytes + (tiles + groups() + spans()) * slot_bytes + note_bytes;
   }
 
   UPSWEEP_HOST_DEVICE tree view(void* memory) const {
     return {static_cast<std::uint64_t*>(memory),
             static_cast<std::uint64_t*>(memory) + cache_line_bytes / 8,
-            static_cast<unsigned>(slot_bytes / 8), static_cast<unsigned>(tiles),
+            static_cast<std::uint64_t*>(memory) + (bytes() - note_bytes) / 8,
+            static_cast<unsigned>(slot_bytes / 8),
+            static_cast<unsigned>(tiles),
             static_cast<unsigned>(tiles + groups())};
   }
 };

@@ -29,9 +29,6 @@ UPSWEEP_DEVICE std::uint64_t grid_size() {
 UPSWEEP_DEVICE void sync_block() { __syncthreads(); }
 UPSWEEP_DEVICE void sync_warp() { __syncwarp(); }
 
-/// A block barrier that returns how many threads vote yes.
-UPSWEEP_DEVICE int count_in_block(bool vote) { return __syncthreads_count(vote); }
-
 /// Sleeps for at least this long.
 UPSWEEP_DEVICE void pause(int cycles) {
   const auto now = [] { return static_cast<unsigned>(clock()); };

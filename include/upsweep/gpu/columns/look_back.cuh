@@ -26,7 +26,7 @@ class column_look_back {
   template <class Tile>
   UPSWEEP_DEVICE column_look_back(const tree& state, const column_plan& plan, const Tile& tile,
                                   std::uint32_t epoch, column_parts<T, Columns>& shared)
-      : slots_(state.slots + tile.first_line * word_count),
+      : slots_(state.notes + tile.first_line * word_count),
         plan_(plan),
         shared_(shared),
         epoch_(epoch),
@@ -57,12 +57,11 @@ class column_look_back {
 
   /// For the whole block, after `offer`. A block barrier must separate two calls.
   template <class Op>
-  UPSWEEP_DEVICE void gather(int group_delay_cycles, Op& op) const {
+  UPSWEEP_DEVICE void gather(Op& op) const {
     if (own_level() == 1) simt::sync_block();
     UPSWEEP_UNROLL(1)
     for (int level = warp_index(); level < tree_levels; level += Warps) {
       if (siblings(level) == 0) continue;
-      if (level > 0) simt::pause(group_delay_cycles);
       UPSWEEP_UNROLL(1)
       for (int column = lane_index(); column < columns_; column += warp_lanes) {
         shared_.found[level][column].store(fold_siblings(level, column, op));
@@ -112,16 +111,19 @@ class column_look_back {
     constexpr int batch = clamped(16 / word_count, 1, (1 << most_band_level_bits) - 1);
     const auto count = static_cast<int>(siblings(level));
     const int shift = level * plan_.level_bits;
-    const index_t stride = plan_.band_words << shift;
+    // There are several siblings only where chains are few, so this is small wherever it is used.
+    const auto stride = static_cast<int>(plan_.band_words << shift);
     const std::uint64_t* slot = slot_at(((node(level) - count + 1) << shift) - 1, column);
     box<T> total;
     UPSWEEP_UNROLL(1)
     for (int done = 0; done < count; done += batch) {
       slot_reading<T> readings[batch];
       for (unsigned missing = bits_below(lesser(count - done, batch)); missing != 0;) {
+        // Otherwise every address is kept in registers from turn to turn.
+        const int words_apart = simt::pinned(stride);
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
-          if (bit_of(missing, i) != 0) readings[i].take(slot + (done + i) * stride);
+          if (bit_of(missing, i) != 0) readings[i].take(slot + (done + i) * words_apart);
         }
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {

@@ -36,7 +36,7 @@ struct column_limits {
   static constexpr int chunks = clamped(2048 / total_bytes, 2, Shape::threads);
   /// Columns in a tile that looks back.
   static constexpr int columns =
-      clamped(lesser(256 / Shape::input_bytes, 512 / total_bytes), 1, chunks);
+      clamped(lesser(256 / Shape::item_bytes, 384 / total_bytes), 1, chunks);
   /// What the tile gives up where those take more than the usual.
   static constexpr int excess_bytes = greater((chunks + 4 * columns) * total_bytes - 2048, 0);
 };
@@ -50,8 +50,8 @@ std::size_t column_scratch_budget(const column_lines& lines) {
   constexpr index_t least_rows =
       lesser<index_t>(least_band_rows, sure_capacity<State>(most_tile_bytes));
   const index_t slots = greater<index_t>(lines.height - 1, 0) / least_rows * line_count(lines);
-  return tree_layout::undivided(tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes *
-                                slots)
+  return tree_layout::only_notes(tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes *
+                                 slots)
       .bytes();
 }
 
@@ -75,8 +75,12 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
   // Whole rows move fastest. Strips are evened out, and end on a sector of memory.
   const index_t sector = aligned_rows(1, narrowest, 32);
   const index_t widest = lesser<index_t>(limits::columns, full / least_rows);
-  const index_t strip =
-      rounded_down(clamped<index_t>(tuned.strip_bytes / narrowest, 1, widest), sector);
+  // Wider strips suit the memory, but take longer to look back where there are too few for chains.
+  const bool has_many_strips =
+      line_count(lines) * narrowest >= index_t{2} * tuned.strip_bytes * tuned.span_tiles;
+  const index_t strip = rounded_down(
+      clamped<index_t>((has_many_strips ? 2 : 1) * tuned.strip_bytes / narrowest, 1, widest),
+      sector);
   index_t columns = lines.width;
   if (columns > lesser<index_t>(widest, greater<index_t>(tuned.whole_row_bytes / narrowest, 1))) {
     columns = lesser(round_up(divide_up(columns, divide_up(columns, strip)), sector), strip);
@@ -127,18 +131,17 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   }
 
   const int tile_items = plan.slabs * plan.rows * plan.columns;
-  plan.prefetch_tiles = set_pace<Shape>(plan, items, tile_items, tuned);
-  if (plan.group_delay_cycles > 0) plan.group_delay_cycles = tuned.band_delay_cycles;
+  plan.prefetch_tiles = set_pace<Shape>(plan, items, tile_items, tuned.strip_prefetch_bytes, tuned);
   plan.room_items = round_up(tile_items, 32);
   plan.tiles = chains * bands;
   plan.tile_bytes = plan.room_items * Shape::item_bytes;
 
   const std::size_t packed = line_count(lines) * 2 * column_limits<Shape>::total_bytes;
   const std::size_t padded = round_up(packed, cache_line_bytes);
-  const bool pads = tree_layout::undivided((bands - 1) * padded).bytes() <=
+  const bool pads = tree_layout::only_notes((bands - 1) * padded).bytes() <=
                     column_scratch_budget<typename Shape::state>(lines);
   plan.band_words = static_cast<index_t>((pads ? padded : packed) / 8);
-  plan.scratch = tree_layout::undivided((bands - 1) * plan.band_words * 8);
+  plan.scratch = tree_layout::only_notes((bands - 1) * plan.band_words * 8);
   return plan;
 }
 

@@ -91,7 +91,7 @@ class column_worker {
       if (!plan_.independent) {
         if (is_last) earlier.offer(chunk.column, before.join_if(chunk.rank, *total, job_.op));
         if (!Job::has_out && earlier.own_level() == 0) return;
-        earlier.gather(group_delay(plan_, claimed), job_.op);
+        earlier.gather(job_.op);
         if (is_active) earlier.prepend_to(before, chunk.column, job_.op);
       }
 

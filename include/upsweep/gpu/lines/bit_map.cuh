@@ -5,6 +5,7 @@
 #pragma once
 
 #include <upsweep/block/flags.cuh>
+#include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
@@ -88,23 +89,86 @@ UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, 
   }
 }
 
-/// For a whole block: maps `count` of the `n` flags, from `first` on. A barrier must follow.
-template <int Threads, class Flags>
-UPSWEEP_DEVICE void fill_from_flags(bit_map& map, Flags& flags, index_t n, index_t first,
-                                    int count) {
-  if constexpr (are_bytes<Flags>) {
-    detail::fill_from_bytes<Threads>(map, flags, n, first, count);
-  } else if constexpr (is_packed<Flags>) {
-    UPSWEEP_UNROLL(1)
-    for (int word = simt::thread_index(); word * 32 < count; word += Threads) {
-      map.words[word] = detail::read_flags<32>(flags, n, first + word * 32);
+/// Fills a tile's map from an array of flags or keys. The whole block makes each call.
+///
+/// Where they fit, they pass through the tile's own memory before its items arrive. They get the
+/// fast loader that way and take no room from the items. Others are read while the items load.
+template <class Job>
+class map_filler {
+  using shape = tile_shape<Job>;
+
+ public:
+  static constexpr bool comes_before_load = shape::stages_marks;
+
+  UPSWEEP_DEVICE map_filler(const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals,
+                            bool streaming)
+      : map(arrays.end),
+        tile_memory_(arrays.inputs),
+        loader_(arrivals.marks[warp_index()]),
+        streaming_(streaming) {}
+
+  /// There are `n` flags in all.
+  template <class Flags, class Tile>
+  UPSWEEP_DEVICE void from_flags(Flags& flags, index_t n, const Tile& tile) {
+    if constexpr (are_bytes<Flags>) {
+      detail::fill_from_bytes<shape::threads>(map, flags, n, tile.first_index, tile.items);
+    } else if constexpr (is_packed<Flags>) {
+      UPSWEEP_UNROLL(1)
+      for (int word = simt::thread_index(); word * 32 < tile.items; word += shape::threads) {
+        map.words[word] = detail::read_flags<32>(flags, n, tile.first_index + word * 32);
+      }
+    } else {
+      detail::fill_by_votes<shape::threads>(
+          map, 0, tile.items - 1, reader(flags, tile),
+          [](const auto& flag) { return static_cast<bool>(flag); });
     }
-  } else {
-    detail::fill_by_votes<Threads>(
-        map, 0, count - 1, [&](int item) { return device::read(flags, first + item); },
-        [](const auto& flag) { return static_cast<bool>(flag); });
+    simt::sync_block();
   }
-}
+
+  /// Marks the edges between the tile's own keys.
+  template <class Keys, class Equal, class Tile>
+  UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile) {
+    auto read = reader(keys, tile);
+    using pair = neighbours<decltype(read(0))>;
+    detail::fill_by_votes<shape::threads>(
+        map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
+        [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
+    simt::sync_block();
+  }
+
+  bit_map map;
+
+ private:
+  template <class Key>
+  struct neighbours {
+    Key lower;
+    Key higher;
+  };
+
+  /// A function from an item of the tile to its flag or key.
+  template <class Array, class Tile>
+  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile) {
+    if constexpr (comes_before_load) {
+      auto* const staged = static_cast<value_of<Array>*>(tile_memory_);
+      const item_range part = tile.warp_items();
+      loader_.start(staged + part.begin, array,
+                    dense_range(tile.first_index + part.begin, part.size()), streaming_);
+      if (simt::has_async_copy()) simt::await_async_copies();
+      simt::sync_warp();
+      loader_.await();
+      simt::sync_block();
+      return [staged](int item) { return staged[item]; };
+    } else {
+      return [&array, first = tile.first_index](int item) {
+        return device::read(array, first + item);
+      };
+    }
+  }
+
+  void* tile_memory_;
+  array_loader loader_;
+  bool streaming_;
+};
 
 /// For a whole warp.
 template <class Flags>

@@ -15,6 +15,7 @@ class compact_worker {
   using shape = tile_shape<Job>;
   using item = typename shape::input;
   using tile_type = tile_view<false>;
+  static constexpr bool flags_come_first = map_filler<Job>::comes_before_load;
 
  public:
   using plan_type = tile_plan;
@@ -37,7 +38,7 @@ class compact_worker {
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
         arrays_(&shared_ + 1, shape::threads * plan.run_items),
         mover_(job, arrays_, shared_.arrivals, plan.streaming),
-        flags_(arrays_.end),
+        flags_(arrays_, shared_.arrivals, plan.streaming),
         items_(device::resolve_lines(job.lines).width),
         tiles_(tiles_to_hold(plan, items_)) {}
 
@@ -56,13 +57,11 @@ class compact_worker {
 
     if (!plan_.independent && warp_index() == shape::warps - 1)
       prefetch_slots(scratch_, claimed.number, lane_index());
+    if constexpr (flags_come_first) flags_.from_flags(job_.keep, items_, tile);
     mover_.start_load(part.begin, dense_range(tile.first_index + part.begin, part.size()));
     prefetch_after(tile.first_index + part.begin, part.size());
-    if constexpr (Job::keeps_by_flags) {
-      detail::fill_from_flags<shape::threads>(flags_, job_.keep, items_, tile.first_index,
-                                              tile.items);
-      simt::sync_block();
-    }
+    if constexpr (Job::keeps_by_flags && !flags_come_first)
+      flags_.from_flags(job_.keep, items_, tile);
     mover_.await_load();
 
     const int kept = close_up(part);
@@ -112,8 +111,8 @@ class compact_worker {
 
   UPSWEEP_DEVICE bool is_kept([[maybe_unused]] const item& value, [[maybe_unused]] int place) {
     if constexpr (Job::keeps_by_flags) {
-      const int bit = place + flags_.skew;
-      return (flags_.words[bit >> 5] >> (bit & 31) & 1) != 0;
+      const int bit = place + flags_.map.skew;
+      return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
     } else {
       return static_cast<bool>(job_.keep(value));
     }
@@ -144,7 +143,7 @@ class compact_worker {
   shared_state& shared_;
   tile_arrays<Job> arrays_;
   tile_mover<Job> mover_;
-  bit_map flags_;
+  map_filler<Job> flags_;
   index_t items_;
   unsigned tiles_;
 };

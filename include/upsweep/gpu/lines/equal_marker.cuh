@@ -7,6 +7,7 @@
 
 #include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/gpu/schedule.cuh>
+#include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
 
@@ -81,7 +82,8 @@ class equal_marker {
   using heads = equal_heads<lines_type::many, Job::reverse>;
 
   UPSWEEP_DEVICE equal_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
-                              void* /*map_memory*/)
+                              const tile_arrays<Job>& /*arrays*/,
+                              tile_arrivals<tile_shape<Job>>& /*arrivals*/)
       : job_(job), plan_(plan), lines_(device::resolve_lines(job.lines)) {}
 
   UPSWEEP_DEVICE index_t items() const { return lines_.items(); }
@@ -95,6 +97,9 @@ class equal_marker {
 
   /// For a whole warp: asks the L2 cache for what marks these items.
   UPSWEEP_DEVICE void prefetch(const padded_range& /*range*/) const {}
+
+  /// For the whole block, before the tile loads.
+  UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile /*claimed*/) const {}
 
   /// For the whole block, while the tile loads.
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile /*claimed*/) const {

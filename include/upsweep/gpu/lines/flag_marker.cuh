@@ -10,14 +10,14 @@ template <class Job>
 class flag_marker {
   using tile_type = tile_view<Job::reverse>;
   static constexpr bool by_keys = has_keys<typename Job::lines_type>;
-  static constexpr int threads = tile_shape<Job>::threads;
+  using shape = tile_shape<Job>;
 
  public:
   using heads = mapped_heads<Job::reverse>;
 
-  UPSWEEP_DEVICE flag_marker(Job& job, const tile_plan& /*plan*/, const tree& scratch,
-                             void* map_memory)
-      : lines_(job.lines), scratch_(scratch), edges_(map_memory) {}
+  UPSWEEP_DEVICE flag_marker(Job& job, const tile_plan& plan, const tree& scratch,
+                             const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals)
+      : lines_(job.lines), scratch_(scratch), filler_(arrays, arrivals, plan.streaming) {}
 
   UPSWEEP_DEVICE index_t items() const { return lines_.items; }
 
@@ -33,25 +33,17 @@ class flag_marker {
     }
   }
 
+  UPSWEEP_DEVICE void start(const tile_type& tile, claimed_tile claimed) {
+    if constexpr (map_filler<Job>::comes_before_load) fill(tile, claimed);
+  }
+
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile claimed) {
+    if constexpr (!map_filler<Job>::comes_before_load) fill(tile, claimed);
     const item_range run = tile.thread_items();
-    const bool opens_tile = simt::thread_index() == 0;
-    bool starts_line = opens_tile && claimed.number == 0;
-    if constexpr (by_keys) {
-      pass_far_edge(tile, claimed);
-      detail::fill_by_votes<threads>(
-          edges_, 1, tile.items - 1, [&](int item) { return keys_around(tile.first_index + item); },
-          [&](const auto& keys) { return differ(keys); });
-      if (opens_tile && !starts_line) {
-        starts_line = *await_published<bool>(edge_slot(claimed.number - 1), claimed.epoch);
-      }
-    } else {
-      const int count = count_below(items(), tile.first_index, tile.items + (Job::reverse ? 1 : 0));
-      detail::fill_from_flags<threads>(edges_, lines_.flags, items(), tile.first_index, count);
-    }
-    simt::sync_block();
-    if (!(by_keys && opens_tile)) starts_line |= heads::is_marked(edges_, run);
-    return {edges_, run, starts_line};
+    bool starts_line = heads::is_marked(filler_.map, run);
+    if (simt::thread_index() == 0)
+      starts_line = claimed.number == 0 || opens_line(tile, claimed, starts_line);
+    return {filler_.map, run, starts_line};
   }
 
   UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
@@ -59,29 +51,38 @@ class flag_marker {
   }
 
  private:
-  template <class Key>
-  struct neighbours {
-    Key lower;
-    Key higher;
-  };
-
-  UPSWEEP_DEVICE auto keys_around(index_t edge) {
-    return neighbours<decltype(device::read(lines_.keys, 0))>{device::read(lines_.keys, edge - 1),
-                                                              device::read(lines_.keys, edge)};
+  UPSWEEP_DEVICE void fill(const tile_type& tile, [[maybe_unused]] claimed_tile claimed) {
+    if constexpr (by_keys) {
+      pass_far_edge(tile, claimed);
+      filler_.from_keys(lines_.keys, lines_.equal, tile);
+    } else {
+      filler_.from_flags(lines_.flags, items(), tile);
+    }
   }
 
-  template <class Key>
-  UPSWEEP_DEVICE bool differ(const neighbours<Key>& keys) {
-    return !device::keys_match(lines_.equal, keys.lower, keys.higher);
+  /// Whether the tile's first item is a head. The map says only for flags, forwards.
+  UPSWEEP_DEVICE bool opens_line([[maybe_unused]] const tile_type& tile,
+                                 [[maybe_unused]] claimed_tile claimed,
+                                 [[maybe_unused]] bool is_marked) {
+    if constexpr (by_keys) {
+      return *await_published<bool>(edge_slot(claimed.number - 1), claimed.epoch);
+    } else if constexpr (Job::reverse) {
+      return (detail::read_flags<1>(lines_.flags, items(), tile.first_index + tile.items) & 1) != 0;
+    } else {
+      return is_marked;
+    }
   }
 
   /// The output may be the keys, so a tile cannot count on the key before its first. The tile
   /// before compares the two instead. Its answer depends on both reads, and this tile writes
   /// nothing until it has that answer, so neither key can have been overwritten.
   UPSWEEP_DEVICE void pass_far_edge(const tile_type& tile, claimed_tile claimed) {
-    if (simt::thread_index() != threads - 1 || tile.first_position + tile.items == items()) return;
+    if (simt::thread_index() != shape::threads - 1 || tile.first_position + tile.items == items())
+      return;
     const index_t edge = tile.first_index + (Job::reverse ? 0 : tile.items);
-    detail::publish(edge_slot(claimed.number), claimed.epoch, box<bool>(differ(keys_around(edge))));
+    const bool differ = !device::keys_match(lines_.equal, device::read(lines_.keys, edge - 1),
+                                            device::read(lines_.keys, edge));
+    detail::publish(edge_slot(claimed.number), claimed.epoch, box<bool>(differ));
   }
 
   UPSWEEP_DEVICE std::uint64_t* edge_slot(unsigned tile) const {
@@ -90,7 +91,7 @@ class flag_marker {
 
   typename Job::lines_type& lines_;
   const tree& scratch_;
-  bit_map edges_;
+  map_filler<Job> filler_;
 };
 
 }  // namespace upsweep::detail

@@ -31,6 +31,21 @@ class mapped_heads {
   UPSWEEP_DEVICE int last() const { return last_; }
   UPSWEEP_DEVICE bool ends_line() const { return items_ > 0 && (from_step(items_) & 1) != 0; }
 
+  /// The step of the first head, or else the size of the run. Not after `take`.
+  UPSWEEP_DEVICE int first() const {
+    if (!any()) return items_;
+    int step = 0;
+    unsigned found = window_;
+    while (found == 0) found = from_step(step += 32);
+    return step + simt::highest_bit(found & (~found + 1));
+  }
+
+  /// Makes the first item a head.
+  UPSWEEP_DEVICE void add_first() {
+    window_ |= 1;
+    last_ = greater(last_, 0);
+  }
+
   UPSWEEP_DEVICE void prepare(int count) {
     if (step_ + count > window_end_) {
       window_ = from_step(step_);

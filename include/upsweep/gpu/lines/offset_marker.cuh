@@ -1,13 +1,14 @@
 // Where lines begin, by offsets. See `equal_marker` for the members.
 //
-// A tile searches for the lines that meet it, and its threads share them out. Where those are
-// mostly empty, each thread instead searches from line to line along its own run, so a crowd of
-// empty lines costs only its logarithm. Offsets that descend or leave [0, n] give wrong results,
-// but every loop still ends and every access stays in bounds.
+// A tile's threads share out the offsets that fall in it. Where those are mostly of empty lines,
+// each thread instead searches from line to line along its own run, so a crowd of empty lines costs
+// only its logarithm. Offsets that descend or leave [0, n] give wrong results, but every loop still
+// ends and every access stays in bounds.
 #pragma once
 
 #include <upsweep/block/segment_walks.cuh>
 #include <upsweep/gpu/lines/mapped_heads.cuh>
+#include <upsweep/gpu/lines/offset_index.cuh>
 
 namespace upsweep::detail {
 
@@ -15,7 +16,7 @@ template <bool Reverse, class Walk>
 class offset_heads : public mapped_heads<Reverse> {
  public:
   /// The run's lines are not before rank `low`.
-  UPSWEEP_DEVICE offset_heads(const mapped_heads<Reverse>& heads, Walk& walk, index_t low,
+  UPSWEEP_DEVICE offset_heads(const mapped_heads<Reverse>& heads, const Walk& walk, index_t low,
                               index_t position)
       : mapped_heads<Reverse>(heads), walk_(walk), low_(low), position_(position) {}
 
@@ -33,7 +34,7 @@ class offset_heads : public mapped_heads<Reverse> {
   UPSWEEP_DEVICE index_t number(index_t rank) const { return walk_.number(rank); }
 
  private:
-  Walk& walk_;
+  Walk walk_;
   index_t low_;
   index_t position_;
   index_t last_rank_ = -1;
@@ -41,20 +42,22 @@ class offset_heads : public mapped_heads<Reverse> {
 
 template <class Job>
 class offset_marker {
-  using walk_type = offset_walk<Job::reverse, decltype(Job::lines_type::offsets)>;
+  using offsets_type = decltype(Job::lines_type::offsets);
+  using walk_type = offset_walk<Job::reverse, offsets_type>;
   using tile_type = tile_view<Job::reverse>;
+  /// Differences of offsets wrap, so that one comparison finds those in the tile.
+  using offset_type = wrapping<value_or<offsets_type, index_t>>;
   static constexpr int threads = tile_shape<Job>::threads;
-  /// The lines that a thread reads at once.
-  static constexpr int batch = 8;
   /// From this many lines an item, reading them all is slower than searching.
   static constexpr int crowd = 8;
 
  public:
   using heads = offset_heads<Job::reverse, walk_type>;
 
-  UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
-                               void* map_memory)
-      : job_(job), plan_(plan), walk_(job.lines), edges_(map_memory) {}
+  UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& scratch,
+                               const tile_arrays<Job>& arrays,
+                               tile_arrivals<tile_shape<Job>>& /*arrivals*/)
+      : job_(job), plan_(plan), scratch_(scratch), walk_(job.lines), edges_(arrays.end) {}
 
   UPSWEEP_DEVICE index_t items() const { return walk_.items; }
 
@@ -65,29 +68,41 @@ class offset_marker {
   /// Which offsets those are is not known until `mark`, which asks for them.
   UPSWEEP_DEVICE void prefetch(const padded_range& /*range*/) const {}
 
+  UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile claimed) {
+    if (!plan_.independent) index_.start_reading(scratch_, claimed);
+  }
+
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile claimed) {
     UPSWEEP_UNROLL(1)
     for (int word = simt::thread_index(); word <= tile.items >> 5; word += threads) {
       edges_.words[word] = 0;
     }
     simt::sync_block();
-    find_lines(tile);
-    prefetch_lines(tile);
+    span_ = {0, walk_.lines};
+    if (!plan_.independent) {
+      index_.fill_share(job_.lines, walk_.first, items(), plan_, scratch_, claimed);
+      span_ = index_.await(walk_.lines, scratch_, claimed);
+    }
+    prefetch_offsets();
 
-    const auto set_edge = [&](int step) {
-      const int bit = Job::reverse ? tile.items - step : step;
-      simt::set_shared_bits(edges_.words + (bit >> 5), 1U << (bit & 31));
+    const auto set_edge = [&](int item) {
+      simt::set_shared_bits(edges_.words + (item >> 5), 1U << (item & 31));
     };
-    for_each_line(tile, set_edge, [&](index_t /*rank*/, int end) {
-      if (end == tile.items) set_edge(end);
-    });
+    if (is_crowded()) {
+      const auto set_step = [&](int step) { set_edge(Job::reverse ? tile.items - step : step); };
+      for_each_line_in_run(tile, set_step, [&](index_t /*rank*/, int end) { set_step(end); });
+    } else {
+      for_each_offset<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
+        if (edges[0] <= static_cast<offset_type>(tile.items)) set_edge(static_cast<int>(edges[0]));
+      });
+    }
     simt::sync_block();
 
     const item_range run = tile.thread_items();
     const bool opens_job = claimed.number == 0 && simt::thread_index() == 0;
     const mapped_heads<Job::reverse> mapped(edges_, run,
                                             opens_job || heads::is_marked(edges_, run));
-    return {mapped, walk_, low_, tile.position_of(run)};
+    return {mapped, walk_, lowest_rank(), tile.position_of(run)};
   }
 
   UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
@@ -100,123 +115,154 @@ class offset_marker {
 
   template <class Result>
   UPSWEEP_DEVICE void collect_totals(const tile_type& tile, const Result* results) {
+    if (is_crowded()) {
+      return for_each_line_in_run(
+          tile, [](int /*start*/) {},
+          [&](index_t rank, int end) {
+            device::write(job_.totals, walk_.number(rank),
+                          results[Job::reverse ? tile.items - end : end - 1]);
+          });
+    }
     simt::sync_block();
-    for_each_line(
-        tile, [](int /*start*/) {},
-        [&](index_t rank, int end) {
-          device::write(job_.totals, walk_.number(rank),
-                        results[Job::reverse ? tile.items - end : end - 1]);
-        });
+    const index_t last = lesser(span_.last, walk_.lines - 1);
+    for_each_offset<2>(tile, last, [&](index_t line, const offset_type* edges) {
+      const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
+      if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
+        device::write(job_.totals, line, results[item]);
+      }
+      if constexpr (collects_empty_lines) {
+        if (edges[0] == edges[1]) device::total_empty_line(job_, line);
+      }
+    });
   }
 
   /// Shared out by lines, since all the empty ones may lie within one tile.
   UPSWEEP_DEVICE void total_empty_lines() {
-    const index_t stride = index_t{simt::block_count()} * (batch * threads);
+    const index_t stride = index_t{simt::block_count()} * share;
     UPSWEEP_UNROLL(1)
-    for (index_t first = index_t{simt::block_index()} * (batch * threads) + simt::thread_index();
-         first < walk_.lines; first += stride) {
-      bool is_empty[batch];
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        const index_t line = lesser(first + i * threads, walk_.lines - 1);
-        is_empty[i] =
-            device::read(job_.lines.offsets, line) == device::read(job_.lines.offsets, line + 1);
-      }
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        const index_t line = first + i * threads;
-        if (is_empty[i] && line < walk_.lines) device::total_empty_line(job_, line);
+    for (index_t first = index_t{simt::block_index()} * share; first < walk_.lines;
+         first += warp_lanes * stride) {
+      const index_t own = first + lane_index() * stride;
+      unsigned wanted =
+          simt::ballot(~0U, own < walk_.lines && (!collects_empty_lines || may_be_crowded(own)));
+      while (wanted != 0) {
+        const int lane = simt::highest_bit(wanted);
+        wanted ^= 1U << lane;
+        const index_t line = first + lane * stride;
+        for_each_offset<2>(line, count_below(walk_.lines, line, share), 0,
+                           [&](index_t number, const offset_type* edges) {
+                             if (edges[0] == edges[1]) device::total_empty_line(job_, number);
+                           });
       }
     }
   }
 
  private:
-  /// Narrows the ranks [low_, high_) around the tile from both sides, with a probe for each thread.
-  /// It stops once few of the ranks that are left can lie outside the tile.
-  UPSWEEP_DEVICE void find_lines(const tile_type& tile) {
-    low_ = 0;
-    high_ = walk_.lines;
-    UPSWEEP_UNROLL(1)
-    for (int inside = 0; high_ - low_ > batch * threads && inside < 8;) {
-      const index_t stride = divide_up<std::uint64_t>(high_ - low_, threads);
-      const index_t probe = low_ + (simt::thread_index() + 1) * stride;
-      const int start = probe < high_ ? step_of(tile, probe) : tile.items;
-      const int before = simt::count_in_block(start <= 0);
-      inside = simt::count_in_block(start < tile.items) - before;
-      high_ = lesser(high_, low_ + (before + inside + 1) * stride);
-      low_ += before * stride;
-    }
+  template <int Edges>
+  static constexpr int offsets_in_flight = lesser<int>(160 / (Edges * sizeof(offset_type)), 20);
+  /// The lines that a block checks for emptiness at once.
+  static constexpr int share = offsets_in_flight<2> * threads;
+
+  /// Tiles that collect totals see the empty lines too, unless they are crowded, which saves
+  /// reading the offsets again. Some are then written twice, so that must make no difference.
+  static constexpr bool collects_empty_lines =
+      tile_shape<Job>::collects_totals && Job::totals_empty_lines &&
+      std::is_pointer_v<typename Job::totals_type> && !Job::has_init_per_line;
+
+  UPSWEEP_DEVICE int crowded_lines() const { return crowd * greater(plan_.tile_items, 1024); }
+  UPSWEEP_DEVICE bool is_crowded() const { return span_.last - span_.first > crowded_lines(); }
+
+  /// Whether any of a share's lines can be in a crowded tile. At least half of that tile's lines
+  /// would lie on one side of it, within a tile's items.
+  UPSWEEP_DEVICE bool may_be_crowded(index_t first) {
+    const auto offset = [&](index_t line) {
+      return static_cast<offset_type>(
+          device::read(job_.lines.offsets, clamped<index_t>(line, 0, walk_.lines)));
+    };
+    const int half = crowded_lines() / 2 - offset_stride;
+    const offset_type above = offset(first + half) - offset(first + share);
+    const offset_type below = offset(first) - offset(first + share - half);
+    return lesser(above, below) <= static_cast<offset_type>(plan_.tile_items);
   }
 
-  UPSWEEP_DEVICE bool is_crowded(const tile_type& tile) const {
-    return high_ - low_ > crowd * greater(tile.items, batch * threads);
+  UPSWEEP_DEVICE index_t lowest_rank() const {
+    return clamped<index_t>(Job::reverse ? walk_.lines - 1 - span_.last : span_.first, 0,
+                            walk_.lines - 1);
   }
 
   /// Asks for as many offsets as this tile has, a fixed distance ahead.
-  UPSWEEP_DEVICE void prefetch_lines(const tile_type& tile) {
-    const index_t end = high_ + plan_.prefetch_lines;
-    if (plan_.prefetch_lines == 0 || warp_index() != 0 || is_crowded(tile) || end > walk_.lines)
-      return;
-    const auto count = static_cast<int>(high_ - low_);
-    detail::prefetch_items(job_.lines.offsets,
-                           dense_range(Job::reverse ? walk_.lines - end : end - count, count));
+  UPSWEEP_DEVICE void prefetch_offsets() {
+    const index_t first =
+        span_.first + (Job::reverse ? -plan_.prefetch_lines : plan_.prefetch_lines);
+    const index_t count = span_.last - span_.first - (offset_stride - 1);
+    if (plan_.prefetch_lines == 0 || warp_index() != 0 || is_crowded()) return;
+    if (count <= 0 || first < 0 || first + count > walk_.lines) return;
+    detail::prefetch_items(job_.lines.offsets, dense_range(first, static_cast<int>(count)));
   }
 
-  /// Where a line starts, in steps from the tile's first position. Those outside are brought to
-  /// just outside.
-  UPSWEEP_DEVICE int step_of(const tile_type& tile, index_t rank) {
-    return static_cast<int>(
-        clamped<index_t>(walk_.start(rank) - tile.first_position, -1, tile.items + 1));
+  /// Over the tile's lines up to `last`, with edges counted from its lowest item.
+  template <int Edges, class Visit>
+  UPSWEEP_DEVICE void for_each_offset(const tile_type& tile, index_t last, Visit visit) {
+    for_each_offset<Edges>(span_.first,
+                           static_cast<int>(greater<index_t>(last + 1 - span_.first, 0)),
+                           walk_.first + tile.first_index, visit);
   }
 
-  /// For the whole block. Among the lines with items in the tile, calls `on_start(step)` for each
-  /// that starts there, and `on_end(rank, step)` for each that ends there.
-  template <class OnStart, class OnEnd>
-  UPSWEEP_DEVICE void for_each_line(const tile_type& tile, OnStart on_start, OnEnd on_end) {
-    if (is_crowded(tile)) return for_each_line_in_run(tile, on_start, on_end);
-    const auto lines = static_cast<int>(high_ - low_);
+  /// Shares `count` lines among the block, and calls `visit(line, edges)` with each one's lower
+  /// edge, or both, counted from `origin`.
+  template <int Edges, class Visit>
+  UPSWEEP_DEVICE void for_each_offset(index_t first, int count, index_t origin, Visit visit) {
+    constexpr int batch = offsets_in_flight<Edges>;
     UPSWEEP_UNROLL(1)
-    for (int first = simt::thread_index(); first < lines; first += batch * threads) {
-      int starts[batch];
-      int ends[batch];
+    for (int done = simt::thread_index(); done < count; done += batch * threads) {
+      offset_type edges[batch][Edges];
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
-        const index_t rank = low_ + lesser(first + i * threads, lines - 1);
-        starts[i] = step_of(tile, rank);
-        ends[i] = step_of(tile, rank + 1);
+        for (int side = 0; side < Edges; ++side) {
+          const index_t line = first + done + i * threads + side;
+          edges[i][side] = i * threads < count - done
+                               ? static_cast<offset_type>(device::read(job_.lines.offsets, line))
+                               : 0;
+        }
       }
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
-        if (first + i * threads >= lines || greater(starts[i], 0) >= lesser(ends[i], tile.items))
-          continue;
-        if (starts[i] >= 0) on_start(starts[i]);
-        if (ends[i] <= tile.items) on_end(low_ + first + i * threads, ends[i]);
+        if (i * threads >= count - done) break;
+        for (offset_type& edge : edges[i]) edge -= static_cast<offset_type>(origin);
+        visit(first + done + i * threads, edges[i]);
       }
     }
   }
 
+  /// Among the lines with items in the caller's run, calls `on_start(step)` for each that starts
+  /// there and `on_end(rank, step)` for each that ends there. Steps count from the tile's first
+  /// position.
   template <class OnStart, class OnEnd>
   UPSWEEP_DEVICE void for_each_line_in_run(const tile_type& tile, OnStart on_start, OnEnd on_end) {
     const item_range run = tile.thread_items();
-    auto step = static_cast<int>(tile.position_of(run) - tile.first_position);
-    const int run_end = step + run.size();
+    const auto step_of = [&](index_t position) {
+      return static_cast<int>(position - tile.first_position);
+    };
+    index_t position = tile.position_of(run);
+    const index_t run_end = position + run.size();
     UPSWEEP_UNROLL(1)
-    for (index_t rank = low_; step < run_end;) {
-      rank = walk_.search(rank, tile.first_position + step);
-      if (step_of(tile, rank) == step) on_start(step);
-      const int end = step_of(tile, rank + 1);
-      if (end <= step || end > run_end) return;
-      on_end(rank, end);
-      step = end;
+    for (index_t rank = lowest_rank(); position < run_end;) {
+      rank = walk_.search(rank, position);
+      if (walk_.start(rank) == position) on_start(step_of(position));
+      const index_t end = walk_.start(rank + 1);
+      if (end <= position || end > run_end) return;
+      on_end(rank, step_of(end));
+      position = end;
     }
   }
 
   Job& job_;
   const tile_plan& plan_;
+  const tree& scratch_;
   walk_type walk_;
   bit_map edges_;
-  index_t low_ = 0;
-  index_t high_ = 0;
+  offset_index<Job::reverse, threads> index_;
+  offset_span span_{};
 };
 
 }  // namespace upsweep::detail

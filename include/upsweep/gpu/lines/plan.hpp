@@ -10,22 +10,26 @@ struct tile_plan : schedule {
   /// At most a run for every thread.
   int tile_items;
   int prefetch_items;
-  /// The same distance in offsets, where lines are of the mean length.
+  /// How far ahead to prefetch offsets.
   int prefetch_lines;
 };
 
 /// A `bit_map` has a bit to spare for the tile's far edge, its skew, and a word on either side.
 constexpr int map_bytes(int items) { return items / 8 + 16; }
 
-/// Beside a total, a slot of segments says whether it has a head, and one of keys whether the next
-/// tile opens with one.
-constexpr std::size_t slot_value_bytes(std::size_t total_bytes, bool segmented) {
-  return round_up(total_bytes, std::size_t{4}) + (segmented ? 8 : 0);
+/// Beside its total, a slot of segments says whether it has a head, and one of keys whether the
+/// next tile opens with one. Offsets have a note at each edge of a tile.
+template <class Lines>
+tree_layout tree_for(index_t tiles, std::size_t total_bytes, bool padded) {
+  const std::size_t value_bytes = total_bytes + (has_keys<Lines> ? 8 : is_segmented<Lines> ? 4 : 0);
+  tree_layout layout = (padded ? tree_layout::padded : tree_layout::packed)(tiles, value_bytes);
+  if (has_offsets<Lines>) layout.note_bytes = (tiles + 1) * 2 * sizeof(index_t);
+  return layout;
 }
 
 /// Enough for any plan over `items` items, on any GPU, in a buffer that starts on a cache line.
-template <class State>
-std::size_t line_scratch_budget(index_t items, bool segmented) {
+template <class State, class Lines>
+std::size_t line_scratch_budget(index_t items) {
   constexpr int bytes = sizeof(widened<State>);
   constexpr index_t usual_tile =
       tile_capacity(least_tile_bytes, block_threads<widened<State>>, pack_items_for(bytes), bytes);
@@ -33,10 +37,8 @@ std::size_t line_scratch_budget(index_t items, bool segmented) {
   // A recurrence passes on two values, and a compaction its count.
   constexpr std::size_t largest_total = greater(std::size_t{2} * bytes, sizeof(index_t));
   // Padded slots where items take the accumulator's room. Jobs with more tiles use packed slots.
-  return greater(
-      tree_layout::padded(divide_up(items, usual_tile), bytes).bytes(),
-      tree_layout::packed(divide_up(items, least_tile), slot_value_bytes(largest_total, segmented))
-          .bytes());
+  return greater(tree_for<Lines>(divide_up(items, usual_tile), bytes, true).bytes(),
+                 tree_for<Lines>(divide_up(items, least_tile), largest_total, false).bytes());
 }
 
 /// Total is what the tiles pass on.
@@ -80,20 +82,21 @@ tile_plan plan_tiles(const Lines& lines, const tuning& tuned) {
   plan.run_items = static_cast<int>(packs_to_hold(tile_items)) * Shape::pack_items;
   plan.tile_items = static_cast<int>(tile_items);
   plan.independent = independent;
-  plan.prefetch_items = set_pace<Shape>(plan, items, plan.tile_items, tuned) * plan.tile_items;
-  if (has_offsets<Lines> && plan.prefetch_items > 0) {
-    const index_t lines_ahead =
-        detail::line_count(lines) / divide_up<index_t>(items, plan.prefetch_items);
-    plan.prefetch_lines = static_cast<int>(lesser<index_t>(lines_ahead, plan.prefetch_items));
+  plan.prefetch_items =
+      set_pace<Shape>(plan, items, plan.tile_items, tuned.prefetch_bytes, tuned) * plan.tile_items;
+  if (has_offsets<Lines> && plan.streaming) {
+    const index_t distances =
+        divide_up<index_t>(items * Shape::input_bytes, greater(tuned.prefetch_bytes, 1));
+    plan.prefetch_lines = static_cast<int>(
+        lesser<index_t>(detail::line_count(lines) / distances, tuned.prefetch_bytes / 8));
   }
 
   const int room = Shape::threads * plan.run_items;
   plan.tiles = divide_up(items, tile_items);
   plan.tile_bytes = room * Shape::item_bytes + (Shape::has_map ? map_bytes(room) : 0);
-  const std::size_t value_bytes = slot_value_bytes(sizeof(Total), is_segmented<Lines>);
-  plan.scratch = tree_layout::padded(plan.tiles, value_bytes);
-  if (plan.scratch.bytes() > line_scratch_budget<state>(items, is_segmented<Lines>)) {
-    plan.scratch = tree_layout::packed(plan.tiles, value_bytes);
+  plan.scratch = tree_for<Lines>(plan.tiles, sizeof(Total), true);
+  if (plan.scratch.bytes() > line_scratch_budget<state, Lines>(items)) {
+    plan.scratch = tree_for<Lines>(plan.tiles, sizeof(Total), false);
   }
   return plan;
 }

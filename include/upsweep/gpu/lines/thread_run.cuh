@@ -7,29 +7,40 @@
 
 namespace upsweep::detail {
 
-template <int Count, int Unroll, bool Reverse, class Visit>
-UPSWEEP_DEVICE void for_each_step(item_range range, Visit& visit) {
-  UPSWEEP_UNROLL(Unroll)
-  for (int step = 0; step < range.size(); step += Count) {
-    visit(Reverse ? range.end - Count - step : range.begin + step,
-          std::integral_constant<int, Count>{});
+/// Reads `Batch` packs before it visits any, since the compiler cannot move a read above the store
+/// of an earlier result.
+template <int Count, int Batch, bool Reverse, class Tile, class Visit>
+UPSWEEP_DEVICE int visit_batches(const Tile& tile, item_range range, int step, Visit& visit) {
+  const auto lowest = [&](int i) {
+    return Reverse ? range.end - step - (i + 1) * Count : range.begin + step + i * Count;
+  };
+  UPSWEEP_UNROLL(1)
+  for (; step + Batch * Count <= range.size(); step += Batch * Count) {
+    decltype(tile.template load<Count>(0)) loaded[Batch];
+    UPSWEEP_UNROLL()
+    for (int i = 0; i < Batch; ++i) loaded[i] = tile.template load<Count>(lowest(i));
+    UPSWEEP_UNROLL()
+    for (int i = 0; i < Batch; ++i) visit(lowest(i), loaded[i], Batch * Count, i == 0);
   }
+  return step;
 }
 
-/// Covers the range in scan order with `visit(lowest_item, count)`: by aligned packs, and by single
-/// items at a ragged end.
-template <int PackItems, bool Reverse, class Visit>
-UPSWEEP_DEVICE void for_each_pack(item_range range, Visit visit) {
+/// Covers the range in scan order with `visit(lowest_item, operands, batch_items, starts_batch)`:
+/// by aligned packs, and by single items at a ragged end.
+template <int PackItems, bool Reverse, class Tile, class Visit>
+UPSWEEP_DEVICE void for_each_pack(const Tile& tile, item_range range, Visit visit) {
   if constexpr (PackItems == 1) {
-    detail::for_each_step<1, 1, Reverse>(range, visit);
+    detail::visit_batches<1, 1, Reverse>(tile, range, 0, visit);
   } else {
     const int low = lesser((range.begin + PackItems - 1) & -PackItems, range.end);
     const int high = greater(range.end & -PackItems, low);
     const item_range below{range.begin, low};
     const item_range above{high, range.end};
-    detail::for_each_step<1, 1, Reverse>(Reverse ? above : below, visit);
-    detail::for_each_step<PackItems, PackItems <= 4 ? 4 : 2, Reverse>({low, high}, visit);
-    detail::for_each_step<1, 1, Reverse>(Reverse ? below : above, visit);
+    constexpr int batch = PackItems <= 4 ? 4 : 2;
+    detail::visit_batches<1, 1, Reverse>(tile, Reverse ? above : below, 0, visit);
+    const int done = detail::visit_batches<PackItems, batch, Reverse>(tile, {low, high}, 0, visit);
+    detail::visit_batches<PackItems, 1, Reverse>(tile, {low, high}, done, visit);
+    detail::visit_batches<1, 1, Reverse>(tile, Reverse ? below : above, 0, visit);
   }
 }
 
@@ -64,15 +75,16 @@ class thread_run {
     }
     const item_range rest =
         Job::reverse ? item_range{range_.begin, first} : item_range{first + 1, range_.end};
-    detail::for_each_pack<shape::pack_items, Job::reverse>(rest, [&](int lowest, auto size) {
-      constexpr int count = decltype(size)::value;
-      const auto loaded = tile_.template load<count>(lowest);
-      UPSWEEP_UNROLL(count)
-      for (int i = 0; i < count; ++i) {
-        total = device::combine(job_.op, *total,
-                                loaded.operand(job_, Job::reverse ? count - 1 - i : i));
-      }
-    });
+    detail::for_each_pack<shape::pack_items, Job::reverse>(
+        tile_, rest,
+        [&](int /*lowest*/, const auto& loaded, int /*batch_items*/, bool /*starts_batch*/) {
+          constexpr int count = std::decay_t<decltype(loaded)>::count;
+          UPSWEEP_UNROLL(count)
+          for (int i = 0; i < count; ++i) {
+            total = device::combine(job_.op, *total,
+                                    loaded.operand(job_, Job::reverse ? count - 1 - i : i));
+          }
+        });
     return {total, heads_.any()};
   }
 
@@ -83,6 +95,22 @@ class thread_run {
     } else if (Job::has_out || simt::ballot(~0U, heads_.ends_line()) != 0) {
       scan_items<false>(before);
     }
+  }
+
+  /// For the whole block: scans as if a line began with the tile, and only then has `gather` fill
+  /// in a carry. Of the results that take it, only one at the end of a line is put right.
+  template <class Gather>
+  UPSWEEP_DEVICE void scan_then_join(const carry_type& within_tile, bool takes_carry,
+                                     Gather gather) {
+    const int lead = takes_carry ? heads_.first() : 0;
+    const bool ends_open_line = lead > 0 && (heads_.any() || heads_.ends_line());
+    if (simt::thread_index() == 0) heads_.add_first();
+    scan(within_tile);
+    carry_type before_tile;
+    gather(before_tile);
+    if (!ends_open_line) return;
+    result& total = tile_.results[Job::reverse ? range_.end - lead : range_.begin + lead - 1];
+    detail::overwrite(total, before_tile.join_if(1, total, job_.op));
   }
 
  private:
@@ -103,19 +131,19 @@ class thread_run {
   UPSWEEP_DEVICE void scan_items(const carry_type& before) {
     progress state{before.start(), before.finish(*before.start(), job_.op)};
     if constexpr (needs_ranks) state.rank = heads_.first_rank();
-    detail::for_each_pack<shape::pack_items, Job::reverse>(range_, [&](int lowest, auto size) {
-      constexpr int count = decltype(size)::value;
-      const auto loaded = tile_.template load<count>(lowest);
-      pack<result, count> scanned;
-      if (MeetsHeads) heads_.prepare(count);
-      UPSWEEP_UNROLL(count)
-      for (int i = 0; i < count; ++i) {
-        const int item = Job::reverse ? count - 1 - i : i;
-        const bool is_head = MeetsHeads && heads_.take();
-        scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
-      }
-      if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
-    });
+    detail::for_each_pack<shape::pack_items, Job::reverse>(
+        tile_, range_, [&](int lowest, const auto& loaded, int batch_items, bool starts_batch) {
+          constexpr int count = std::decay_t<decltype(loaded)>::count;
+          pack<result, count> scanned;
+          if (MeetsHeads && starts_batch) heads_.prepare(batch_items);
+          UPSWEEP_UNROLL(count)
+          for (int i = 0; i < count; ++i) {
+            const int item = Job::reverse ? count - 1 - i : i;
+            const bool is_head = MeetsHeads && heads_.take();
+            scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
+          }
+          if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
+        });
     if (writes_totals && heads_.ends_line()) write_total(state);
   }
 

@@ -20,6 +20,12 @@ class line_worker {
   using run_type = thread_run<Job, typename marker_type::heads>;
   using tile_type = tile_view<Job::reverse>;
 
+  /// Only one of a tile's totals needs the look-back, and where the tile holds it exactly, that can
+  /// be joined afterwards. Offsets make the wait long enough for this to pay.
+  static constexpr bool scans_while_waiting = has_offsets<lines_type> && shape::collects_totals &&
+                                              !Job::has_init &&
+                                              std::is_same_v<typename shape::result, accumulator>;
+
  public:
   using plan_type = tile_plan;
 
@@ -41,7 +47,7 @@ class line_worker {
         scratch_(scratch),
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
         arrays_(&shared_ + 1, shape::threads * plan.run_items),
-        marker_(job, plan, scratch, arrays_.end),
+        marker_(job, plan, scratch, arrays_, shared_.arrivals),
         mover_(job, arrays_, shared_.arrivals, plan.streaming),
         tiles_(tiles_to_hold(plan, marker_.items())) {}
 
@@ -62,6 +68,8 @@ class line_worker {
     const index_t first = tile.first_index + part.begin;
 
     // Each warp loads its part, and while that arrives each thread finds the heads in its run.
+    if constexpr (shape::stages_marks) mover_.prefetch(marker_.locate(first, part.size()));
+    marker_.start(tile, claimed);
     if (!plan_.independent && warp_index() == shape::warps - 1)
       prefetch_slots(scratch_, number, lane_index());
     mover_.start_load(part.begin, marker_.locate(first, part.size()));
@@ -87,13 +95,23 @@ class line_worker {
       const look_back<accumulator, accumulator, is_segmented<lines_type>> earlier(
           scratch_, claimed, shared_.found, thread, shape::threads);
       earlier.publish_tile(own);
+      const bool takes_carry = scanned.enters && !team.has_head_before(warp_index());
+      const auto gather = [&](auto& carry) {
+        earlier.gather(line_start, own, group_delay(plan_, claimed), job_.op);
+        if (takes_carry) earlier.prepend_to(carry, job_.op);
+      };
       // A reduce needs nothing more from a tile in the middle of a line than its total.
-      if constexpr (!Job::has_out) {
-        if (!own.has_head && !marker_.ends_line(tile) && !closes(1, number)) return;
+      bool has_results = true;
+      if constexpr (!Job::has_out) has_results = own.has_head || marker_.ends_line(tile);
+      if (!has_results && !closes(1, number)) return;
+      if constexpr (scans_while_waiting) {
+        if (has_results) {
+          run.scan_then_join(before, takes_carry, gather);
+          return marker_.collect_totals(tile, arrays_.results);
+        }
       }
-      earlier.gather(line_start, own, group_delay(plan_, claimed), job_.op);
-      if (scanned.enters && !team.has_head_before(warp_index()))
-        earlier.prepend_to(before, job_.op);
+      gather(before);
+      if (!has_results) return;
     }
 
     // Each thread scans its run from its carry, and each warp stores its part.

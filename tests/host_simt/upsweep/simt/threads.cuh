@@ -14,7 +14,6 @@ namespace upsweep::detail::simt {
 using host_simt::block_count;
 using host_simt::block_index;
 using host_simt::block_size;
-using host_simt::count_in_block;
 using host_simt::is_local;
 using host_simt::is_shared;
 using host_simt::shared_memory;
