@@ -11,7 +11,8 @@ if(UPSWEEP_TESTS)
 endif()
 
 if(CMAKE_CUDA_COMPILER)
-  foreach(example tile_codec packer small_blocks top_p)
+  foreach(example tile_codec packer small_blocks top_p summed_area_table row_pointers
+                  discounted_returns group_totals)
     add_executable(${example} ${example}.cu)
     target_link_libraries(${example} PRIVATE upsweep::upsweep upsweep_warnings)
     target_compile_options(${example} PRIVATE --extended-lambda)

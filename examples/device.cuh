@@ -1,4 +1,4 @@
-// The CUDA chores that the kernel examples share.
+// The CUDA chores that the GPU examples share.
 #pragma once
 
 #include <cstdio>

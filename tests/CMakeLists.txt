@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+# AddressSanitizer finds what the checks left out would, and they are slow to compile. So is -O1.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,vptr
+               -fno-sanitize-recover=all)
 add_library(sanitized INTERFACE)
-target_compile_options(sanitized INTERFACE ${sanitizers} -g1)
+target_compile_options(sanitized INTERFACE ${sanitizers} -Og -g1)
 target_link_options(sanitized INTERFACE ${sanitizers})
 
 # upsweep_add_tests(name SOURCES ... [LINK ...]) registers each test as name.Suite.Test.

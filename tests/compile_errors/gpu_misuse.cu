@@ -20,17 +20,24 @@ __host__ __device__ int add(int a, int b) { return a + b; }
 void misuse(int* ints, pair* pairs, std::complex<float>* complexes) {
 #if defined(HOST_ONLY_PLUS)  // error: calling a .*__host__ function
   inclusive_scan(gpu{}, complexes, complexes, 4);
-#elif defined(HOST_ONLY_LESS)  // error: calling a .*__host__ function
+#elif defined(HOST_ONLY_LESS)   // error: calling a .*__host__ function
   inclusive_scan(gpu{}, pairs, pairs, 4, maximum{});
-#elif defined(PLAIN_FUNCTION)  // upsweep: a GPU cannot call a function
+#elif defined(PLAIN_FUNCTION)   // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, 4, add);
-#elif defined(OVER_ALIGNED)    // upsweep: shared memory is aligned to 128
+#elif defined(HOST_ONLY_STATE)  // error: calling a .*__host__ function
+  linear_recurrence(gpu{}, complexes, complexes, complexes, 4);
+#elif defined(PLAIN_EQUAL)      // upsweep: a GPU cannot call a function
+  inclusive_scan(gpu{}, ints, ints, by_keys(4, ints, add));
+#elif defined(OVER_ALIGNED)     // upsweep: shared memory is aligned to 128
   inclusive_scan(gpu{}, static_cast<over_aligned*>(nullptr), static_cast<over_aligned*>(nullptr),
                  0);
 #else
   const std::vector<int> table{1, 2, 3, 4};
   exclusive_scan(cpu{}, complexes, complexes, 4);
   inclusive_scan(cpu{}, pairs, pairs, 4, maximum{});
+  linear_recurrence(cpu{}, complexes, complexes, complexes, columns{2, 2});
+  inclusive_scan(cpu{}, ints, ints, by_keys(4, table.rbegin(), std::function<int(int, int)>(add)));
+  compact(cpu{}, pairs, pairs, 4, std::function<bool(pair)>(), ints);
   inclusive_scan(cpu{}, from_index([&table](std::int64_t i) { return table[i]; }), ints, 4,
                  std::function<int(int, int)>(add));
 #endif

@@ -26,6 +26,7 @@ int main() try {
     upsweep::exclusive_scan(gpu, items, items, upsweep::rows{n / 50257, 50257}, upsweep::reverse,
                             upsweep::transform(scaled{}));
   }
+  upsweep::linear_recurrence(gpu, 0.999F, items, items, upsweep::columns{n / 70, 70});
   upsweep::inclusive_scan(gpu, items, items, n);
   gpu.synchronize();
   test::copy_bytes(host.data(), items, bytes);

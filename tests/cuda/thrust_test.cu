@@ -64,6 +64,22 @@ TEST_F(Thrust, ComputedInputsAndOutputs) {
   EXPECT_EQ(to_host(total)[0], word{n} * (n - 1));
 }
 
+TEST_F(Thrust, ComputedOffsetsAndZippedKeys) {
+  const device_words ones(n - 1, 1);
+  device_words out(n - 1);
+  std::vector<word> expected(n - 1);
+  for (int i = 0; i < n - 1; ++i) expected[i] = 1 + i % 2;
+  const auto evens = thrust::make_transform_iterator(thrust::make_counting_iterator(0U), doubled{});
+  const auto pairs = upsweep::by_offsets(n - 1, evens, n / 2);
+  upsweep::validate(upsweep::gpu{}, pairs);
+  upsweep::inclusive_scan(upsweep::gpu{}, ones.begin(), out.begin(), pairs);
+  EXPECT_TRUE(same_bits(to_host(out), expected));
+
+  const auto keys = thrust::make_zip_iterator(ones.begin(), out.begin());
+  upsweep::exclusive_scan(upsweep::gpu{}, ones.begin(), out.begin(), upsweep::by_keys(n - 1, keys));
+  EXPECT_TRUE(same_bits(to_host(out), std::vector<word>(n - 1, 0)));
+}
+
 struct to_percent {
   __host__ __device__ word operator()(float share) const { return static_cast<word>(100 * share); }
 };

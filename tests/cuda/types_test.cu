@@ -4,6 +4,7 @@
 #define __CUDA_NO_BFLOAT16_CONVERSIONS__  // NOLINT(bugprone-reserved-identifier)
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda/std/complex>
 
 #include <upsweep/cpu.hpp>
 
@@ -48,6 +49,56 @@ TEST(HalvesOnTheCpu, AccumulateInFloat) {
   auto items = halves<__nv_bfloat16>({256, 1, 1, 1, 1});
   upsweep::inclusive_scan(upsweep::cpu{}, items.data(), items.data(), 5);
   EXPECT_TRUE(same_bits(items, halves<__nv_bfloat16>({256, 256, 258, 260, 260})));
+}
+
+TEST_F(CudaTypes, HalvesDownAColumnAccumulateInFloat) {
+  site on;
+  std::vector<float> counts;
+  for (int row = 1; row <= 4096; ++row) counts.insert(counts.end(), 80, static_cast<float>(row));
+  const buffer<__nv_bfloat16> items(halves<__nv_bfloat16>(std::vector<float>(counts.size(), 1)));
+  upsweep::inclusive_scan(on.where(), items.data(), items.data(), upsweep::columns{4096, 80});
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), halves<__nv_bfloat16>(counts)));
+}
+
+/// The states outgrow the whole numbers that a Half holds, and the last ones come back as floats.
+template <class Half, class Layout>
+void check_state_is_a_float(Layout layout, std::size_t lines, std::size_t stride) {
+  constexpr std::size_t length = 30000;
+  random_bits bits(12);
+  const std::vector<float> a(lines * length, 1);
+  std::vector<float> b(a.size());
+  std::vector<float> h(a.size());
+  std::vector<float> states(lines, 0.5F);
+  const buffer<float> carried(states);
+  for (std::size_t i = 0; i < h.size(); ++i) {
+    b[i] = static_cast<float>(bits() % 3);
+    h[i] = states[stride > 1 ? i % stride : i / length] += b[i];
+  }
+  site on;
+  const buffer<Half> factors(halves<Half>(a));
+  const buffer<Half> items(halves<Half>(b));
+  upsweep::linear_recurrence(on.where(), factors.data(), items.data(), items.data(), layout,
+                             upsweep::init_from(carried.data()), upsweep::totals(carried.data()));
+  on.wait();
+  EXPECT_TRUE(same_bits(items.read(), halves<Half>(h)));
+  EXPECT_TRUE(same_bits(carried.read(), states));
+}
+
+TEST_F(CudaTypes, RecurrencesOfHalvesHaveAFloatState) {
+  check_state_is_a_float<__half>(upsweep::rows{3, 30000}, 3, 1);
+  check_state_is_a_float<__nv_bfloat16>(upsweep::columns{30000, 16}, 16, 16);
+}
+
+TEST_F(CudaTypes, RecurrenceOfComplexNumbers) {
+  using complex = cuda::std::complex<float>;
+  site on;
+  const buffer<complex> items(std::vector<complex>(20000, {1, 0}));
+  upsweep::linear_recurrence(on.where(), complex{0, 1}, items.data(), items.data(), 20000);
+  on.wait();
+  const complex turns[] = {{1, 0}, {1, 1}, {0, 1}, {0, 0}};
+  const std::vector<complex> states = items.read();
+  for (std::size_t i = 0; i < states.size(); ++i) ASSERT_TRUE(states[i] == turns[i % 4]) << i;
 }
 
 TEST_F(CudaTypes, HalfMinimumStartsAtInfinity) {

@@ -3,8 +3,6 @@ add_library(host_simt STATIC copies.cpp fiber.cpp machine.cpp)
 target_include_directories(host_simt PUBLIC .)
 # Kernels read shared memory as words, whatever was stored there.
 target_compile_options(host_simt PUBLIC -fno-strict-aliasing PRIVATE -O2)
-# Under the sanitizers this compiles a third faster than -O1, and runs as fast.
-target_compile_options(host_simt INTERFACE -Og)
 target_link_libraries(host_simt PRIVATE upsweep_warnings)
 
 upsweep_add_tests(stand_in SOURCES ${gpu_suite} plan_test.cpp LINK host_simt sanitized)

@@ -86,6 +86,34 @@ TEST_F(BadInput, Overlaps) {
                                                      upsweep::init_from(in)));
 }
 
+TEST_F(BadInput, Segments) {
+  using upsweep::by_offsets;
+  EXPECT_ERROR("segments is -1", inclusive_scan(where(), in, out, by_offsets(7, in, -1)));
+  EXPECT_ERROR("offsets is a null", inclusive_scan(where(), in, out, by_offsets(7, null, 2)));
+  EXPECT_ERROR("offsets overlaps out", inclusive_scan(where(), in, out, by_offsets(7, out - 2, 2)));
+  EXPECT_ERROR("out overlaps in", upsweep::reduce(where(), in, in, by_offsets(7, out, 7)));
+  EXPECT_ERROR("keys partly overlaps out",
+               inclusive_scan(where(), in, out, upsweep::by_keys(7, out + 1)));
+  EXPECT_ERROR("flags is a null",
+               upsweep::validate(where(), upsweep::by_flags(7, upsweep::bits(null))));
+}
+
+TEST_F(BadInput, Axes) {
+  using upsweep::axis;
+  constexpr std::int64_t large = 1 << 20;
+  EXPECT_ERROR("inner is -3", upsweep::validate(where(), axis{1, 2, -3}));
+  EXPECT_ERROR("times inner 1048576 overflows",
+               upsweep::validate(where(), axis{large, large, large}));
+  EXPECT_ERROR("pitch is 3", upsweep::validate(where(), upsweep::columns{2, 4, 3}));
+}
+
+TEST_F(BadInput, Recurrences) {
+  using upsweep::linear_recurrence;
+  EXPECT_ERROR("a is a null pointer", linear_recurrence(where(), null, in, out, 7));
+  EXPECT_ERROR("h partly overlaps a", linear_recurrence(where(), out + 1, in, out, 7));
+  EXPECT_ERROR("h partly overlaps b", linear_recurrence(where(), in, out + 1, out, 7));
+}
+
 TEST_F(BadInput, InitOutOfRange) {
   EXPECT_ERROR("init is 5000000000",
                inclusive_scan(where(), in, out, 7, upsweep::init(5000000000)));

@@ -55,12 +55,18 @@ TEST_F(Compact, ByPredicate) {
   check_compaction<fields<std::uint32_t, 33>>(predicate);
 }
 
-TEST_F(Compact, ByFlags) {
-  check_compaction<affine>([](first_byte_under test, const auto& items, auto call) {
-    std::vector<std::uint8_t> flags;
+template <class T, class Flag>
+void check_compaction_by_flags() {
+  check_compaction<T>([](first_byte_under test, const auto& items, auto call) {
+    std::vector<Flag> flags;
     for (const auto& item : items) flags.push_back(test(item) ? 1 << flags.size() % 8 : 0);
-    call(buffer<std::uint8_t>(flags, static_cast<int>(items.size() % 16)).data());
+    call(buffer<Flag>(flags, static_cast<int>(items.size() % 16)).data());
   });
+}
+
+TEST_F(Compact, ByFlags) {
+  check_compaction_by_flags<affine, std::uint8_t>();
+  check_compaction_by_flags<double, unsigned>();
 }
 
 TEST_F(Compact, ByPackedFlags) {

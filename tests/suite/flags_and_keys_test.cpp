@@ -16,7 +16,8 @@ TEST_F(Flags, Bytes) {
 }
 
 TEST_F(Flags, WideIntegers) {
-  layout_recipe<reversed, lines_by_flags<std::uint64_t>, std::int16_t>::check_sizes();
+  layout_recipe<reversed, lines_by_flags<std::uint32_t>, int, upsweep::maximum>::check_sizes();
+  layout_recipe<0, lines_by_flags<std::uint64_t>, std::int16_t>::check_sizes();
 }
 
 TEST_F(Flags, PackedBits) {

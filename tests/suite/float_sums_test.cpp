@@ -1,6 +1,7 @@
 // Sums that round: they repeat bit for bit, and agree with each other.
 
 #include "support/float_sums.hpp"
+#include "support/random_layouts.hpp"
 #include "support/recipe.hpp"
 
 namespace test {
@@ -13,15 +14,23 @@ struct third {
   TEST_CALLABLE float operator()(float item) const { return item * 0.333F; }
 };
 
-template <class Layout, class... Options>
-void check_consistency(site& on, const matrix& shape, Layout layout, bool reverse,
-                       Options... options) {
+/// A line of `length` items from index `first`, `stride` apart.
+struct strided_line {
+  std::int64_t first;
+  std::int64_t length;
+  std::int64_t stride = 1;
+};
+
+/// `line_at(number)` gives each of the lines, which cover `n` items.
+template <class LineAt, class Layout, class... Options>
+void check_consistency(site& on, std::int64_t n, std::int64_t lines, LineAt line_at, Layout layout,
+                       bool reverse, Options... options) {
   random_bits bits(5);
-  const std::vector<float> items = weights(shape.span(shape.width), bits);
+  const std::vector<float> items = weights(n, bits);
   const buffer<float> in(items);
   const buffer<float> inclusive_out(poisoned<float>(items.size()));
   const buffer<float> exclusive_out(poisoned<float>(items.size()));
-  const buffer<float> totals_out(poisoned<float>(shape.height));
+  const buffer<float> totals_out(poisoned<float>(lines));
   upsweep::inclusive_scan(on.where(), in.data(), inclusive_out.data(), layout, options...);
   upsweep::exclusive_scan(on.where(), in.data(), exclusive_out.data(), layout, options...,
                           upsweep::totals(totals_out.data()));
@@ -29,15 +38,22 @@ void check_consistency(site& on, const matrix& shape, Layout layout, bool revers
 
   const paired_sums sums{items, exclusive_out.read(), inclusive_out.read()};
   const std::vector<float> totals = totals_out.read();
-  for (std::int64_t row = 0; row < shape.height; ++row) {
-    ASSERT_TRUE(sums.agree(row * shape.width, shape.width, reverse, totals[row]));
+  for (std::int64_t number = 0; number < lines; ++number) {
+    const strided_line line = line_at(number);
+    ASSERT_TRUE(sums.agree(line.first, line.length, reverse, totals[number], line.stride));
   }
+
+  const buffer<float> shifted(items, 3);
+  upsweep::inclusive_scan(on.where(), shifted.data(), shifted.data(), layout, options...);
+  on.wait();
+  EXPECT_TRUE(same_bits(shifted.read(), sums.through)) << "at another alignment";
 }
 
 TEST_F(FloatSums, OneLineIsConsistent) {
   on_every_site([](site& on) {
     const std::int64_t n = (on.most_tiles() + 40) * on.tile_items<float>() + 5;
-    check_consistency(on, {1, n}, n, false);
+    check_consistency(
+        on, n, 1, [&](std::int64_t /*number*/) { return strided_line{0, n}; }, n, false);
   });
 }
 
@@ -46,8 +62,36 @@ TEST_F(FloatSums, RowsAreConsistentWithEveryOption) {
     const std::int64_t tile = on.tile_items<float>();
     for (const matrix& shape :
          {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + 9) * tile + 3}}) {
-      check_consistency(on, shape, upsweep::rows{shape.height, shape.width}, true, upsweep::reverse,
-                        upsweep::init(0.7F), upsweep::transform(third{}));
+      check_consistency(
+          on, shape.span(shape.width), shape.height,
+          [&](std::int64_t row) { return strided_line{row * shape.width, shape.width}; },
+          upsweep::rows{shape.height, shape.width}, true, upsweep::reverse, upsweep::init(0.7F),
+          upsweep::transform(third{}));
+    }
+  });
+}
+
+TEST_F(FloatSums, SegmentsAreConsistent) {
+  on_every_site([](site& on) {
+    const std::int64_t tile = on.tile_items<float>();
+    const std::vector<std::int64_t> edges{0, 3, 700 + tile, 3 * tile + 900,
+                                          (on.most_tiles() % 100 + 60) * tile};
+    const lines_by_offsets<int> listed(edges.back(), edges);
+    const auto line_at = [&](std::int64_t i) {
+      return strided_line{edges[i], edges[i + 1] - edges[i]};
+    };
+    check_consistency(on, edges.back(), 4, line_at, listed.layout(), false);
+  });
+}
+
+TEST_F(FloatSums, ColumnsAreConsistent) {
+  on_every_site([](site& on) {
+    for (const upsweep::columns& shape : {upsweep::columns{40000, 3}, upsweep::columns{2500, 70}}) {
+      const auto line_at = [&](std::int64_t x) {
+        return strided_line{x, shape.height, shape.width};
+      };
+      check_consistency(on, shape.height * shape.width, shape.width, line_at, shape, true,
+                        upsweep::reverse, upsweep::init(0.7F), upsweep::transform(third{}));
     }
   });
 }

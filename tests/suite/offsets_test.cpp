@@ -52,6 +52,17 @@ TEST_F(Offsets, NearlyAllSegmentsAreEmpty) {
   maps_with_everything::check(on, wide(edges.back() + 3, edges), bits);
 }
 
+/// Every item is followed by empty segments, more of them as it goes, so tiles lie on both sides of
+/// being crowded.
+TEST_F(Offsets, EmptySegmentsThickenGradually) {
+  random_bits bits(4);
+  site on{1};
+  const std::int64_t n = std::min<std::int64_t>(8 * on.tile_items<int>(), 4096);
+  std::vector<std::int64_t> edges;
+  for (std::int64_t i = 0; i <= n; ++i) edges.insert(edges.end(), 8 + 16 * i / n, i);
+  float_totals::check(on, narrow(n, edges), bits);
+}
+
 TEST_F(Offsets, OneSegmentHoldsHalfTheItems) {
   random_bits bits(2);
   site on{1};

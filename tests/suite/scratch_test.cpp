@@ -1,7 +1,7 @@
 // Scratch and graphs, which only the GPU back end has.
 
 #include "support/errors.hpp"
-#include "support/recipe.hpp"
+#include "support/listed_problem.hpp"
 
 namespace test {
 namespace {
@@ -153,6 +153,35 @@ TEST_F(Graphs, CallersScratchMakesOneClearAndOneKernel) {
     recording.replay_and_wait();
     ASSERT_TRUE(problem.is_solved_then_redraw()) << "replay " << replay;
   }
+}
+
+/// The buffer has exactly the size asked for, and a replay finds it as the last one left it.
+template <class Lines>
+void check_recurrence_in_callers_scratch(const Lines& listed, random_bits& bits) {
+  stream queue;
+  const std::size_t bytes = upsweep::scratch_bytes<word>(listed.layout());
+  const buffer<unsigned char> memory(poisoned<unsigned char>(bytes), 5);
+  place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
+  for (int round = 0; round < 2; ++round) {
+    upsweep::validate(gpu, listed.layout());
+    const listed_problem<recurs, word> problem(listed, bits);
+    const graph recording(queue, [&] {
+      EXPECT_ERROR("cannot be captured", upsweep::validate(gpu, listed.layout()));
+      upsweep::linear_recurrence(gpu, problem.factors(), problem.in(), problem.out(),
+                                 listed.layout());
+    });
+    EXPECT_EQ(recording.allocation_nodes(), 0U);
+    EXPECT_EQ(recording.other_nodes(), 2U);
+    recording.replay_and_wait();
+    problem.expect_solved();
+  }
+  memory.read();
+}
+
+TEST_F(Graphs, OffsetsAndColumnsInCallersScratch) {
+  random_bits bits(11);
+  check_recurrence_in_callers_scratch(lines_by_offsets<int>(several_tiles, bits), bits);
+  check_recurrence_in_callers_scratch(matrix_lines<upsweep::columns>({1500, 70}), bits);
 }
 
 #ifndef __CUDACC__

@@ -19,10 +19,12 @@ inline std::vector<float> weights(std::int64_t count, random_bits& bits) {
 
 /// The exclusive and inclusive sums of the same items.
 struct paired_sums {
-  /// For the line of `length` items from index `first`.
+  /// For the line of `length` items from index `first`, `stride` apart.
   ::testing::AssertionResult agree(std::int64_t first, std::int64_t length, bool reverse,
-                                   float total) const {
-    const auto at = [&](std::int64_t step) { return first + (reverse ? length - 1 - step : step); };
+                                   float total, std::int64_t stride = 1) const {
+    const auto at = [&](std::int64_t step) {
+      return first + stride * (reverse ? length - 1 - step : step);
+    };
     auto failure = ::testing::AssertionFailure();
     for (std::int64_t step = 0; step < length; ++step) {
       const std::int64_t i = at(step);

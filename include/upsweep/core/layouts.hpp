@@ -127,13 +127,14 @@ struct axis {
                                      detail::any_size inner_size)
       : outer(outer_size.value), length(line_length.value), inner(inner_size.value) {}
 
-  std::int64_t outer;
-  std::int64_t length;
-  std::int64_t inner;
+  detail::index_t outer;
+  detail::index_t length;
+  detail::index_t inner;
 };
 
 /// One line whose length is `*length`, read where the scan runs and clamped to [0, capacity].
 /// Items past it are untouched.
+UPSWEEP_UNCHECKED
 template <class Length>
 UPSWEEP_HOST_DEVICE detail::bounded_line<Length> up_to(detail::any_size capacity, Length length) {
   return {capacity.value, length};
@@ -141,6 +142,7 @@ UPSWEEP_HOST_DEVICE detail::bounded_line<Length> up_to(detail::any_size capacity
 
 /// Segment `i` is the items from `offsets[i]` up to `offsets[i + 1]`. The `segments + 1` offsets
 /// ascend within [0, n]. Segments may be empty, and items outside all of them are untouched.
+UPSWEEP_UNCHECKED
 template <class Offsets>
 UPSWEEP_HOST_DEVICE detail::offset_segments<Offsets> by_offsets(detail::any_size n, Offsets offsets,
                                                                 detail::any_size segments) {
@@ -148,18 +150,21 @@ UPSWEEP_HOST_DEVICE detail::offset_segments<Offsets> by_offsets(detail::any_size
 }
 
 /// A non-zero flag marks the lowest index of a segment. Item 0 always starts one.
+UPSWEEP_UNCHECKED
 template <class Flags>
 UPSWEEP_HOST_DEVICE detail::flagged_segments<Flags> by_flags(detail::any_size n, Flags flags) {
   return {n.value, flags};
 }
 
 /// Flags packed into integers of any size, lowest bit first. They are read in whole words.
+UPSWEEP_UNCHECKED
 template <class Words>
 UPSWEEP_HOST_DEVICE detail::packed_flags<Words> bits(Words words) {
   return {words};
 }
 
 /// Each run of equal keys is a segment. `equal` is given neighbours, the lower index first.
+UPSWEEP_UNCHECKED
 template <class Keys, class Equal = detail::equal_keys>
 UPSWEEP_HOST_DEVICE detail::keyed_segments<Keys, Equal> by_keys(detail::any_size n, Keys keys,
                                                                 Equal equal = {}) {
