@@ -29,7 +29,6 @@ void apply(const std::string& variant, tuning& tuned) {
       {"strip_prefetch_bytes", &tuning::strip_prefetch_bytes},
       {"least_band_rows", &tuning::least_band_rows},
       {"strip_bytes", &tuning::strip_bytes},
-      {"whole_row_bytes", &tuning::whole_row_bytes},
       {"span_tiles", &tuning::span_tiles}};
   const std::regex setting("(\\w+)=(\\d+)");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;

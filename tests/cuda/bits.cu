@@ -11,6 +11,10 @@ struct scaled {
   __device__ float operator()(float item) const { return item * 0.333F; }
 };
 
+struct is_positive {
+  __device__ bool operator()(float item) const { return item > 0; }
+};
+
 int main() try {
   if (!test::is_backend_available()) return std::puts("needs a GPU") < 0 ? 1 : 0;
   constexpr int n = 12345678;
@@ -27,6 +31,8 @@ int main() try {
                             upsweep::transform(scaled{}));
   }
   upsweep::linear_recurrence(gpu, 0.999F, items, items, upsweep::columns{n / 70, 70});
+  const auto count = test::allocate(sizeof(int));
+  upsweep::compact(gpu, items, items, n, is_positive{}, reinterpret_cast<int*>(count.get()));
   upsweep::inclusive_scan(gpu, items, items, n);
   gpu.synchronize();
   test::copy_bytes(host.data(), items, bytes);

@@ -43,13 +43,18 @@ UPSWEEP_DEVICE padded_range dense_range(index_t first, int count) {
 class lane_cursor {
  public:
   UPSWEEP_DEVICE explicit lane_cursor(const padded_range& range)
-      : offset_(range.start() + lane_index()), width_(range.width), gap_(range.gap) {
+      : offset_(range.start() + lane_index()), gap_(range.gap) {
     if (gap_ == 0) return;
+    // Rows longer than any range are all alike, and cutting them keeps the arithmetic in 32 bits.
+    const auto cut = [](index_t items) {
+      return static_cast<int>(lesser<index_t>(items, beyond_any_range));
+    };
     const index_t item = range.first + lane_index();
-    const index_t row = item / width_;
-    const int rows_a_step = width_ > warp_lanes ? 0 : warp_lanes / static_cast<int>(width_);
-    column_ = item - row * width_;
-    column_step_ = warp_lanes - rows_a_step * static_cast<int>(width_);
+    const auto row = static_cast<index_t>(static_cast<std::uint64_t>(item) / range.width);
+    width_ = cut(range.width);
+    left_in_row_ = cut((row + 1) * range.width - item);
+    const int rows_a_step = width_ > warp_lanes ? 0 : warp_lanes / width_;
+    column_step_ = warp_lanes - rows_a_step * width_;
     offset_ += row * gap_;
     offset_step_ += rows_a_step * gap_;
   }
@@ -57,19 +62,21 @@ class lane_cursor {
   UPSWEEP_DEVICE index_t take() {
     const index_t offset = offset_;
     offset_ += offset_step_;
-    column_ += column_step_;
-    if (gap_ != 0 && column_ >= width_) {
-      column_ -= width_;
+    left_in_row_ -= column_step_;
+    if (left_in_row_ <= 0) {
+      left_in_row_ += width_;
       offset_ += gap_;
     }
     return offset;
   }
 
  private:
+  static constexpr int beyond_any_range = 1 << 30;
+
   index_t offset_;
-  index_t width_;
   index_t gap_;
-  index_t column_ = 0;
+  int width_ = 0;
+  int left_in_row_ = 1;
   int column_step_ = 0;
   index_t offset_step_ = warp_lanes;
 };

@@ -6,7 +6,8 @@
 
 namespace upsweep::detail {
 
-/// Consecutive items of a tile, moved with one instruction where they fit in one.
+/// Consecutive items of a tile, moved with one instruction where they fit in one. Under -G, an
+/// array of default-constructed packs would leave the compiler unable to size the stack.
 template <class T, int Count>
 struct pack {
   using storage = words<sizeof(T) * Count, array_alignment(sizeof(T) * Count)>;
@@ -76,10 +77,25 @@ struct tile_arrays {
     }
   }
 
+  /// Reads `Batch` packs, `stride` items apart, and then calls `visit(lowest, operands)` for each.
+  /// The compiler cannot move a read above the store of an earlier result by itself.
+  template <int Count, int Batch, class Visit>
+  UPSWEEP_DEVICE void visit_batch(int lowest, int stride, Visit& visit) const {
+    visit_each<Count>(lowest, stride, visit, std::make_integer_sequence<int, Batch>{});
+  }
+
   input* inputs;
   result* results;
   unsigned char* end;
   factor* factors;
+
+ private:
+  template <int Count, class Visit, int... Steps>
+  UPSWEEP_DEVICE void visit_each(int lowest, int stride, Visit& visit,
+                                 std::integer_sequence<int, Steps...> /*steps*/) const {
+    const operand_pack<Job, Count> loaded[] = {load<Count>(lowest + Steps * stride)...};
+    (visit(lowest + Steps * stride, loaded[Steps]), ...);
+  }
 };
 
 /// What an exclusive scan without init writes first.

@@ -73,11 +73,12 @@ struct tile_shape {
       holds_raw_input && std::is_same_v<typename Job::in_type, const input*>;
   static constexpr bool copies_results = std::is_same_v<typename Job::out_type, result*>;
 
-  /// A reduce over short lines would scatter its writes. Where that needs no extra room, it scans
-  /// in the tile and the line ends are collected from there.
+  /// Threads would scatter the totals of short lines. They are collected from the tile instead
+  /// where it holds them anyway, or for a reduce where scanning in it needs no extra room.
   static constexpr bool collects_totals =
-      !Job::has_out && (std::is_same_v<lines_type, many_lines> || has_offsets<lines_type>) &&
-      sizeof(input) == sizeof(result);
+      Job::has_totals && (std::is_same_v<lines_type, many_lines> || has_offsets<lines_type>) &&
+      (Job::has_out ? !Job::exclusive && std::is_same_v<result, state>
+                    : sizeof(input) == sizeof(result));
   static constexpr bool holds_results = Job::has_out || collects_totals;
   static constexpr int result_bytes = holds_results ? sizeof(result) : sizeof(input);
   static constexpr int input_bytes = sizeof(input);

@@ -14,7 +14,7 @@ inline constexpr int least_tile_bytes = 16 << 10;
 inline constexpr int most_tile_bytes = 42 << 10;
 
 /// Bands of columns are at least this tall, which holds their scratch under 5% of the input.
-inline constexpr int least_band_rows = 168;
+inline constexpr int least_band_rows = 164;
 
 struct tuning {
   /// Shared memory for a full tile.
@@ -42,9 +42,8 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
-  /// Columns are cut into strips this wide, unless their rows are no wider than `whole_row_bytes`.
+  /// Columns are cut into strips of this width, or twice this.
   int strip_bytes;
-  int whole_row_bytes;
   /// Tiles of columns that are claimed in the time that a running value takes to be passed on.
   int span_tiles;
 };
@@ -66,7 +65,6 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.group_delay_cycles = 7500;
   chosen.strip_prefetch_bytes = l2_bytes / 12;
   chosen.strip_bytes = 128;
-  chosen.whole_row_bytes = 192;
   chosen.span_tiles = 256;
   return chosen;
 }

@@ -63,24 +63,21 @@ class chunk_run {
     return Job::has_init && starts_line_ ? device::combine(job_.op, *init_, value) : value;
   }
 
-  /// Reads in batches, since the compiler cannot move a read above the store of an earlier result.
   template <class Visit>
   UPSWEEP_DEVICE void for_each_later_item(Visit visit) {
     constexpr int batch = shape::item_bytes <= 8 ? 8 : shape::item_bytes <= 32 ? 2 : 1;
     int place = chunk_.first + chunk_.stride;
     int left = chunk_.count - 1;
+    const auto visit_pack = [&](int item, const auto& loaded) {
+      visit(item, loaded.operand(job_, 0));
+    };
     UPSWEEP_UNROLL(1)
     for (; batch > 1 && left >= batch; left -= batch, place += batch * chunk_.stride) {
-      operand_pack<Job, 1> held[batch];
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) held[i] = tile_.template load<1>(place + i * chunk_.stride);
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) visit(place + i * chunk_.stride, held[i].operand(job_, 0));
+      tile_.template visit_batch<1, batch>(place, chunk_.stride, visit_pack);
     }
     UPSWEEP_UNROLL(1)
-    for (; left > 0; --left, place += chunk_.stride) {
-      visit(place, tile_.template load<1>(place).operand(job_, 0));
-    }
+    for (; left > 0; --left, place += chunk_.stride)
+      visit_pack(place, tile_.template load<1>(place));
   }
 
   template <class Value>

@@ -59,11 +59,13 @@ class column_look_back {
   template <class Op>
   UPSWEEP_DEVICE void gather(Op& op) const {
     if (own_level() == 1) simt::sync_block();
+    // A warp takes up to 32 columns of one level at a time, the lowest level first.
+    const unsigned turns_a_level = divide_up<unsigned>(columns_, warp_lanes);
     UPSWEEP_UNROLL(1)
-    for (int level = warp_index(); level < tree_levels; level += Warps) {
-      if (siblings(level) == 0) continue;
-      UPSWEEP_UNROLL(1)
-      for (int column = lane_index(); column < columns_; column += warp_lanes) {
+    for (unsigned turn = warp_index(); turn < tree_levels * turns_a_level; turn += Warps) {
+      const auto level = static_cast<int>(turn / turns_a_level);
+      const int column = static_cast<int>(turn % turns_a_level) * warp_lanes + lane_index();
+      if (siblings(level) != 0 && column < columns_) {
         shared_.found[level][column].store(fold_siblings(level, column, op));
         // At once, because a group's total must not wait for the groups before it.
         if (level == 0 && own_level() == 1) publish_with(1, column, op);

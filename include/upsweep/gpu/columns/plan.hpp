@@ -36,7 +36,7 @@ struct column_limits {
   static constexpr int chunks = clamped(2048 / total_bytes, 2, Shape::threads);
   /// Columns in a tile that looks back.
   static constexpr int columns =
-      clamped(lesser(256 / Shape::item_bytes, 384 / total_bytes), 1, chunks);
+      clamped(lesser(256 / Shape::item_bytes, 512 / total_bytes), 1, chunks);
   /// What the tile gives up where those take more than the usual.
   static constexpr int excess_bytes = greater((chunks + 4 * columns) * total_bytes - 2048, 0);
 };
@@ -59,6 +59,7 @@ std::size_t column_scratch_budget(const column_lines& lines) {
 template <class Shape>
 void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuning& tuned) {
   using limits = column_limits<Shape>;
+  constexpr int sector_bytes = 32;
   constexpr int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
   const index_t sure = sure_capacity<typename Shape::state>(tuned.sure_tile_bytes);
   const auto capacity = [&](int bytes) {
@@ -72,18 +73,18 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
       lesser(greater(extent(lines).items() / tuned.spread_tiles, capacity(least_tile_bytes)), full);
   const index_t least_rows = lesser<index_t>(tuned.least_band_rows, sure);
 
-  // Whole rows move fastest. Strips are evened out, and end on a sector of memory.
-  const index_t sector = aligned_rows(1, narrowest, 32);
+  // Wide strips suit the memory, above all where they end within a sector of it. Narrow ones look
+  // back sooner, which counts where there are too few for each to be a plain chain.
+  const bool rows_fill_sectors = lines.width * narrowest % sector_bytes == 0;
+  const bool is_narrow = rows_fill_sectors && line_count(lines) * narrowest <
+                                                  index_t{2} * tuned.strip_bytes * tuned.span_tiles;
+  const index_t unit = aligned_rows(1, narrowest, rows_fill_sectors ? sector_bytes : vector_bytes);
   const index_t widest = lesser<index_t>(limits::columns, full / least_rows);
-  // Wider strips suit the memory, but take longer to look back where there are too few for chains.
-  const bool has_many_strips =
-      line_count(lines) * narrowest >= index_t{2} * tuned.strip_bytes * tuned.span_tiles;
   const index_t strip = rounded_down(
-      clamped<index_t>((has_many_strips ? 2 : 1) * tuned.strip_bytes / narrowest, 1, widest),
-      sector);
+      clamped<index_t>((is_narrow ? 1 : 2) * tuned.strip_bytes / narrowest, 1, widest), unit);
   index_t columns = lines.width;
-  if (columns > lesser<index_t>(widest, greater<index_t>(tuned.whole_row_bytes / narrowest, 1))) {
-    columns = lesser(round_up(divide_up(columns, divide_up(columns, strip)), sector), strip);
+  if (columns > widest || columns % strip == 0) {
+    columns = lesser(round_up(divide_up(columns, divide_up(columns, strip)), unit), strip);
   }
 
   index_t rows = lines.height;

@@ -52,10 +52,10 @@ class column_worker {
   UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
     const tile_type tile(plan_, job_.lines, claimed.number);
     const look_back_type earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
-    const int place = tile.template warp_place<warps>();
 
     if (warp_index() == warps - 1) earlier.prefetch_own_slots();
-    mover_.start_load(place, tile.template warp_range<warps>(job_.lines.pitch));
+    mover_.start_load(tile.template warp_place<warps>(),
+                      tile.template warp_range<warps>(job_.lines.pitch));
     const index_t ahead = index_t{claimed.number} + plan_.prefetch_tiles;
     if (plan_.prefetch_tiles > 0 && ahead < plan_.tiles) {
       mover_.prefetch(tile_type(plan_, job_.lines, static_cast<unsigned>(ahead))
@@ -109,7 +109,10 @@ class column_worker {
     if constexpr (Job::has_out) {
       mover_.release_results();
       simt::sync_block();
-      mover_.start_store(place, tile.template warp_range<warps>(job_.lines.out_pitch));
+      // Worked out again, since holding it through the look-back would spill registers.
+      const tile_type same(plan_, job_.lines, simt::pinned(static_cast<int>(claimed.number)));
+      mover_.start_store(same.template warp_place<warps>(),
+                         same.template warp_range<warps>(job_.lines.out_pitch));
     }
   }
 

@@ -89,6 +89,31 @@ UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, 
   }
 }
 
+/// Copies packed flags. `first` is a multiple of 32.
+template <int Threads, class Words>
+UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, int count) {
+  using word = std::make_unsigned_t<value_of<Words>>;
+  constexpr int word_bits = 8 * sizeof(word);
+  constexpr int piece_bits = lesser(word_bits, 32);
+  constexpr int batch = 3 * 32 / piece_bits;
+  auto* const pieces =
+      reinterpret_cast<std::conditional_t<(word_bits > 32), unsigned, word>*>(map.words);
+  const int last = (count - 1) / piece_bits;
+  UPSWEEP_UNROLL(1)
+  for (int own = simt::thread_index(); own <= last; own += batch * Threads) {
+    word held[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const std::uint64_t bit = first + lesser(own + i * Threads, last) * piece_bits;
+      held[i] = static_cast<word>(device::read(words, bit / word_bits)) >> bit % word_bits;
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      if (own + i * Threads <= last) pieces[own + i * Threads] = held[i];
+    }
+  }
+}
+
 /// Fills a tile's map from an array of flags or keys. The whole block makes each call.
 ///
 /// Where they fit, they pass through the tile's own memory before its items arrive. They get the
@@ -113,10 +138,7 @@ class map_filler {
     if constexpr (are_bytes<Flags>) {
       detail::fill_from_bytes<shape::threads>(map, flags, n, tile.first_index, tile.items);
     } else if constexpr (is_packed<Flags>) {
-      UPSWEEP_UNROLL(1)
-      for (int word = simt::thread_index(); word * 32 < tile.items; word += shape::threads) {
-        map.words[word] = detail::read_flags<32>(flags, n, tile.first_index + word * 32);
-      }
+      detail::fill_from_words<shape::threads>(map, flags.words, tile.first_index, tile.items);
     } else {
       detail::fill_by_votes<shape::threads>(
           map, 0, tile.items - 1, reader(flags, tile),

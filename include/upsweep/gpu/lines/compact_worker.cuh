@@ -90,19 +90,20 @@ class compact_worker {
     UPSWEEP_UNROLL(1)
     for (int first = part.begin; first < part.end; first += batch * warp_lanes) {
       const int own = first + lane_index();
-      pack<item, 1> held[batch];
+      box<item> held[batch];
       bool keeps[batch];
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
         const int place = lesser(own + i * warp_lanes, part.end - 1);
-        held[i] = pack<item, 1>::load(items + place);
-        keeps[i] = is_kept(*held[i].items[0], place) && own + i * warp_lanes < part.end;
+        held[i] = pack<item, 1>::load(items + place).items[0];
+        keeps[i] = is_kept(*held[i], place) && own + i * warp_lanes < part.end;
       }
       simt::sync_warp();
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
         const unsigned votes = simt::ballot(~0U, keeps[i]);
-        if (keeps[i]) held[i].store(items + end + simt::count_bits(votes & earlier_lanes));
+        if (keeps[i])
+          pack<item, 1>{{held[i]}}.store(items + end + simt::count_bits(votes & earlier_lanes));
         end += simt::count_bits(votes);
       }
     }

@@ -34,6 +34,12 @@ class flag_marker {
   }
 
   UPSWEEP_DEVICE void start(const tile_type& tile, claimed_tile claimed) {
+    if constexpr (Job::reverse && !by_keys) {
+      // Early, so that the read is ahead of the tile's own.
+      const index_t above = tile.first_index + tile.items;
+      if (simt::thread_index() == 0)
+        flag_above_ = detail::read_flags<1>(lines_.flags, items(), above);
+    }
     if constexpr (map_filler<Job>::comes_before_load) fill(tile, claimed);
   }
 
@@ -42,7 +48,7 @@ class flag_marker {
     const item_range run = tile.thread_items();
     bool starts_line = heads::is_marked(filler_.map, run);
     if (simt::thread_index() == 0)
-      starts_line = claimed.number == 0 || opens_line(tile, claimed, starts_line);
+      starts_line = claimed.number == 0 || opens_line(claimed, starts_line);
     return {filler_.map, run, starts_line};
   }
 
@@ -61,13 +67,12 @@ class flag_marker {
   }
 
   /// Whether the tile's first item is a head. The map says only for flags, forwards.
-  UPSWEEP_DEVICE bool opens_line([[maybe_unused]] const tile_type& tile,
-                                 [[maybe_unused]] claimed_tile claimed,
+  UPSWEEP_DEVICE bool opens_line([[maybe_unused]] claimed_tile claimed,
                                  [[maybe_unused]] bool is_marked) {
     if constexpr (by_keys) {
       return *await_published<bool>(edge_slot(claimed.number - 1), claimed.epoch);
     } else if constexpr (Job::reverse) {
-      return (detail::read_flags<1>(lines_.flags, items(), tile.first_index + tile.items) & 1) != 0;
+      return (flag_above_ & 1) != 0;
     } else {
       return is_marked;
     }
@@ -92,6 +97,7 @@ class flag_marker {
   typename Job::lines_type& lines_;
   const tree& scratch_;
   map_filler<Job> filler_;
+  unsigned flag_above_ = 0;
 };
 
 }  // namespace upsweep::detail

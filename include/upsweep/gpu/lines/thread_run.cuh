@@ -7,41 +7,33 @@
 
 namespace upsweep::detail {
 
-/// Reads `Batch` packs before it visits any, since the compiler cannot move a read above the store
-/// of an earlier result.
-template <int Count, int Batch, bool Reverse, class Tile, class Visit>
-UPSWEEP_DEVICE int visit_batches(const Tile& tile, item_range range, int step, Visit& visit) {
-  const auto lowest = [&](int i) {
-    return Reverse ? range.end - step - (i + 1) * Count : range.begin + step + i * Count;
+/// Covers a range in scan order, by aligned packs and by single items at a ragged end. It calls
+/// `prepare(items)` before each batch of packs, and `visit(lowest_item, operands)` for each pack.
+template <class Job, class Prepare, class Visit>
+UPSWEEP_DEVICE void for_each_pack(const tile_arrays<Job>& tile, item_range range, Prepare prepare,
+                                  Visit visit) {
+  constexpr int pack_items = tile_shape<Job>::pack_items;
+  int done = 0;
+  const auto cover_until = [&](int end, auto items_a_pack, auto packs_a_batch) {
+    constexpr int count = decltype(items_a_pack)::value;
+    constexpr int batch = decltype(packs_a_batch)::value;
+    UPSWEEP_UNROLL(1)
+    for (; done + batch * count <= end; done += batch * count) {
+      prepare(batch * count);
+      tile.template visit_batch<count, batch>(
+          Job::reverse ? range.end - done - count : range.begin + done,
+          Job::reverse ? -count : count, visit);
+    }
   };
-  UPSWEEP_UNROLL(1)
-  for (; step + Batch * Count <= range.size(); step += Batch * Count) {
-    decltype(tile.template load<Count>(0)) loaded[Batch];
-    UPSWEEP_UNROLL()
-    for (int i = 0; i < Batch; ++i) loaded[i] = tile.template load<Count>(lowest(i));
-    UPSWEEP_UNROLL()
-    for (int i = 0; i < Batch; ++i) visit(lowest(i), loaded[i], Batch * Count, i == 0);
+  constexpr std::integral_constant<int, 1> one;
+  if constexpr (pack_items > 1) {
+    constexpr std::integral_constant<int, pack_items> whole;
+    const int ragged = (Job::reverse ? range.end : -range.begin) & (pack_items - 1);
+    cover_until(lesser(ragged, range.size()), one, one);
+    cover_until(range.size(), whole, std::integral_constant<int, pack_items <= 4 ? 4 : 2>{});
+    cover_until(range.size(), whole, one);
   }
-  return step;
-}
-
-/// Covers the range in scan order with `visit(lowest_item, operands, batch_items, starts_batch)`:
-/// by aligned packs, and by single items at a ragged end.
-template <int PackItems, bool Reverse, class Tile, class Visit>
-UPSWEEP_DEVICE void for_each_pack(const Tile& tile, item_range range, Visit visit) {
-  if constexpr (PackItems == 1) {
-    detail::visit_batches<1, 1, Reverse>(tile, range, 0, visit);
-  } else {
-    const int low = lesser((range.begin + PackItems - 1) & -PackItems, range.end);
-    const int high = greater(range.end & -PackItems, low);
-    const item_range below{range.begin, low};
-    const item_range above{high, range.end};
-    constexpr int batch = PackItems <= 4 ? 4 : 2;
-    detail::visit_batches<1, 1, Reverse>(tile, Reverse ? above : below, 0, visit);
-    const int done = detail::visit_batches<PackItems, batch, Reverse>(tile, {low, high}, 0, visit);
-    detail::visit_batches<PackItems, 1, Reverse>(tile, {low, high}, done, visit);
-    detail::visit_batches<1, 1, Reverse>(tile, Reverse ? below : above, 0, visit);
-  }
+  cover_until(range.size(), one, one);
 }
 
 /// Heads comes from the layout's marker.
@@ -75,9 +67,9 @@ class thread_run {
     }
     const item_range rest =
         Job::reverse ? item_range{range_.begin, first} : item_range{first + 1, range_.end};
-    detail::for_each_pack<shape::pack_items, Job::reverse>(
-        tile_, rest,
-        [&](int /*lowest*/, const auto& loaded, int /*batch_items*/, bool /*starts_batch*/) {
+    detail::for_each_pack(
+        tile_, rest, [](int /*items*/) {},
+        [&](int /*lowest*/, const auto& loaded) {
           constexpr int count = std::decay_t<decltype(loaded)>::count;
           UPSWEEP_UNROLL(count)
           for (int i = 0; i < count; ++i) {
@@ -131,19 +123,20 @@ class thread_run {
   UPSWEEP_DEVICE void scan_items(const carry_type& before) {
     progress state{before.start(), before.finish(*before.start(), job_.op)};
     if constexpr (needs_ranks) state.rank = heads_.first_rank();
-    detail::for_each_pack<shape::pack_items, Job::reverse>(
-        tile_, range_, [&](int lowest, const auto& loaded, int batch_items, bool starts_batch) {
-          constexpr int count = std::decay_t<decltype(loaded)>::count;
-          pack<result, count> scanned;
-          if (MeetsHeads && starts_batch) heads_.prepare(batch_items);
-          UPSWEEP_UNROLL(count)
-          for (int i = 0; i < count; ++i) {
-            const int item = Job::reverse ? count - 1 - i : i;
-            const bool is_head = MeetsHeads && heads_.take();
-            scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
-          }
-          if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
-        });
+    const auto prepare = [&](int items) {
+      if (MeetsHeads) heads_.prepare(items);
+    };
+    detail::for_each_pack(tile_, range_, prepare, [&](int lowest, const auto& loaded) {
+      constexpr int count = std::decay_t<decltype(loaded)>::count;
+      pack<result, count> scanned;
+      UPSWEEP_UNROLL(count)
+      for (int i = 0; i < count; ++i) {
+        const int item = Job::reverse ? count - 1 - i : i;
+        const bool is_head = MeetsHeads && heads_.take();
+        scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
+      }
+      if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
+    });
     if (writes_totals && heads_.ends_line()) write_total(state);
   }
 

@@ -22,8 +22,8 @@ class line_worker {
 
   /// Only one of a tile's totals needs the look-back, and where the tile holds it exactly, that can
   /// be joined afterwards. Offsets make the wait long enough for this to pay.
-  static constexpr bool scans_while_waiting = has_offsets<lines_type> && shape::collects_totals &&
-                                              !Job::has_init &&
+  static constexpr bool scans_while_waiting = !Job::has_out && has_offsets<lines_type> &&
+                                              shape::collects_totals && !Job::has_init &&
                                               std::is_same_v<typename shape::result, accumulator>;
 
  public:
@@ -118,9 +118,8 @@ class line_worker {
     run.scan(before);
     if constexpr (Job::has_out) {
       mover_.start_store(part.begin, marker_.locate(first, part.size(), true));
-    } else if constexpr (shape::collects_totals) {
-      marker_.collect_totals(tile, arrays_.results);
     }
+    if constexpr (shape::collects_totals) marker_.collect_totals(tile, arrays_.results);
   }
 
   /// For a whole warp: asks the L2 cache for these items, if they exist and have no padding.
