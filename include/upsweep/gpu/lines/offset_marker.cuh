@@ -213,23 +213,27 @@ class offset_marker {
   template <int Edges, class Visit>
   UPSWEEP_DEVICE void for_each_offset(index_t first, int count, index_t origin, Visit visit) {
     constexpr int batch = offsets_in_flight<Edges>;
+    // Lanes that mark neighbouring lines would queue for the same word of the map. Those that write
+    // totals must be neighbours.
+    constexpr int together = Edges == 1 ? 4 : 1;
+    const auto ahead = [](int i) { return i / together * together * threads + i % together; };
     UPSWEEP_UNROLL(1)
-    for (int done = simt::thread_index(); done < count; done += batch * threads) {
+    for (int done = simt::thread_index() * together; done < count; done += batch * threads) {
       offset_type edges[batch][Edges];
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
         for (int side = 0; side < Edges; ++side) {
-          const index_t line = first + done + i * threads + side;
-          edges[i][side] = i * threads < count - done
+          const index_t line = first + done + ahead(i) + side;
+          edges[i][side] = ahead(i) < count - done
                                ? static_cast<offset_type>(device::read(job_.lines.offsets, line))
                                : 0;
         }
       }
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
-        if (i * threads >= count - done) break;
+        if (ahead(i) >= count - done) break;
         for (offset_type& edge : edges[i]) edge -= static_cast<offset_type>(origin);
-        visit(first + done + i * threads, edges[i]);
+        visit(first + done + ahead(i), edges[i]);
       }
     }
   }
