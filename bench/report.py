@@ -22,10 +22,15 @@ CHARTED = (
     "one line/u8 sum",
     "one line/affine maps",
     "rows/f32 width 4",
-    "rows/f32 width 1023",
     "rows/f32 width 4096",
     "rows/f32 width 50257",
-    "rows/f32 width 16777216",
+    "axes/16384 x 16384",
+    "axes/2^22 x 64",
+    "by offsets/f32 mean 16",
+    "by offsets/f32 power law",
+    "by keys/f32 mean 1000",
+    "recurrence/last axis",
+    "compact/i32 predicate, 50%",
     "reduce/f32 one line",
     "reduce/f32 width 32",
 )
@@ -75,11 +80,12 @@ def table(cases: list[Case], libraries: list[Series]) -> str:
         rows.setdefault(rest if item in types else case.name, []).append(case)
 
     has_floor = cases[0].floor > 0
-    heading = ["% of copy" if has_floor else "Microseconds", *(each.label for each in libraries)]
+    is_percent = has_floor or cases[0].group == "compact"
+    heading = ["% of copy" if is_percent else "Microseconds", *(each.label for each in libraries)]
     heading += ["Target"] if has_floor else []
     lines = [heading, ["---"] * len(heading)]
     for name, alike in rows.items():
-        figures = [each.percent if has_floor else each.microseconds for each in libraries]
+        figures = [each.percent if is_percent else each.microseconds for each in libraries]
         cells = [", ".join(f"{column[case.title]:.1f}" for case in alike) for column in figures]
         lines.append([name, *cells, *([str(alike[0].floor)] if has_floor else [])])
     return markdown(lines)
@@ -115,7 +121,7 @@ def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
 
 def draw_chart(image: Path, libraries: list[Series], gpu: str) -> None:
     plt.rcParams.update({"svg.hashsalt": "upsweep", "svg.fonttype": "none"})
-    figure, axes = plt.subplots(figsize=(8, 7), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 9), layout="constrained")
     height = 0.84 / len(libraries)
     colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781"]))
     for order, (library, colour) in enumerate(zip(libraries, colours, strict=False)):
@@ -125,7 +131,7 @@ def draw_chart(image: Path, libraries: list[Series], gpu: str) -> None:
         axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=8)
     axes.set_yticks(range(len(CHARTED)), [title.replace("/", ": ") for title in CHARTED])
     axes.invert_yaxis()
-    axes.set_xlabel(f"Percent of copy speed, 1 GiB of input, {gpu}")
+    axes.set_xlabel(f"Percent of copy speed, {gpu}")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=len(libraries), frameon=False)
     figure.savefig(image, metadata={"Date": None, "Creator": None})

@@ -19,6 +19,27 @@ function(upsweep_add_tests name)
                        DISCOVERY_TIMEOUT 60)
 endfunction()
 
+# Most of a test file's compile time goes on headers and kernels that others have too. So where
+# there are few cores, this replaces the files in `list` with two that include them.
+function(upsweep_join_sources list extension)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  if(cores GREATER 4)
+    return()
+  endif()
+  set(half 0)
+  foreach(file IN LISTS ${list})
+    cmake_path(ABSOLUTE_PATH file)
+    string(APPEND text_${half} "#include \"${file}\"\n")
+    math(EXPR half "1 - ${half}")
+  endforeach()
+  foreach(half 0 1)
+    set(name "${CMAKE_CURRENT_BINARY_DIR}/${list}_${half}.${extension}")
+    file(CONFIGURE OUTPUT "${name}" CONTENT "${text_${half}}" @ONLY)
+    list(APPEND joined "${name}")
+  endforeach()
+  set(${list} ${joined} PARENT_SCOPE)
+endfunction()
+
 set(suite one_line rows columns flags_and_keys offsets recurrence compact
           types operators known_answers float_sums iterators bad_input)
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
@@ -27,6 +48,7 @@ set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 set(in_kernel_suite warp block known_answers range segments grid float_sums)
 list(TRANSFORM in_kernel_suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/in_kernel/\\0_test.cpp")
 
+upsweep_join_sources(suite cpp)
 upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 

@@ -1,11 +1,22 @@
 list(APPEND gpu_suite ../suite/long_line_test.cpp)
+upsweep_join_sources(gpu_suite cu)
 set_source_files_properties(${gpu_suite} PROPERTIES LANGUAGE CUDA)
 upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu thrust_test.cu stress_test.cu
                                errors_test.cu)
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
 
+upsweep_join_sources(in_kernel_suite cu)
 set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
 upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite} own_kernels_test.cu)
+
+# With no GPU to run them, these two only have to compile. The builds below are still optimized.
+if(no_gpu)
+  set_target_properties(cuda_tests cuda_kernels_tests PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(cuda_tests PRIVATE -Xcompiler=-O0 --Ofast-compile=max)
+    target_compile_options(cuda_kernels_tests PRIVATE -Xcompiler=-O0 --Ofast-compile=max)
+  endif()
+endif()
 
 upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
 set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
