@@ -109,9 +109,13 @@ TEST(ScratchBytes, IsUnderFivePercentOfLargeColumns) {
   }
 }
 
-TEST(ScratchBytes, IsUnderOnePercentOfALargeInput) {
+TEST(ScratchBytes, IsUnderOnePercentOfLargeLinesAndTwoOfSegments) {
   for (index_t bytes = 16 << 20; bytes <= index_t{1} << 38; bytes *= 2) {
     EXPECT_LT(100 * upsweep::scratch_bytes<float>(bytes / 4), bytes);
+    const int* const none = nullptr;
+    EXPECT_LT(50 * upsweep::scratch_bytes<float>(upsweep::by_offsets(bytes / 4, none, bytes)),
+              bytes);
+    EXPECT_LT(50 * upsweep::scratch_bytes<float>(upsweep::by_keys(bytes / 4, none)), bytes);
     EXPECT_LT(100 * upsweep::scratch_bytes<double>(upsweep::rows{8, bytes / 64}), bytes);
   }
 }

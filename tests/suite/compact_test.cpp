@@ -58,8 +58,8 @@ TEST_F(Compact, ByPredicate) {
 template <class T, class Flag>
 void check_compaction_by_flags() {
   check_compaction<T>([](first_byte_under test, const auto& items, auto call) {
-    std::vector<Flag> flags;
-    for (const auto& item : items) flags.push_back(test(item) ? 1 << flags.size() % 8 : 0);
+    std::vector<Flag> flags(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) flags[i] = test(items[i]) ? 1 << i % 8 : 0;
     call(buffer<Flag>(flags, static_cast<int>(items.size() % 16)).data());
   });
 }

@@ -126,17 +126,18 @@ class thread_run {
     const auto prepare = [&](int items) {
       if (MeetsHeads) heads_.prepare(items);
     };
-    detail::for_each_pack(tile_, range_, prepare, [&](int lowest, const auto& loaded) {
-      constexpr int count = std::decay_t<decltype(loaded)>::count;
-      pack<result, count> scanned;
-      UPSWEEP_UNROLL(count)
-      for (int i = 0; i < count; ++i) {
-        const int item = Job::reverse ? count - 1 - i : i;
-        const bool is_head = MeetsHeads && heads_.take();
-        scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
-      }
-      if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
-    });
+    detail::for_each_pack(
+        tile_, range_, prepare, [&]([[maybe_unused]] int lowest, const auto& loaded) {
+          constexpr int count = std::decay_t<decltype(loaded)>::count;
+          pack<result, count> scanned;
+          UPSWEEP_UNROLL(count)
+          for (int i = 0; i < count; ++i) {
+            const int item = Job::reverse ? count - 1 - i : i;
+            const bool is_head = MeetsHeads && heads_.take();
+            scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
+          }
+          if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
+        });
     if (writes_totals && heads_.ends_line()) write_total(state);
   }
 
