@@ -27,6 +27,14 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   linear_recurrence(where, ints, ints, ints, 4, transform(one));
 #elif defined(TRUNCATED_FACTOR)       // a floating-point a would be truncated
   linear_recurrence(where, 0.5, ints, ints, 4, accumulate_as<int>);
+#elif defined(BARE_FUNCTION_AS_A)     // a is a pointer, an iterator
+  linear_recurrence(where, one, ints, ints, 4);
+#elif defined(KEYS_WITHOUT_EQUALITY)  // these keys have no ==
+  inclusive_scan(where, ints, ints, by_keys(4, larges));
+#elif defined(CONTAINER_AS_KEEP)      // for a container, pass its begin
+  compact(where, ints, ints, 4, *strings, naturals);
+#elif defined(BINARY_PREDICATE)       // the predicate must take one item
+  compact(where, ints, ints, 4, first, naturals);
 #elif defined(COMPACT_ROWS)           // compact works on one line
   compact(where, ints, ints, rows{2, 2}, one, naturals);
 #elif defined(NUMBER_AS_KEEP)         // keep is a predicate on items

@@ -95,6 +95,23 @@ TEST_F(Compact, ListsIndicesUpToALengthOnTheDevice) {
   EXPECT_TRUE(same_bits(count.read(), {3}));
 }
 
+struct store_count {
+  TEST_CALLABLE void operator()(std::int64_t /*line*/, std::int64_t count) const {
+    *target = count;
+  }
+  std::int64_t* target;
+};
+
+TEST_F(Compact, NoItemsCountAsZeroWhateverTheirType) {
+  site on;
+  const buffer<std::int64_t> count{-1};
+  affine* const none = nullptr;
+  upsweep::compact(on.where(), none, none, 0, first_byte_under{9},
+                   upsweep::to_index(store_count{count.data()}));
+  on.wait();
+  EXPECT_TRUE(same_bits(count.read(), {0}));
+}
+
 TEST_F(Compact, BadArgumentsAreErrors) {
   site on;
   const buffer<int> memory(poisoned<int>(400));
@@ -106,6 +123,8 @@ TEST_F(Compact, BadArgumentsAreErrors) {
   const first_byte_under all{256};
   EXPECT_ERROR("n is 300, which overflows the 1-byte count", compact(in, all, small_count.data()));
   EXPECT_ERROR("count is a null pointer", compact(in, all, static_cast<std::int64_t*>(nullptr)));
+  EXPECT_ERROR("some of the 300 items may be kept",
+               compact(nullptr, all, reinterpret_cast<std::int64_t*>(in + 398)));
   EXPECT_ERROR("out overlaps in", compact(in + 1, all, reinterpret_cast<std::int64_t*>(in + 398)));
   EXPECT_ERROR("count overlaps in", compact(in, all, reinterpret_cast<std::int64_t*>(in + 2)));
   on.wait();

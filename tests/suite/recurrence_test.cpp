@@ -44,6 +44,28 @@ TEST_F(Recurrence, KnownAnswers) {
   EXPECT_TRUE(same_bits(rewards.read(), {1, 3, 5, 9}));
 }
 
+struct short_vector {
+  TEST_CALLABLE float operator[](std::int64_t i) const { return i == 0 ? x : y; }
+  TEST_CALLABLE short_vector operator+(short_vector other) const {
+    return {x + other.x, y + other.y};
+  }
+  TEST_CALLABLE short_vector operator*(short_vector other) const {
+    return {x * other.x, y * other.y};
+  }
+
+  float x;
+  float y;
+};
+
+TEST_F(Recurrence, OneVectorIsNotAnArrayOfFactors) {
+  site on;
+  const buffer<short_vector> states{{1, 1}, {1, 1}};
+  upsweep::linear_recurrence(on.where(), short_vector{0.5F, 0.25F}, states.data(), states.data(),
+                             2);
+  on.wait();
+  EXPECT_TRUE(same_bits(states.read(), {{1, 1}, {1.5F, 1.25F}}));
+}
+
 /// Every other line overflows or is NaN, in `a` and in `b`.
 template <class Layout>
 void check_lines_stay_apart(site& on, const listed_lines& listed, Layout layout) {

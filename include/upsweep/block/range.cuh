@@ -138,7 +138,7 @@ UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Iterator& iterator) {
 
 template <class State, class Factors>
 UPSWEEP_DEVICE auto factors_as(const Factors& factors) {
-  if constexpr (is_readable<Factors> || !is_present<Factors>) {
+  if constexpr (!is_one_factor<Factors, State>) {
     return factors;
   } else {
     return constant_factor<State>{device::convert<State>(factors)};

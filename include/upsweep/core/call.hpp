@@ -27,6 +27,11 @@ struct init_values<per_line<Iterator>> {
 template <class Factors>
 using factor_value = std::conditional_t<is_readable<Factors>, value_of<Factors>, Factors>;
 
+/// A state such as a short vector may have `operator[]` too.
+template <class Factors, class State>
+inline constexpr bool is_one_factor =
+    is_present<Factors> && (!is_readable<Factors> || std::is_same_v<Factors, State>);
+
 /// In, Out and Total are item types, or `absent`. Arguments are the operator and the options.
 template <verb Verb, class In, class Out, class Total, class... Arguments>
 struct call_types {
@@ -50,7 +55,8 @@ struct call_types {
 
   using default_op = std::conditional_t<is_recurrence, compose_steps, plus>;
   using op = picked<role::op, default_op, Arguments...>;
-  using factor = factor_value<picked<role::factors, absent, Arguments...>>;
+  using factors = picked<role::factors, absent, Arguments...>;
+  using factor = factor_value<factors>;
   /// What the caller sees of the accumulator. In a recurrence that is the state, and not the step.
   using state = typename picked<role::accumulator,
                                 type_tag<merged<deduced_accumulator<In, Out, Total>, factor>>,
@@ -85,6 +91,10 @@ struct call_types {
   static_assert(!(is_real<init> && std::is_integral_v<state>),
                 "upsweep: a floating-point init would be truncated by an integer scan, so pass an "
                 "integer or add upsweep::accumulate_as<double>.");
+  static_assert(!is_one_factor<factors, state> || is_number<factors> ||
+                    std::is_constructible_v<state, factors>,
+                "upsweep: a is a pointer, an iterator, upsweep::from_index(f) or one number; for a "
+                "container, pass its begin().");
   static_assert(!(is_real<factor> && std::is_integral_v<state>),
                 "upsweep: a floating-point a would be truncated by an integer state, so accumulate "
                 "as float or double.");

@@ -128,7 +128,7 @@ auto checked_init(Init init) {
 
 template <class State, class Factors>
 auto checked_factors(Factors factors) {
-  if constexpr (is_readable<Factors> || !is_present<Factors>) {
+  if constexpr (!is_one_factor<Factors, State>) {
     return detail::unwrap_input(factors);
   } else {
     return constant_factor<State>{detail::checked_value<State>("a", factors)};

@@ -10,6 +10,7 @@ template <class Item, class In, class Out, class Lines, class Keep, class Count>
 struct compact_job
     : scan_job<verb::compact, false, Item, In, Out, Lines, plus, absent, absent, Count> {
   static constexpr bool keeps_by_flags = is_readable<Keep> || is_packed<Keep>;
+  static constexpr bool totals_empty_lines = true;
   static constexpr bool has_plain_function =
       compact_job::scan_job::has_plain_function || is_plain_function<Keep>;
 
@@ -30,9 +31,10 @@ auto make_compact_job(In in, Out out, Layout layout, Keep keep, Count count) {
                 "upsweep: compact moves items of up to 1 KiB that are safe to copy by bytes, so "
                 "compact their indices instead.");
   static_assert(holds_integers<Keep> || is_index_reader<Keep> || is_packed<Keep> ||
-                    is_plain_function<Keep> || (std::is_class_v<Keep> && !is_indexable<Keep>),
+                    is_plain_function<Keep> ||
+                    (std::is_class_v<Keep> && !is_indexable<Keep> && !is_container<Keep>),
                 "upsweep: keep is a predicate on items, a pointer to integer or bool flags, or "
-                "upsweep::bits(words).");
+                "upsweep::bits(words); for a container, pass its begin().");
   using counter = value_or<Count, index_t>;
   static_assert(std::is_integral_v<counter>,
                 "upsweep: the count is a whole number, so pass a pointer to an integer.");
@@ -49,6 +51,10 @@ job_regions checked_compact_regions(const Job& job) {
   const index_t n = detail::extent(job.lines).width;
   job_regions regions;
   regions.in = detail::region_of("in", job.in, n);
+  if constexpr (std::is_pointer_v<typename Job::out_type>) {
+    if (n > 0 && job.out == nullptr)
+      fail("out is a null pointer, and some of the ", n, " items may be kept");
+  }
   regions.out = detail::region_of("out", job.out, lesser<index_t>(n, 1));
   regions.totals = detail::region_of("count", job.totals, 1);
   regions.layout = detail::layout_region(job.lines);

@@ -85,9 +85,6 @@ struct range_call
                     !(is_present<Totals> || is_per_line<picked<role::init, absent, Arguments...>>),
                 "upsweep: reduce, totals and init_from need numbered lines, so use "
                 "upsweep::by_offsets in place of flags or keys.");
-  static_assert(!is_container<picked<role::factors, absent, Arguments...>>,
-                "upsweep: a is a pointer, an iterator or one number; for a container, pass its "
-                "begin().");
 
   template <class Lines, class Init, class Factors>
   using job = scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In,

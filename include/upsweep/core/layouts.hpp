@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/iterators.hpp>
+#include <upsweep/core/numbers.hpp>
 
 namespace upsweep {
 namespace detail {
@@ -98,8 +99,18 @@ struct flagged_segments {
 /// Stands for the keys' own `==`, which each back end calls for itself.
 struct equal_keys {};
 
+template <class Key, class = void>
+inline constexpr bool has_equality = is_number<Key> || !is_present<Key>;
+template <class Key>
+inline constexpr bool has_equality<
+    Key, std::enable_if_t<!is_number<Key>, std::void_t<decltype(std::declval<const Key&>() ==
+                                                                std::declval<const Key&>())>>> =
+    true;
+
 template <class Keys, class Equal>
 struct keyed_segments {
+  static_assert(!std::is_same_v<Equal, equal_keys> || has_equality<value_of<Keys>>,
+                "upsweep: these keys have no ==, so give by_keys a function that compares two.");
   static_assert(is_readable<Keys>, "upsweep: by_keys takes a pointer or iterator to the keys.");
   index_t items;
   Keys keys;

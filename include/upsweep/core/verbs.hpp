@@ -11,9 +11,10 @@ namespace detail {
 /// `static void validate(Where&, Lines&, const job_regions&)`.
 template <class Where>
 struct backend {
-  static_assert(sizeof(Where) == 0,
-                "upsweep: the first argument says where to run, so pass upsweep::cpu{}, a "
-                "non-const upsweep::gpu, or inside a kernel an upsweep::block.");
+  static_assert(
+      sizeof(Where) == 0,
+      "upsweep: the first argument says where to run, so pass upsweep::cpu{}, a non-const "
+      "upsweep::gpu, or for a scan, reduce or recurrence inside a kernel an upsweep::block.");
 };
 
 template <verb Verb, class Where, class In, class Out, class Totals, class Layout,
@@ -59,7 +60,7 @@ void reduce(Where&& where, In in, Out out, Layout layout, Arguments... arguments
 
 /// `h[t] = a[t] * h[t - 1] + b[t]` along each line. `a` is laid out as `b` is, or is one number.
 /// Init is the state before a line, whose first state is otherwise its first `b`. Totals are the
-/// last states. `h` may be `a` or `b`.
+/// last states. `h` may be `a` or `b`. The type of `a` counts towards the state's.
 template <class Where, class A, class B, class H, class Layout, class... Options>
 void linear_recurrence(Where&& where, A a, B b, H h, Layout layout, Options... options) {
   upsweep::inclusive_scan(where, b, h, layout, options...,
@@ -67,8 +68,9 @@ void linear_recurrence(Where&& where, A a, B b, H h, Layout layout, Options... o
 }
 
 /// Copies the items to keep to the front of `out`, in order, and writes their number to `*count`.
-/// `n` is a count or `up_to`. `keep` is a predicate on items, or flags as for `by_flags`. `out` may
-/// be `in`, and nothing past the kept items is written.
+/// `n` is a count or `up_to`. `keep` is a pure predicate on items, or flags as for `by_flags`.
+/// Items from `from_index` have `out`'s type. `out` may be `in`, and nothing past the kept items is
+/// written.
 template <class Where, class In, class Out, class Size, class Keep, class Count>
 void compact(Where&& where, In in, Out out, Size n, Keep keep, Count count) {
   auto job = detail::make_compact_job(detail::unwrap_input(in), detail::unwrap(out), n,

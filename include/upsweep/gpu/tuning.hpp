@@ -13,7 +13,8 @@ inline constexpr int blocks_per_multiprocessor = 5;
 inline constexpr int least_tile_bytes = 16 << 10;
 inline constexpr int most_tile_bytes = 42 << 10;
 
-/// Bands of columns are at least this tall, which holds their scratch under 5% of the input.
+/// Columns have at most one band for this many rows, unless a tile cannot hold them. That keeps
+/// their scratch under 5% of the items.
 inline constexpr int least_band_rows = 164;
 
 struct tuning {

@@ -4,7 +4,7 @@
 // published after its tile had arrived in shared memory. So the output may be the input.
 #pragma once
 
-#include <upsweep/gpu/lines/bit_map.cuh>
+#include <upsweep/gpu/lines/map_filler.cuh>
 #include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/gpu/schedule.cuh>
 
@@ -43,7 +43,9 @@ class compact_worker {
         tiles_(tiles_to_hold(plan, items_)) {}
 
   UPSWEEP_DEVICE void run() {
-    if (items_ == 0) detail::total_lines_as_empty(job_, 1);
+    if (items_ == 0 && simt::block_index() == 0 && simt::thread_index() == 0) {
+      device::write(job_.totals, 0, index_t{0});
+    }
     detail::take_tiles(tiles_, plan_, scratch_, shared_.claimed, [&](claimed_tile tile) {
       compact_tile(tile);
       mover_.await_store();

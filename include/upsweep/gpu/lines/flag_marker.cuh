@@ -1,6 +1,7 @@
 // Where lines begin, by flags or by keys. See `equal_marker` for the members.
 #pragma once
 
+#include <upsweep/gpu/lines/map_filler.cuh>
 #include <upsweep/gpu/lines/mapped_heads.cuh>
 #include <upsweep/grid/look_back.cuh>
 

@@ -3,6 +3,7 @@
 
 #include <upsweep/gpu/lines/bit_map.cuh>
 #include <upsweep/gpu/lines/tile.cuh>
+#include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {
 

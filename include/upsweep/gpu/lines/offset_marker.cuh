@@ -7,46 +7,19 @@
 #pragma once
 
 #include <upsweep/block/segment_walks.cuh>
-#include <upsweep/gpu/lines/mapped_heads.cuh>
+#include <upsweep/gpu/lines/offset_heads.cuh>
 #include <upsweep/gpu/lines/offset_index.cuh>
+#include <upsweep/gpu/lines/offset_reader.cuh>
+#include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
-
-template <bool Reverse, class Walk>
-class offset_heads : public mapped_heads<Reverse> {
- public:
-  /// The run's lines are not before rank `low`.
-  UPSWEEP_DEVICE offset_heads(const mapped_heads<Reverse>& heads, const Walk& walk, index_t low,
-                              index_t position)
-      : mapped_heads<Reverse>(heads), walk_(walk), low_(low), position_(position) {}
-
-  UPSWEEP_DEVICE index_t first_rank() { return walk_.search(low_, position_); }
-
-  UPSWEEP_DEVICE index_t last_rank() {
-    if (last_rank_ < 0) last_rank_ = walk_.search(low_, position_ + greater(this->last(), 0));
-    return last_rank_;
-  }
-
-  UPSWEEP_DEVICE index_t next_rank(index_t rank) {
-    return walk_.next_rank(rank, walk_.start(rank + 1));
-  }
-
-  UPSWEEP_DEVICE index_t number(index_t rank) const { return walk_.number(rank); }
-
- private:
-  Walk walk_;
-  index_t low_;
-  index_t position_;
-  index_t last_rank_ = -1;
-};
 
 template <class Job>
 class offset_marker {
   using offsets_type = decltype(Job::lines_type::offsets);
   using walk_type = offset_walk<Job::reverse, offsets_type>;
   using tile_type = tile_view<Job::reverse>;
-  /// Differences of offsets wrap, so that one comparison finds those in the tile.
-  using offset_type = wrapping<value_or<offsets_type, index_t>>;
+  using offset_type = offset_difference<offsets_type>;
   static constexpr int threads = tile_shape<Job>::threads;
   /// From this many lines an item, reading them all is slower than searching.
   static constexpr int crowd = 8;
@@ -92,7 +65,7 @@ class offset_marker {
       const auto set_step = [&](int step) { set_edge(Job::reverse ? tile.items - step : step); };
       for_each_line_in_run(tile, set_step, [&](index_t /*rank*/, int end) { set_step(end); });
     } else {
-      for_each_offset<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
+      for_each_line<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
         if (edges[0] <= static_cast<offset_type>(tile.items)) set_edge(static_cast<int>(edges[0]));
       });
     }
@@ -125,7 +98,7 @@ class offset_marker {
     }
     simt::sync_block();
     const index_t last = lesser(span_.last, walk_.lines - 1);
-    for_each_offset<2>(tile, last, [&](index_t line, const offset_type* edges) {
+    for_each_line<2>(tile, last, [&](index_t line, const offset_type* edges) {
       const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
       if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
         device::write(job_.totals, line, results[item]);
@@ -149,19 +122,19 @@ class offset_marker {
         const int lane = simt::highest_bit(wanted);
         wanted ^= 1U << lane;
         const index_t line = first + lane * stride;
-        for_each_offset<2>(line, count_below(walk_.lines, line, share), 0,
-                           [&](index_t number, const offset_type* edges) {
-                             if (edges[0] == edges[1]) device::total_empty_line(job_, number);
-                           });
+        detail::for_each_offset<2, threads>(job_.lines.offsets, line,
+                                            count_below(walk_.lines, line, share), 0,
+                                            [&](index_t number, const offset_type* edges) {
+                                              if (edges[0] == edges[1])
+                                                device::total_empty_line(job_, number);
+                                            });
       }
     }
   }
 
  private:
-  template <int Edges>
-  static constexpr int offsets_in_flight = lesser<int>(160 / (Edges * sizeof(offset_type)), 20);
   /// The lines that a block checks for emptiness at once.
-  static constexpr int share = offsets_in_flight<2> * threads;
+  static constexpr int share = offsets_in_flight<offsets_type, 2> * threads;
 
   /// Tiles that collect totals see the empty lines too, unless they are crowded, which saves
   /// reading the offsets again. Some are then written twice, so that must make no difference.
@@ -202,40 +175,11 @@ class offset_marker {
 
   /// Over the tile's lines up to `last`, with edges counted from its lowest item.
   template <int Edges, class Visit>
-  UPSWEEP_DEVICE void for_each_offset(const tile_type& tile, index_t last, Visit visit) {
-    for_each_offset<Edges>(span_.first,
-                           static_cast<int>(greater<index_t>(last + 1 - span_.first, 0)),
-                           walk_.first + tile.first_index, visit);
-  }
-
-  /// Shares `count` lines among the block, and calls `visit(line, edges)` with each one's lower
-  /// edge, or both, counted from `origin`.
-  template <int Edges, class Visit>
-  UPSWEEP_DEVICE void for_each_offset(index_t first, int count, index_t origin, Visit visit) {
-    constexpr int batch = offsets_in_flight<Edges>;
-    // Lanes that mark neighbouring lines would queue for the same word of the map. Those that write
-    // totals must be neighbours.
-    constexpr int together = Edges == 1 ? 4 : 1;
-    const auto ahead = [](int i) { return i / together * together * threads + i % together; };
-    UPSWEEP_UNROLL(1)
-    for (int done = simt::thread_index() * together; done < count; done += batch * threads) {
-      offset_type edges[batch][Edges];
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        for (int side = 0; side < Edges; ++side) {
-          const index_t line = first + done + ahead(i) + side;
-          edges[i][side] = ahead(i) < count - done
-                               ? static_cast<offset_type>(device::read(job_.lines.offsets, line))
-                               : 0;
-        }
-      }
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        if (ahead(i) >= count - done) break;
-        for (offset_type& edge : edges[i]) edge -= static_cast<offset_type>(origin);
-        visit(first + done + ahead(i), edges[i]);
-      }
-    }
+  UPSWEEP_DEVICE void for_each_line(const tile_type& tile, index_t last, Visit visit) {
+    detail::for_each_offset<Edges, threads>(
+        job_.lines.offsets, span_.first,
+        static_cast<int>(greater<index_t>(last + 1 - span_.first, 0)),
+        walk_.first + tile.first_index, visit);
   }
 
   /// Among the lines with items in the caller's run, calls `on_start(step)` for each that starts

@@ -1,0 +1,189 @@
+// How flags and keys, in any of their forms, become a tile's `bit_map`.
+#pragma once
+
+#include <upsweep/block/flags.cuh>
+#include <upsweep/gpu/lines/bit_map.cuh>
+#include <upsweep/gpu/lines/tile.cuh>
+#include <upsweep/gpu/tile_mover.cuh>
+
+namespace upsweep::detail {
+
+/// For a whole block: sets the bits of items 0 to `last` to `test(read(item))`. Only items from
+/// `first` on are read. A batch of reads is in flight before any is tested.
+template <int Threads, class Read, class Test>
+UPSWEEP_DEVICE void fill_by_votes(bit_map map, int first, int last, Read read, Test test) {
+  using held_type = decltype(read(0));
+  constexpr int batch = clamped(168 / int{sizeof(held_type)}, 1, 21);
+  if (last < first) return;
+  UPSWEEP_UNROLL(1)
+  for (int word = warp_index() * batch; word <= last >> 5; word += Threads / warp_lanes * batch) {
+    box<held_type> held[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      held[i] = read(clamped((word + i) * warp_lanes + lane_index(), first, last));
+    }
+    simt::sync_warp();
+    unsigned own = 0;
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const unsigned votes = simt::ballot(~0U, test(*held[i]));
+      if (lane_index() == i) own = votes;
+    }
+    if (lane_index() < batch && word + lane_index() <= last >> 5)
+      map.words[word + lane_index()] = own;
+  }
+}
+
+/// Reads aligned vectors, and skews the map to match.
+template <int Threads, class Flag>
+UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, index_t first,
+                                    int count) {
+  constexpr int batch = 6;
+  map.skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(flags + first) % vector_bytes);
+  const index_t lowest = first - map.skew;
+  const int vectors = divide_up<unsigned>(map.skew + count, vector_bytes);
+  const int whole_begin = lowest < 0 ? 1 : 0;
+  const int whole_end = count_below(n, lowest, vectors * vector_bytes) / vector_bytes;
+  auto* const halves = reinterpret_cast<std::uint16_t*>(map.words);
+
+  UPSWEEP_UNROLL(1)
+  for (int own = whole_begin + simt::thread_index(); own < whole_end; own += batch * Threads) {
+    flag_vector held[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const int vector = lesser(own + i * Threads, whole_end - 1);
+      held[i] = *reinterpret_cast<const flag_vector*>(flags + (lowest + vector * vector_bytes));
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      for (auto& word : held[i].at) word = as_bools(word);
+      const auto packed = static_cast<std::uint16_t>(pack_bools(held[i]));
+      if (own + i * Threads < whole_end) halves[own + i * Threads] = packed;
+    }
+  }
+
+  // A vector across either end of the flags is read byte by byte.
+  const int ragged = simt::thread_index() == 0 ? 0 : greater(whole_end, whole_begin);
+  if (simt::thread_index() < 2 &&
+      (simt::thread_index() == 0 ? whole_begin > 0 : ragged < vectors)) {
+    halves[ragged] = static_cast<std::uint16_t>(
+        detail::read_flags<vector_bytes>(flags, n, lowest + ragged * vector_bytes));
+  }
+}
+
+/// Copies packed flags. `first` is a multiple of 32.
+template <int Threads, class Words>
+UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, int count) {
+  using word = std::make_unsigned_t<value_of<Words>>;
+  constexpr int word_bits = 8 * sizeof(word);
+  constexpr int piece_bits = lesser(word_bits, 32);
+  constexpr int batch = 3 * 32 / piece_bits;
+  auto* const pieces =
+      reinterpret_cast<std::conditional_t<(word_bits > 32), unsigned, word>*>(map.words);
+  const int last = (count - 1) / piece_bits;
+  UPSWEEP_UNROLL(1)
+  for (int own = simt::thread_index(); own <= last; own += batch * Threads) {
+    word held[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const std::uint64_t bit = first + lesser(own + i * Threads, last) * piece_bits;
+      held[i] = static_cast<word>(device::read(words, bit / word_bits)) >> bit % word_bits;
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      if (own + i * Threads <= last) pieces[own + i * Threads] = held[i];
+    }
+  }
+}
+
+/// Fills a tile's map from an array of flags or keys. The whole block makes each call.
+///
+/// Where they fit, they pass through the tile's own memory before its items arrive. They get the
+/// fast loader that way and take no room from the items. Others are read while the items load.
+template <class Job>
+class map_filler {
+  using shape = tile_shape<Job>;
+
+ public:
+  static constexpr bool comes_before_load = shape::stages_marks;
+
+  UPSWEEP_DEVICE map_filler(const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals,
+                            bool streaming)
+      : map(arrays.end),
+        tile_memory_(arrays.inputs),
+        loader_(arrivals.marks[warp_index()]),
+        streaming_(streaming) {}
+
+  /// There are `n` flags in all.
+  template <class Flags, class Tile>
+  UPSWEEP_DEVICE void from_flags(Flags& flags, index_t n, const Tile& tile) {
+    if constexpr (are_bytes<Flags>) {
+      detail::fill_from_bytes<shape::threads>(map, flags, n, tile.first_index, tile.items);
+    } else if constexpr (is_packed<Flags>) {
+      detail::fill_from_words<shape::threads>(map, flags.words, tile.first_index, tile.items);
+    } else {
+      detail::fill_by_votes<shape::threads>(
+          map, 0, tile.items - 1, reader(flags, tile),
+          [](const auto& flag) { return static_cast<bool>(flag); });
+    }
+    simt::sync_block();
+  }
+
+  /// Marks the edges between the tile's own keys.
+  template <class Keys, class Equal, class Tile>
+  UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile) {
+    auto read = reader(keys, tile);
+    using pair = neighbours<decltype(read(0))>;
+    detail::fill_by_votes<shape::threads>(
+        map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
+        [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
+    simt::sync_block();
+  }
+
+  bit_map map;
+
+ private:
+  template <class Key>
+  struct neighbours {
+    Key lower;
+    Key higher;
+  };
+
+  /// A function from an item of the tile to its flag or key.
+  template <class Array, class Tile>
+  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile) {
+    if constexpr (comes_before_load) {
+      auto* const staged = static_cast<value_of<Array>*>(tile_memory_);
+      const item_range part = tile.warp_items();
+      loader_.start(staged + part.begin, array,
+                    dense_range(tile.first_index + part.begin, part.size()), streaming_);
+      if (simt::has_async_copy()) simt::await_async_copies();
+      simt::sync_warp();
+      loader_.await();
+      simt::sync_block();
+      return [staged](int item) { return staged[item]; };
+    } else {
+      return [&array, first = tile.first_index](int item) {
+        return device::read(array, first + item);
+      };
+    }
+  }
+
+  void* tile_memory_;
+  array_loader loader_;
+  bool streaming_;
+};
+
+/// For a whole warp.
+template <class Flags>
+UPSWEEP_DEVICE void prefetch_flags(const Flags& flags, padded_range range) {
+  if constexpr (is_packed<Flags>) {
+    constexpr int word_bits = 8 * sizeof(value_of<decltype(flags.words)>);
+    detail::prefetch_items(flags.words,
+                           dense_range(range.first / word_bits, range.count / word_bits));
+  } else {
+    detail::prefetch_items(flags, range);
+  }
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,48 @@
+// A block's reading of many offsets in few trips to memory.
+#pragma once
+
+#include <upsweep/block/access.cuh>
+
+namespace upsweep::detail {
+
+/// It wraps, so that one comparison finds the offsets within a range.
+template <class Offsets>
+using offset_difference = wrapping<value_or<Offsets, index_t>>;
+
+/// The lines that a thread reads at once, with this many edges of each.
+template <class Offsets, int Edges>
+inline constexpr int offsets_in_flight =
+    lesser<int>(160 / (Edges * sizeof(offset_difference<Offsets>)), 20);
+
+/// Shares `count` lines among the block, and calls `visit(line, edges)` with each one's lower
+/// edge, or both, counted from `origin`.
+template <int Edges, int Threads, class Offsets, class Visit>
+UPSWEEP_DEVICE void for_each_offset(Offsets& offsets, index_t first, int count, index_t origin,
+                                    Visit visit) {
+  using offset_type = offset_difference<Offsets>;
+  constexpr int batch = offsets_in_flight<Offsets, Edges>;
+  // Lanes that mark neighbouring lines would queue for the same word of the map. Those that write
+  // totals must be neighbours.
+  constexpr int together = Edges == 1 ? 4 : 1;
+  const auto ahead = [](int i) { return i / together * together * Threads + i % together; };
+  UPSWEEP_UNROLL(1)
+  for (int done = simt::thread_index() * together; done < count; done += batch * Threads) {
+    offset_type edges[batch][Edges];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      for (int side = 0; side < Edges; ++side) {
+        const index_t line = first + done + ahead(i) + side;
+        edges[i][side] =
+            ahead(i) < count - done ? static_cast<offset_type>(device::read(offsets, line)) : 0;
+      }
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      if (ahead(i) >= count - done) break;
+      for (offset_type& edge : edges[i]) edge -= static_cast<offset_type>(origin);
+      visit(first + done + ahead(i), edges[i]);
+    }
+  }
+}
+
+}  // namespace upsweep::detail
