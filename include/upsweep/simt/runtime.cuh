@@ -136,7 +136,7 @@ void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int sha
   configuration.stream = queue;
   configuration.attrs = &early;
   configuration.numAttrs = starts_early ? 1 : 0;
-  void* addresses[] = {&arguments...};
+  void* addresses[] = {static_cast<void*>(&arguments)...};
   check_launch(
       cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(kernel), addresses));
 }
