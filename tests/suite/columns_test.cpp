@@ -6,13 +6,13 @@ namespace {
 using Columns = OnBackend;
 using random_columns = matrix_lines<upsweep::columns>;
 using float_columns = layout_recipe<exclusive | with_totals, random_columns, float>;
-using reverse_maps =
+using reverse_columns =
     layout_recipe<reversed | with_inits | with_totals, random_columns, affine, compose>;
 using map_totals = layout_recipe<reduces, random_columns, affine, compose>;
 using axis_maps = layout_recipe<exclusive | with_inits | with_totals, axis_lines, affine, compose>;
 
 TEST_F(Columns, ExclusiveFloatSumWithTotals) { float_columns::check_sizes(); }
-TEST_F(Columns, ReverseWithAnInitForEachColumn) { reverse_maps::check_sizes(); }
+TEST_F(Columns, ReverseWithAnInitForEachColumn) { reverse_columns::check_sizes(); }
 TEST_F(Columns, ReduceKeepsOperandOrder) { map_totals::check_sizes(); }
 TEST_F(Columns, MiddleAxis) { axis_maps::check_sizes(); }
 
@@ -38,7 +38,7 @@ TEST_F(Columns, BandsCrossEveryLevel) {
        {upsweep::columns{23001, 3}, upsweep::columns{1100, 70}, upsweep::columns{150, 300, 304},
         upsweep::columns{50, 1100}}) {
     float_columns::check(on, random_columns(shape), bits);
-    reverse_maps::check(on, random_columns(shape), bits);
+    reverse_columns::check(on, random_columns(shape), bits);
     map_totals::check(on, random_columns(shape), bits);
   }
   axis_maps::check(on, axis_lines({260, 70, 5}), bits);
@@ -48,7 +48,7 @@ TEST_F(Columns, StripsOfFullTiles) {
   random_bits bits(3);
   on_every_site([&](site& on) {
     float_columns::check(on, random_columns({1100, 96, 128, 100}), bits);
-    reverse_maps::check(on, random_columns({900, 67}), bits);
+    reverse_columns::check(on, random_columns({900, 67}), bits);
   });
 }
 

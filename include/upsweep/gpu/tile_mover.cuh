@@ -52,6 +52,7 @@ class array_loader {
  public:
   UPSWEEP_DEVICE explicit array_loader(simt::arrival& arrival) : arrival_(arrival) {
     if (simt::has_bulk_copy() && lane_index() == 0) simt::init_arrival(arrival_);
+    simt::sync_warp();
   }
 
   template <class T>

@@ -107,6 +107,15 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
   plan.columns = static_cast<int>(columns);
 }
 
+/// Lengthens a chunk so that those which share a warp fall in different banks. Any odd count of
+/// rows does that where the columns divide a warp, and one more than a multiple of 32 does it
+/// everywhere.
+inline int spread_over_banks(int rows, int columns) {
+  if (columns % 32 == 0) return rows;
+  const int always = round_up(rows - 1, 32) + 1;
+  return 32 % columns != 0 && always <= rows + rows / 6 ? always : rows | 1;
+}
+
 template <class Shape>
 column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   column_plan plan{};
@@ -115,9 +124,8 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   if (items == 0) return plan;
   shape_column_tiles<Shape>(plan, lines, tuned);
 
-  // An odd count of rows sends the chunks that share a warp to different banks.
   const int chunks = greater(column_limits<Shape>::chunks / (plan.slabs * plan.columns), 1);
-  plan.chunk_rows = divide_up(plan.rows, chunks) | (plan.columns % 32 == 0 ? 0 : 1);
+  plan.chunk_rows = spread_over_banks(divide_up(plan.rows, chunks), plan.columns);
 
   const index_t strips = divide_up<index_t>(lines.width, plan.columns);
   const index_t chains = divide_up<index_t>(lines.slabs, plan.slabs) * strips;
