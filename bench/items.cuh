@@ -40,6 +40,12 @@ struct low_byte_under {
   int share;
 };
 
+/// The key of an item among lines of one length.
+struct line_of {
+  unsigned length;
+  __host__ __device__ unsigned operator()(unsigned position) const { return position / length; }
+};
+
 /// A dense array, scanned along its middle axis.
 struct volume {
   std::int64_t outer;

@@ -12,11 +12,6 @@
 namespace bench {
 namespace {
 
-struct line_of {
-  unsigned length;
-  __host__ __device__ unsigned operator()(unsigned position) const { return position / length; }
-};
-
 struct offset_of {
   unsigned length;
   unsigned inner;

@@ -13,11 +13,6 @@
 namespace bench {
 namespace {
 
-struct row_of {
-  unsigned width;
-  __host__ __device__ unsigned operator()(unsigned item) const { return item / width; }
-};
-
 struct start_of {
   int width;
   __host__ __device__ int operator()(int row) const { return row * width; }
@@ -27,7 +22,7 @@ struct start_of {
 
 auto row_keys(shape size) {
   return thrust::make_transform_iterator(thrust::make_counting_iterator(0U),
-                                         row_of{static_cast<unsigned>(size.width)});
+                                         line_of{static_cast<unsigned>(size.width)});
 }
 
 auto row_starts(shape size) {

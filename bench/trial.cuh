@@ -9,16 +9,12 @@
 
 namespace bench {
 
-__device__ inline std::uint64_t random_bits(std::uint64_t index) {
+template <class T>
+__device__ T random_item(std::uint64_t index) {
   std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
-
-template <class T>
-__device__ T random_item(std::uint64_t index) {
-  const std::uint64_t bits = random_bits(index);
+  bits ^= bits >> 31;
   const auto small = static_cast<float>(static_cast<int>(bits % 15) - 7);
   if constexpr (std::is_integral_v<T>) {
     return static_cast<T>(bits);

@@ -95,7 +95,7 @@ struct tile_shape {
   static constexpr int mark_bytes = std::is_same_v<marks_type, const mark*> ? sizeof(mark) : 0;
   /// See `map_filler`. Flags of one byte are few enough to go through registers.
   static constexpr bool stages_marks = mark_bytes > (has_keys<lines_type> ? 0 : 1) &&
-                                       mark_bytes <= item_bytes&& is_byte_copyable<mark>;
+                                       is_byte_copyable<mark>&& mark_bytes <= item_bytes;
   static constexpr int read_bytes = input_bytes + factor_bytes + mark_bytes;
   /// A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
   /// late.

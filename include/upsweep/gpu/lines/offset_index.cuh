@@ -57,6 +57,7 @@ class offset_index {
                                         const tile_plan& plan, const tree& scratch,
                                         claimed_tile tile) {
     const index_t edge = index_t{tile.number} * Threads + simt::thread_index();
+    // The host's count spares most tiles the division.
     if (edge > plan.tiles) return;
     const index_t tiles = tiles_to_hold(plan, items);
     if (edge > tiles) return;
