@@ -1,10 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# AddressSanitizer finds what the checks left out would, and they are slow to compile. So is -O1.
-set(sanitizers -fsanitize=address,undefined -fno-sanitize=null,object-size,vptr
-               -fno-sanitize-recover=all)
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_library(sanitized INTERFACE)
+# Under the sanitizers -Og compiles much faster than -O1.
 target_compile_options(sanitized INTERFACE ${sanitizers} -Og -g1)
 target_link_options(sanitized INTERFACE ${sanitizers})
 
