@@ -97,6 +97,32 @@ TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<blob<1000>, blob<1024>, blob<900>>();
 }
 
+template <class In, class Accumulator, class Out, class Factors = absent>
+void check_scratch_in_use() {
+  using job = typename jobs<In, Accumulator, Out, Factors>::template over<column_lines>;
+  constexpr index_t items = (64 << 20) / sizeof(In);
+  for (const tuning& tuned :
+       {tuning_for(14, 64 << 10, 1 << 20), tuning_for(132, 228 << 10, 60 << 20)}) {
+    for (index_t width = 1; width <= items; width = width * 21 / 20 + 1) {
+      const index_t height = divide_up(items, width);
+      const auto plan =
+          worker_for<job>::plan(checked_lines(upsweep::columns{height, width}), tuned);
+      ASSERT_LT(20 * plan.scratch.bytes(), height * width * sizeof(In))
+          << width << " for " << typeid(job).name();
+    }
+  }
+}
+
+TEST(ColumnScratch, IsUnderFivePercentOfNarrowInputsToo) {
+  check_scratch_in_use<char, char, char>();
+  check_scratch_in_use<char, int, int>();
+  check_scratch_in_use<char, long, long>();
+  check_scratch_in_use<short, double, double>();
+  check_scratch_in_use<char, blob<16>, blob<16>>();
+  check_scratch_in_use<char, step<double>, double, constant_factor<double>>();
+  check_scratch_in_use<blob<512>, blob<512>, blob<512>>();
+}
+
 TEST(ScratchBytes, IsUnderFivePercentOfLargeColumns) {
   for (index_t items = 32 << 20; items <= index_t{1} << 36; items *= 2) {
     for (index_t width = 1; width <= items; width = width * 5 / 4 + 1) {

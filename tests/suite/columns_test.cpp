@@ -44,6 +44,15 @@ TEST_F(Columns, BandsCrossEveryLevel) {
   axis_maps::check(on, axis_lines({260, 70, 5}), bits);
 }
 
+/// Bands grow taller where a total is much wider than an input.
+TEST_F(Columns, BytesIntoWideSums) {
+  using widening = layout_recipe<0, random_columns, std::uint8_t, upsweep::plus, std::uint64_t>;
+  random_bits bits(4);
+  on_every_site([&](site& on) {
+    for (const int width : {3, 14, 64}) widening::check(on, random_columns({2000, width}), bits);
+  });
+}
+
 TEST_F(Columns, StripsOfFullTiles) {
   random_bits bits(3);
   on_every_site([&](site& on) {

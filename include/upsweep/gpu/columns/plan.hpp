@@ -55,6 +55,13 @@ std::size_t column_scratch_budget(const column_lines& lines) {
       .bytes();
 }
 
+/// The rows that a band of `lines` lines needs for its slots to be under 5% of its input.
+/// `least_band_rows` is that figure for 8 bytes of slot to each byte of a row.
+template <class Shape>
+index_t rows_to_outweigh(index_t slot_bytes, index_t lines, const tuning& tuned) {
+  return divide_up(tuned.least_band_rows * (slot_bytes / 8), lines * Shape::read_bytes);
+}
+
 /// Chooses the slabs, rows and columns of a full tile.
 template <class Shape>
 void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuning& tuned) {
@@ -68,10 +75,12 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
   const auto rounded_down = [](index_t amount, index_t unit) {
     return amount >= unit ? amount / unit * unit : amount;
   };
-  const index_t full = capacity(tuned.tile_bytes);
+  const index_t frugal_rows =
+      lesser(rows_to_outweigh<Shape>(2 * limits::total_bytes, 1, tuned), capacity(most_tile_bytes));
+  const index_t full = greater(capacity(tuned.tile_bytes), frugal_rows);
   const index_t wanted =
       lesser(greater(extent(lines).items() / tuned.spread_tiles, capacity(least_tile_bytes)), full);
-  const index_t least_rows = lesser<index_t>(tuned.least_band_rows, sure);
+  const index_t least_rows = greater(lesser<index_t>(tuned.least_band_rows, sure), frugal_rows);
 
   // Wide strips suit the memory, above all where they end within a sector of it. Narrow ones look
   // back sooner, which counts where there are too few for each to be a plain chain.
@@ -147,8 +156,9 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
 
   const std::size_t packed = line_count(lines) * 2 * column_limits<Shape>::total_bytes;
   const std::size_t padded = round_up(packed, cache_line_bytes);
-  const bool pads = tree_layout::only_notes((bands - 1) * padded).bytes() <=
-                    column_scratch_budget<typename Shape::state>(lines);
+  const bool pads = plan.rows >= rows_to_outweigh<Shape>(padded, line_count(lines), tuned) &&
+                    tree_layout::only_notes((bands - 1) * padded).bytes() <=
+                        column_scratch_budget<typename Shape::state>(lines);
   plan.band_words = static_cast<index_t>((pads ? padded : packed) / 8);
   plan.scratch = tree_layout::only_notes((bands - 1) * plan.band_words * 8);
   return plan;
