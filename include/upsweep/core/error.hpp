@@ -8,7 +8,14 @@ namespace upsweep {
 /// A bad argument or a failed CUDA call. The message names the cause.
 class error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit error(const std::string& message, int cuda_status = 0)
+      : std::runtime_error(message), cuda_status_(cuda_status) {}
+
+  /// The `cudaError_t` of the call that failed, or 0 for a bad argument.
+  int cuda_status() const noexcept { return cuda_status_; }
+
+ private:
+  int cuda_status_;
 };
 
 namespace detail {
@@ -21,12 +28,17 @@ void append(std::string& message, Number number) {
   message += std::to_string(number);
 }
 
-/// Throws an error whose message is the pieces, text and numbers, in order.
+/// The pieces, text and numbers, in order.
 template <class... Pieces>
-[[noreturn]] void fail(Pieces... pieces) {
+std::string message_of(Pieces... pieces) {
   std::string message = "upsweep: ";
   (append(message, pieces), ...);
-  throw error(message);
+  return message;
+}
+
+template <class... Pieces>
+[[noreturn]] void fail(Pieces... pieces) {
+  throw error(detail::message_of(pieces...));
 }
 
 }  // namespace detail

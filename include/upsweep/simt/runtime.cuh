@@ -15,7 +15,7 @@ void check(cudaError_t status, Action... action) {
   if (status == cudaSuccess) return;
   // The exception reports it, so the caller's next check should not find it again.
   static_cast<void>(cudaGetLastError());
-  fail(action..., ": ", cudaGetErrorString(status));
+  throw error(message_of(action..., ": ", cudaGetErrorString(status)), status);
 }
 
 inline int current_device() {
