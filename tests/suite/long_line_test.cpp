@@ -1,5 +1,6 @@
 // Four billion items, which is too many for the stand-in or a sanitizer.
 
+#include "support/backend.hpp"
 #include "support/buffer.hpp"
 #include "support/items.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "backend.hpp"
+#include "memory.hpp"
 
 namespace test {
 

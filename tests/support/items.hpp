@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend.hpp"
+#include "memory.hpp"
 
 namespace test {
 

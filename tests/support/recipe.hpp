@@ -5,6 +5,7 @@
 #include <sstream>
 #include <tuple>
 
+#include "backend.hpp"
 #include "buffer.hpp"
 #include "items.hpp"
 #include "reference.hpp"
