@@ -4,12 +4,34 @@ project(upsweep VERSION 0.1.0 DESCRIPTION "Prefix scans at the speed of a copy" 
 option(UPSWEEP_TESTS "Build the tests" OFF)
 option(UPSWEEP_EXAMPLES "Build the examples" OFF)
 option(UPSWEEP_BENCH "Build the benchmark, which needs nvcc" OFF)
+option(UPSWEEP_CUDPP "Build upsweep::cudpp, which needs nvcc" OFF)
 option(UPSWEEP_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
 add_library(upsweep INTERFACE)
 add_library(upsweep::upsweep ALIAS upsweep)
 target_include_directories(upsweep INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(upsweep INTERFACE cxx_std_17)
+
+foreach(layer cub taskflow)
+  add_library(upsweep_${layer} INTERFACE)
+  add_library(upsweep::${layer} ALIAS upsweep_${layer})
+  target_link_libraries(upsweep_${layer} INTERFACE upsweep)
+  set_target_properties(upsweep_${layer} PROPERTIES EXPORT_NAME ${layer})
+endforeach()
+target_include_directories(upsweep_taskflow INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/upsweep/compat/taskflow>)
+# System folders are searched last, and this one must come before Taskflow's.
+set_target_properties(upsweep_taskflow PROPERTIES EXPORT_NO_SYSTEM ON)
+
+if(UPSWEEP_TESTS OR UPSWEEP_EXAMPLES OR UPSWEEP_BENCH OR UPSWEEP_CUDPP)
+  include(cmake/cuda.cmake)
+endif()
+if(UPSWEEP_CUDPP)
+  add_subdirectory(src/cudpp)
+elseif(CMAKE_CUDA_COMPILER_LOADED)
+  # It is then compiled only if something links it.
+  add_subdirectory(src/cudpp EXCLUDE_FROM_ALL)
+endif()
 
 if(UPSWEEP_INSTALL)
   include(cmake/install.cmake)

@@ -6,25 +6,19 @@ set(CMAKE_CUDA_STANDARD 17)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
-if(CMAKE_CUDA_COMPILER)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # "native" is an error on a machine with no GPU, where the code should still compile.
-    execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
-    if(no_gpu)
-      set(CMAKE_CUDA_ARCHITECTURES 90)
-    else()
-      set(CMAKE_CUDA_ARCHITECTURES native)
-    endif()
-  endif()
-  enable_language(CUDA)
-elseif(UPSWEEP_BENCH)
-  message(FATAL_ERROR "The benchmark needs nvcc. Put it on PATH, or name it in CUDACXX.")
-else()
-  message(STATUS "nvcc was not found, so only the CPU parts are built")
-endif()
-
 add_library(upsweep_warnings INTERFACE)
 target_compile_options(upsweep_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+
+# With no GPU to run them, these targets only have to compile, which is far quicker unoptimized.
+function(upsweep_compile_only_without_gpu)
+  if(NOT no_gpu)
+    return()
+  endif()
+  set_target_properties(${ARGN} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
+                 "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0;--Ofast-compile=max>")
+  endif()
+endfunction()

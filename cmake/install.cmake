@@ -5,11 +5,20 @@ set(package_folder "${CMAKE_INSTALL_DATADIR}/cmake/upsweep")
 
 install(DIRECTORY include/upsweep TYPE INCLUDE)
 install(TARGETS upsweep EXPORT upsweep INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS upsweep_cub EXPORT upsweep)
+install(TARGETS upsweep_taskflow EXPORT upsweep
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/upsweep/compat/taskflow")
+set(portability ARCH_INDEPENDENT)
+if(UPSWEEP_CUDPP)
+  install(TARGETS upsweep_cudpp EXPORT upsweep
+          INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/upsweep/compat/cudpp")
+  set(portability "")
+endif()
 install(EXPORT upsweep NAMESPACE upsweep:: FILE upsweep-config.cmake DESTINATION "${package_folder}")
 
 # Every release keeps working for programs written against an earlier one.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/upsweep-config-version.cmake"
-                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY AnyNewerVersion ${portability})
 install(FILES "${PROJECT_BINARY_DIR}/upsweep-config-version.cmake" DESTINATION "${package_folder}")
 
 if(PROJECT_IS_TOP_LEVEL)

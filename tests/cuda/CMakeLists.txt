@@ -9,14 +9,8 @@ upsweep_join_sources(in_kernel_suite cu)
 set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
 upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite} own_kernels_test.cu)
 
-# With no GPU to run them, these two only have to compile. The builds below are still optimized.
-if(no_gpu)
-  set_target_properties(cuda_tests cuda_kernels_tests PROPERTIES CUDA_ARCHITECTURES 90-virtual)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    target_compile_options(cuda_tests PRIVATE -Xcompiler=-O0 --Ofast-compile=max)
-    target_compile_options(cuda_kernels_tests PRIVATE -Xcompiler=-O0 --Ofast-compile=max)
-  endif()
-endif()
+# The builds below are optimized everywhere.
+upsweep_compile_only_without_gpu(cuda_tests cuda_kernels_tests)
 
 upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
 set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
