@@ -12,8 +12,11 @@ if(UPSWEEP_CCCL)
 endif()
 
 add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_axes.cu cases_segments.cu
-                               cases_compact.cu cases_in_kernel.cu)
-target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings)
+                               cases_compact.cu cases_in_kernel.cu cases_taskflow_layer.cu
+                               cases_cub_layer.cu cases_cudpp_layer.cu)
+target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings
+                                  PRIVATE upsweep::taskflow upsweep::cub upsweep::cudpp)
+target_compile_definitions(bench_cases PRIVATE UPSWEEP_TASKFLOW_ALONE)
 target_compile_options(bench_cases PRIVATE --extended-lambda)
 
 add_executable(upsweep_bench main.cu)

@@ -13,7 +13,7 @@ namespace bench {
 struct trial {
   std::function<void(upsweep::gpu&)> run;
   peers rivals;
-  /// Moves as many bytes as the case must read and write. A scan inside a kernel has none.
+  /// Moves as many bytes as the case must read and write. A case that is held to its peer has none.
   action copy;
   /// Poisons the output, runs the action, and throws unless every item is right.
   std::function<void(const std::string& who, const action&)> verify;
@@ -41,6 +41,9 @@ void add_axis_cases(std::vector<benchmark_case>& cases);
 void add_segment_cases(std::vector<benchmark_case>& cases);
 void add_compact_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
+void add_taskflow_layer_cases(std::vector<benchmark_case>& cases);
+void add_cub_layer_cases(std::vector<benchmark_case>& cases);
+void add_cudpp_layer_cases(std::vector<benchmark_case>& cases);
 
 /// The cases whose title contains a match for `pattern`.
 inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
@@ -51,6 +54,9 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_segment_cases(cases);
   add_compact_cases(cases);
   add_in_kernel_cases(cases);
+  add_taskflow_layer_cases(cases);
+  add_cub_layer_cases(cases);
+  add_cudpp_layer_cases(cases);
   const auto is_unwanted = [&](const benchmark_case& each) {
     return !std::regex_search(each.title(), pattern);
   };

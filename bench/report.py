@@ -46,7 +46,7 @@ class Case:
     noise: float
     peer: str
     peer_us: float
-    items: float = 0  # Given for a scan inside a kernel, which has no copy to compare with.
+    items: float = 0  # Given where a case is held to its peer, and has no copy to compare with.
 
     @property
     def title(self) -> str:
@@ -104,6 +104,16 @@ def rate_table(cases: list[Case], libraries: list[Series]) -> str:
     return markdown(lines)
 
 
+def layer_table(cases: list[Case]) -> str:
+    """Gives a row to each call of a drop-in layer, beside the native call."""
+    heading = ["Microseconds", "Layer", "Native", "% of native speed", "Target"]
+    lines = [heading, ["---"] * len(heading)]
+    for case in cases:
+        figures = (case.upsweep_us, case.peer_us, 100 * case.peer_us / case.upsweep_us)
+        lines.append([case.name, *(f"{figure:.1f}" for figure in figures), str(case.floor)])
+    return markdown(lines)
+
+
 def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
     """Rewrites what lies between each <!-- group --> and the next <!-- end -->."""
 
@@ -112,7 +122,8 @@ def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
         if not group:
             sys.exit(f"the results have no case in the group '{marker[1]}'")
         make = rate_table if group[0].items else table
-        return f"<!-- {marker[1]} -->\n{make(group, libraries)}\n<!-- end -->"
+        body = layer_table(group) if marker[1] == "layers" else make(group, libraries)
+        return f"<!-- {marker[1]} -->\n{body}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
     text = re.sub(r"<!-- ([a-z ]+) -->\n.*?<!-- end -->", filled, text, flags=re.DOTALL)
