@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend.hpp"
 #include "buffer.hpp"
 #include "items.hpp"
 
