@@ -18,5 +18,9 @@ target_compile_options(taskflow_program PRIVATE --extended-lambda)
 add_test(NAME layers.taskflow_program COMMAND taskflow_program)
 set_tests_properties(layers.taskflow_program PROPERTIES SKIP_RETURN_CODE 77)
 
+add_test(NAME packaging.cudpp
+         COMMAND "${CMAKE_COMMAND}" -Dway=cudpp "-Dbuilt=${PROJECT_BINARY_DIR}"
+                 -P "${PROJECT_SOURCE_DIR}/tests/packaging/consume.cmake")
+
 target_link_libraries(upsweep_cudpp PRIVATE upsweep_warnings)
 upsweep_compile_only_without_gpu(layers_tests taskflow_program upsweep_cudpp)

@@ -1,6 +1,7 @@
 # Builds and runs a user's project outside the checkout, with the CMake that runs this script.
 #
 #   cmake -Dway=installed|archive|fetched [-Dnvcc=PATH] -P consume.cmake
+#   cmake -Dway=cudpp -Dbuilt=FOLDER -P consume.cmake     installs a build that has upsweep::cudpp
 
 cmake_minimum_required(VERSION 3.25)
 
@@ -12,10 +13,16 @@ set(checkout "${CMAKE_CURRENT_LIST_DIR}/../..")
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
 file(COPY "${checkout}/CMakeLists.txt" "${checkout}/cmake" "${checkout}/include"
-     DESTINATION "${work}/source")
-file(COPY "${CMAKE_CURRENT_LIST_DIR}/consumer" DESTINATION "${work}")
+          "${checkout}/src" DESTINATION "${work}/source")
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/consumer" "${CMAKE_CURRENT_LIST_DIR}/cudpp_consumer"
+     DESTINATION "${work}")
+set(project consumer)
 
-if(way STREQUAL "fetched")
+if(way STREQUAL "cudpp")
+  run("${CMAKE_COMMAND}" --install "${built}" --prefix "${work}/upsweep-installed")
+  set(settings "-DCMAKE_PREFIX_PATH=${work}/upsweep-installed")
+  set(project cudpp_consumer)
+elseif(way STREQUAL "fetched")
   run(git -C source init --quiet --initial-branch=main)
   run(git -C source add .)
   run(git -C source -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false
@@ -39,7 +46,7 @@ endif()
 if(nvcc)
   list(APPEND settings "-DCMAKE_CUDA_COMPILER=${nvcc}" -DCMAKE_CUDA_ARCHITECTURES=75)
 endif()
-run("${CMAKE_COMMAND}" -G Ninja -S consumer -B build ${settings})
+run("${CMAKE_COMMAND}" -G Ninja -S ${project} -B build ${settings})
 run("${CMAKE_COMMAND}" --build build)
 run(build/consumer)
 file(REMOVE_RECURSE "${work}")
