@@ -25,4 +25,5 @@ add_misuse_tests(kernel_misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_CO
 target_include_directories(kernel_misuse PRIVATE ../host_simt)
 if(CMAKE_CUDA_COMPILER)
   add_misuse_tests(gpu_misuse.cu "" "${CMAKE_CUDA_COMPILER}" -ptx)
+  add_misuse_tests(layer_misuse.cu "" "${CMAKE_CUDA_COMPILER}" --extended-lambda -c)
 endif()

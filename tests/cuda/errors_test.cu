@@ -21,6 +21,25 @@ TEST(CudaErrorsDeathTest, NoGpu) {
   });
 }
 
+template <class Call>
+int cuda_status_of(Call call) try {
+  call();
+  return -1;
+} catch (const upsweep::error& thrown) {
+  return thrown.cuda_status();
+}
+
+TEST(CudaErrorsDeathTest, OnlyCudasOwnFailuresHaveAStatus) {
+  EXPECT_EQ(cuda_status_of([] { upsweep::scratch_bytes<int>(-1); }), cudaSuccess);
+  const auto keeps_cudas_status = [] {
+    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+    int device = 0;
+    return cuda_status_of([] { const upsweep::gpu gpu; }) == cudaGetDevice(&device);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(keeps_cudas_status() ? 42 : 1), ::testing::ExitedWithCode(42), "");
+}
+
 TEST(CudaErrorsDeathTest, AFaultSurfacesAtSynchronize) {
   if (!is_backend_available()) GTEST_SKIP() << "needs a GPU";
   expect_error_in_new_process("work on the stream failed", [] {
