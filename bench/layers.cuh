@@ -71,7 +71,7 @@ auto native_exclusive(Options... options) {
 /// Unknown to the layer, as a caller's lambda is.
 struct own_sum {
   template <class T>
-  __device__ T operator()(T a, T b) const {
+  __host__ __device__ T operator()(T a, T b) const {
     return upsweep::plus{}(a, b);
   }
 };

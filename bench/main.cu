@@ -49,7 +49,7 @@ void print_row(const benchmark_case& what, const measurement& result) {
               result.best_peer.microseconds, ours, theirs,
               what.floor > 0 ? std::to_string(what.floor).c_str() : "-", result.peer_name.c_str(),
               ours < what.floor ? ", under the floor" : "",
-              ours < theirs ? ", peer is faster" : "");
+              ours < theirs && what.group != "layers" ? ", peer is faster" : "");
   std::fflush(stdout);
 }
 

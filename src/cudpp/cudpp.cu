@@ -15,9 +15,10 @@ namespace upsweep::detail::cudpp {
 namespace {
 
 /// An error that is not a bad argument or a CUDA failure.
-struct refusal {
+struct refusal : std::runtime_error {
+  refusal(CUDPPResult result, const char* cause) : std::runtime_error(cause), code(result) {}
+
   CUDPPResult code;
-  const char* cause;
 };
 
 thread_local char last_error[256];
@@ -32,7 +33,7 @@ CUDPPResult result_of(Work work) noexcept try {
   work();
   return CUDPP_SUCCESS;
 } catch (const refusal& refused) {
-  return report(refused.code, refused.cause);
+  return report(refused.code, refused.what());
 } catch (const error& failure) {
   switch (failure.cuda_status()) {
     case cudaSuccess: return report(CUDPP_ERROR_ILLEGAL_CONFIGURATION, failure.what());
