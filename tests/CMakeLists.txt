@@ -19,24 +19,19 @@ function(upsweep_add_tests name)
 endfunction()
 
 # Most of a test file's compile time goes on headers and kernels that others have too. So where
-# there are few cores, this replaces the files in `list` with two that include them.
+# there are few cores, this replaces the files in `list` with one that includes them.
 function(upsweep_join_sources list extension)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   if(cores GREATER 4)
     return()
   endif()
-  set(half 0)
   foreach(file IN LISTS ${list})
     cmake_path(ABSOLUTE_PATH file)
-    string(APPEND text_${half} "#include \"${file}\"\n")
-    math(EXPR half "1 - ${half}")
+    string(APPEND includes "#include \"${file}\"\n")
   endforeach()
-  foreach(half 0 1)
-    set(name "${CMAKE_CURRENT_BINARY_DIR}/${list}_${half}.${extension}")
-    file(CONFIGURE OUTPUT "${name}" CONTENT "${text_${half}}" @ONLY)
-    list(APPEND joined "${name}")
-  endforeach()
-  set(${list} ${joined} PARENT_SCOPE)
+  set(joined "${CMAKE_CURRENT_BINARY_DIR}/${list}.${extension}")
+  file(CONFIGURE OUTPUT "${joined}" CONTENT "${includes}" @ONLY)
+  set(${list} "${joined}" PARENT_SCOPE)
 endfunction()
 
 set(suite one_line rows columns flags_and_keys offsets recurrence compact

@@ -1,13 +1,14 @@
-list(APPEND gpu_suite ../suite/long_line_test.cpp)
+list(APPEND gpu_suite ../suite/long_line_test.cpp thrust_test.cu stress_test.cu errors_test.cu)
 upsweep_join_sources(gpu_suite cu)
 set_source_files_properties(${gpu_suite} PROPERTIES LANGUAGE CUDA)
-upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu thrust_test.cu stress_test.cu
-                               errors_test.cu)
+# This one sets macros before its includes, so it cannot be joined.
+upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu)
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
 
+list(APPEND in_kernel_suite own_kernels_test.cu)
 upsweep_join_sources(in_kernel_suite cu)
 set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
-upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite} own_kernels_test.cu)
+upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
 
 # The builds below are optimized everywhere.
 upsweep_compile_only_without_gpu(cuda_tests cuda_kernels_tests)

@@ -1,5 +1,6 @@
 // `scratch_bytes` against the plans of every kind of GPU.
 
+#include <functional>
 #include <random>
 
 #include <gtest/gtest.h>
@@ -24,29 +25,41 @@ std::vector<index_t> ascending_sizes() {
   return sizes;
 }
 
+struct budget {
+  std::size_t offered;
+  std::size_t needed;
+  std::size_t shared;
+};
+
 /// Whatever the plan, it fits in shared memory and in the scratch that the caller was told to
-/// bring.
-template <class Job, class Layout>
-void check_plans(Layout layout, std::size_t& smaller_offer) {
-  const std::size_t offered = upsweep::scratch_bytes<typename Job::state>(layout);
-  ASSERT_GE(offered, std::exchange(smaller_offer, offered));
+/// bring. This is no template, since there are hundreds of jobs to compile.
+void check_budgets(const char* job, const std::function<budget(index_t, const tuning&)>& plan) {
   for (const tuning& tuned : {tuning_for(14, 64 << 10, 1 << 20), tuning_for(84, 100 << 10, 6 << 20),
                               tuning_for(132, 228 << 10, 60 << 20), tuning_for(900, 1 << 20, 0)}) {
-    const auto plan = worker_for<Job>::plan(checked_lines(layout), tuned);
-    ASSERT_LE(shared_bytes<Job>(plan), 48 << 10);
-    if (!plan.independent) {
-      ASSERT_LE(with_room_to_align(plan.scratch.bytes()), offered);
+    std::size_t smaller_offer = 0;
+    for (const index_t n : ascending_sizes()) {
+      const budget bytes = plan(n, tuned);
+      ASSERT_GE(bytes.offered, std::exchange(smaller_offer, bytes.offered)) << n << " for " << job;
+      ASSERT_LE(bytes.needed, bytes.offered) << n << " for " << job;
+      ASSERT_LE(bytes.shared, 48U << 10) << n << " for " << job;
     }
   }
 }
 
+template <class Job, class Layout>
+budget budget_of(Layout layout, const tuning& tuned) {
+  const auto plan = worker_for<Job>::plan(checked_lines(layout), tuned);
+  return {upsweep::scratch_bytes<typename Job::state>(layout),
+          plan.independent ? 0 : with_room_to_align(plan.scratch.bytes()),
+          static_cast<std::size_t>(shared_bytes<Job>(plan))};
+}
+
 template <class Job, class LayoutOf>
 void check_sizes(LayoutOf layout_of) {
-  std::size_t offer = 0;
-  for (const index_t n : ascending_sizes()) {
-    check_plans<Job>(layout_of(n), offer);
-    ASSERT_FALSE(::testing::Test::HasFailure()) << n << " for " << typeid(Job).name();
-  }
+  const auto plan = [&](index_t n, const tuning& tuned) {
+    return budget_of<Job>(layout_of(n), tuned);
+  };
+  check_budgets(typeid(Job).name(), plan);
 }
 
 template <class In, class Accumulator, class Out, class Factors>

@@ -178,9 +178,11 @@ void check_every_configuration(std::initializer_list<check> checks) {
   EXPECT_EQ(type, CUDPP_DATATYPE_INVALID);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a template.
 #define FOR_EVERY_TYPE(f)                                               \
   {f<char>,     f<unsigned char>, f<short>,  f<unsigned short>, f<int>, \
    f<unsigned>, f<float>,         f<double>, f<long long>,      f<unsigned long long>}
+// NOLINTEND(bugprone-macro-parentheses)
 
 TEST_F(Cudpp, ScanAndReduce) { check_every_configuration(FOR_EVERY_TYPE(check_scan_and_reduce)); }
 TEST_F(Cudpp, MultiScan) { check_every_configuration(FOR_EVERY_TYPE(check_multi_scan)); }
