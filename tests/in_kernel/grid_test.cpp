@@ -5,7 +5,7 @@ namespace test {
 namespace {
 
 using Grid = OnBackend;
-using sums = grid_problem<unsigned, upsweep::plus>;
+using grid_sums = grid_problem<unsigned, upsweep::plus>;
 
 TEST_F(Grid, ReachesEveryLevelWithBlocksOfAnySize) {
   site on;
@@ -32,7 +32,7 @@ TEST_F(Grid, TotalsOfAnyType) {
 
 TEST_F(Grid, OutlastsOtherScansAndItsGpusGrowth) {
   site on;
-  sums problem(40, 32);
+  grid_sums problem(40, 32);
   const auto grid = on.where().grid<unsigned>(40);
   const buffer<int> other(std::vector<int>(100000, 1));
   upsweep::inclusive_scan(on.where(), other.data(), other.data(), 100000);
@@ -42,7 +42,7 @@ TEST_F(Grid, OutlastsOtherScansAndItsGpusGrowth) {
 
   const graph captured(on.queue, [&] { problem.submit(grid, on.queue); });
   for (const int tiles : {41, 300, 39}) {
-    EXPECT_TRUE(sums(tiles, 32).is_solved_by(on.where(), on.queue));
+    EXPECT_TRUE(grid_sums(tiles, 32).is_solved_by(on.where(), on.queue));
     captured.replay_and_wait();
     EXPECT_TRUE(problem.is_solved_then_redraw());
   }
@@ -50,7 +50,7 @@ TEST_F(Grid, OutlastsOtherScansAndItsGpusGrowth) {
 
 TEST_F(Grid, MadeInACaptureReplaysAfterItsGpuHasGone) {
   stream queue;
-  sums problem(40, 32);
+  grid_sums problem(40, 32);
   for (int capture = 0; capture < 3; ++capture) {
     const graph captured(queue, [&] {
       place gpu{queue.get()};
@@ -68,7 +68,7 @@ TEST_F(Grid, InTheCallersScratch) {
   const std::size_t bytes = upsweep::grid_scratch_bytes<unsigned>(70);
   const buffer<unsigned char> memory(std::vector<unsigned char>(bytes, 1), 3);
   place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
-  sums problem(70, 32);
+  grid_sums problem(70, 32);
   EXPECT_ERROR("scratch has " + std::to_string(bytes) + " bytes", gpu.grid<unsigned>(71));
   EXPECT_TRUE(problem.is_solved_by(gpu, queue));
   const graph captured(queue, [&] { problem.submit(gpu.grid<unsigned>(70), queue); });
@@ -83,14 +83,14 @@ TEST_F(Grid, InTheCallersScratchReplaysBetweenSmallerJobs) {
   const std::size_t bytes = upsweep::grid_scratch_bytes<unsigned>(70);
   const buffer<unsigned char> memory(std::vector<unsigned char>(bytes, 1));
   place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
-  sums problem(70, 32);
+  grid_sums problem(70, 32);
   const auto grid = gpu.grid<unsigned>(70);
   const graph captured(queue, [&] { problem.submit(grid, queue); });
   for (int replay = 0; replay < 12; ++replay) {
     captured.replay_and_wait();
     EXPECT_TRUE(problem.is_solved_then_redraw());
     if (replay > 0) {
-      EXPECT_TRUE(sums(2, 32).is_solved_by(gpu, queue));
+      EXPECT_TRUE(grid_sums(2, 32).is_solved_by(gpu, queue));
     }
   }
 }
