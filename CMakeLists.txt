@@ -10,7 +10,7 @@ option(UPSWEEP_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 add_library(upsweep INTERFACE)
 add_library(upsweep::upsweep ALIAS upsweep)
 target_include_directories(upsweep INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(upsweep INTERFACE cxx_std_17)
+target_compile_features(upsweep INTERFACE cxx_std_17 cuda_std_17)
 
 foreach(layer cub taskflow)
   add_library(upsweep_${layer} INTERFACE)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 
 #include "plan.cuh"
 
@@ -56,6 +57,24 @@ void scan(plan& chosen, const T* in, T* out, Layout layout, Options... options) 
   chosen.backward ? towards(reverse) : towards();
 }
 
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw error(cudaGetErrorString(status), status);
+}
+
+/// Upsweep does not let a total overwrite an input, so there it goes by way of a spare item.
+template <class T, class... Options>
+void reduce_items(plan& chosen, const T* in, T* out, std::size_t n, Options... options) {
+  const auto bytes_in =
+      reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in);
+  if (bytes_in / sizeof(T) >= n) return upsweep::reduce(chosen.gpu, in, out, n, options...);
+  T* spare = nullptr;
+  check(cudaMallocAsync(&spare, sizeof(T), nullptr));
+  const auto release = [](T* memory) { static_cast<void>(cudaFreeAsync(memory, nullptr)); };
+  const std::unique_ptr<T, decltype(release)> owner(spare, release);
+  upsweep::reduce(chosen.gpu, in, spare, n, options...);
+  check(cudaMemcpyAsync(out, spare, sizeof(T), cudaMemcpyDefault));
+}
+
 template <class T>
 __global__ void reverse_in_place(T* items, const std::size_t* count) {
   const std::size_t n = *count;
@@ -79,8 +98,7 @@ void compact_items(plan& chosen, const call& work) {
   cudaLaunchConfig_t launch{};
   launch.blockDim = dim3(256);
   launch.gridDim = dim3(static_cast<unsigned>(std::min(work.items / 512 + 1, most_blocks)));
-  const cudaError_t status = cudaLaunchKernelEx(&launch, reverse_in_place<T>, out, work.count);
-  if (status != cudaSuccess) throw error(cudaGetErrorString(status), status);
+  check(cudaLaunchKernelEx(&launch, reverse_in_place<T>, out, work.count));
 }
 
 template <class T>
@@ -94,7 +112,7 @@ void run(plan& chosen, const call& work) {
     const auto start = init(identity);
     const auto type = accumulate_as<decltype(identity)>;
     if (chosen.algorithm == CUDPP_REDUCE) {
-      upsweep::reduce(chosen.gpu, in, out, work.items, op, start, type);
+      reduce_items(chosen, in, out, work.items, op, start, type);
     } else if (chosen.algorithm == CUDPP_SEGMENTED_SCAN) {
       scan(chosen, in, out, by_flags(work.items, work.flags), op, start, type);
     } else {

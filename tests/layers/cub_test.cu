@@ -119,6 +119,23 @@ TEST_F(Cub, TheOperatorsResultAccumulates) {
   EXPECT_AS_CUB(u32, u64, ExclusiveScan, in, out, cuda::std::plus<u32>{}, -1, n);
 }
 
+/// Its `+` is not const.
+struct counter {
+  __host__ __device__ counter operator+(const counter& other) { return {count + other.count}; }
+
+  u32 count;
+};
+
+template <>
+struct draw<counter> {
+  static counter from(random_bits& bits) { return {static_cast<u32>(bits())}; }
+};
+
+TEST_F(Cub, SignedItemsStructsAndWideCounts) {
+  EXPECT_AS_CUB(std::int8_t, std::int64_t, InclusiveSum, in, out, std::int64_t{n});
+  EXPECT_AS_CUB(counter, counter, InclusiveSum, in, out, n);
+}
+
 TEST_F(Cub, Iterators) {
   EXPECT_AS_CUB(u32, u32, InclusiveSum, thrust::counting_iterator<u32>(5),
                 thrust::device_pointer_cast(out), n);

@@ -86,6 +86,10 @@ void check_scan_and_reduce(CUDPPOperator op, CUDPPDatatype type, unsigned option
   const cudpp_plan reduction(CUDPP_REDUCE, op, type, options, n);
   EXPECT_SUCCESS(cudppReduce(reduction, result.data(), in.data(), n));
   EXPECT_EQ(result.read()[0], total);
+  const buffer<T> shared(items);
+  const std::int64_t place = bits() % 2 == 0 ? 0 : n - 1;
+  EXPECT_SUCCESS(cudppReduce(reduction, shared.data() + place, shared.data(), n));
+  EXPECT_EQ(shared.read()[place], total);
 
   const cudpp_plan scan(CUDPP_SCAN, op, type, options, n + bits() % 2);
   for (const buffer<T>* target : {&out, &in}) {

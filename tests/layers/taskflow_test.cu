@@ -1,5 +1,8 @@
 #include <thread>
 
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_output_iterator.h>
+
 #include <taskflow/cuda/algorithm/scan.hpp>
 
 #include "support/buffer.hpp"
@@ -124,6 +127,39 @@ TEST_F(Taskflow, TheExclusiveZeroIsNotCombined) {
   EXPECT_EQ(exclusive_scan_of_2345(tf::cuda_minimum<int>{}), (std::vector{0, 2, 2, 2}));
 }
 
+struct negated {
+  __host__ __device__ int operator()(int item) const { return -item; }
+};
+
+TEST_F(Taskflow, Iterators) {
+  const thrust::counting_iterator<int> from_two(2);
+  const buffer<int> out(poisoned<int>(4));
+  tf::cuda_exclusive_scan(policy{}, from_two, from_two + 4,
+                          thrust::make_transform_output_iterator(out.data(), negated{}),
+                          tf::cuda_multiplies<int>{}, nullptr);
+  EXPECT_EQ(out.read(), (std::vector{0, -2, -6, -24}));
+}
+
+/// Made from anything, and only on the device.
+struct greedy {
+  __device__ greedy() : value(7) {}
+  template <class Source>
+  __device__ greedy(Source source) : value(source) {}
+  __device__ greedy operator+(const greedy& other) const { return value + other.value; }
+
+  int value;
+};
+
+TEST_F(Taskflow, AStructMakesItsOwnFirstOutput) {
+  tf::cudaDeviceVector<std::byte> bytes(policy::scan_bufsz<greedy>(3));
+  for (std::byte* const given : {bytes.data(), static_cast<std::byte*>(nullptr)}) {
+    const buffer<int> items{2, 3, 4};
+    auto* const first = reinterpret_cast<greedy*>(items.data());
+    tf::cuda_exclusive_scan(policy{}, first, first + 3, first, tf::cuda_plus<greedy>{}, given);
+    EXPECT_EQ(items.read(), (std::vector{7, 2, 5}));
+  }
+}
+
 template <template <class> class... Functors>
 __global__ void apply_each(int a, int b, int* out) {
   ((*out++ = Functors<int>{}(a, b)), ...);
@@ -212,7 +248,7 @@ TEST(TaskflowErrors, NameTheirCause) {
   EXPECT_ERROR("step 3: invalid argument", TF_CHECK_CUDA(cudaErrorInvalidValue, "step ", 3));
 }
 
-TEST(TaskflowPolicy, HasTheMembersOfEveryRelease) {
+TEST(TaskflowPolicy, HasTheScanMembersOfEveryRelease) {
   static_assert(policy::nt == 512 && policy::vt == 7 && policy::nv == 3584);
   tf::cudaExecutionPolicy<128, 3> small = cudaStreamPerThread;
   EXPECT_EQ(small.stream(), cudaStreamPerThread);

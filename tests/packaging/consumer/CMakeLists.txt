@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(consumer CXX)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
+  # Linking Upsweep must raise this.
+  set(CMAKE_CUDA_STANDARD 14)
 endif()
 
 if(git_url)

@@ -11,10 +11,13 @@ namespace upsweep::detail::cub {
 template <class Iterator>
 using item_of = std::remove_cv_t<typename std::iterator_traits<Iterator>::value_type>;
 
-/// Promotes as CUB's sum does, which decides the accumulator. `upsweep::plus` runs in its place.
+/// Promotes as CUB's sum does, which decides the accumulator. It takes copies, since a struct's `+`
+/// need not be const. For numbers, `upsweep::plus` runs in its place.
 struct sum {
   template <class T>
-  auto operator()(const T& a, const T& b) const -> decltype(a + b);
+  __device__ auto operator()(T a, T b) const -> decltype(a + b) {
+    return a + b;
+  }
 };
 
 struct equal {
@@ -95,7 +98,7 @@ cudaError_t scan(workspace given, In in, Out out, Layout layout, Op op, Init... 
       upsweep::inclusive_scan(where, in, out, layout, options..., accumulate_as<accumulator>);
     }
   };
-  if constexpr (std::is_same_v<Op, sum>) {
+  if constexpr (std::is_same_v<Op, sum> && std::is_arithmetic_v<accumulator>) {
     run(plus{}, cub::init_option<accumulator>(init)...);
   } else {
     run(op, cub::init_option<accumulator>(init)...);

@@ -115,7 +115,7 @@ CUDPPResult cudppPlan(CUDPPHandle library, CUDPPHandle* plan, CUDPPConfiguration
 
 CUDPPResult cudppDestroyPlan(CUDPPHandle plan);
 
-/// `out` may be `in`, here and below, except in a reduction.
+/// `out` may be `in`, here and below.
 CUDPPResult cudppScan(CUDPPHandle plan, void* out, const void* in, size_t numElements);
 
 /// Scans each of `numRows` rows of `numElements` items, with a `CUDPP_SCAN` plan.
@@ -126,7 +126,7 @@ CUDPPResult cudppMultiScan(CUDPPHandle plan, void* out, const void* in, size_t n
 CUDPPResult cudppSegmentedScan(CUDPPHandle plan, void* out, const void* in,
                                const unsigned int* flags, size_t numElements);
 
-/// Writes one item to `out`.
+/// Writes one item to `out`, which may be any of the inputs.
 CUDPPResult cudppReduce(CUDPPHandle plan, void* out, const void* in, size_t numElements);
 
 /// Packs the flagged items at the front of `out`, the last first if the plan is backward, and

@@ -1,4 +1,4 @@
-// Taskflow's policies, with the members of every release from 3.2 to 3.9.
+// Taskflow's policies, with the members that scans use in any release from 3.2 to 3.9.
 #pragma once
 
 #include "to_upsweep.hpp"

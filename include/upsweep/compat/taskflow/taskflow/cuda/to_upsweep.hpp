@@ -54,6 +54,40 @@ struct returning<skippable<T>, Function> {
   Function function;
 };
 
+/// An item's constructor may be device code.
+template <class T>
+struct skipped_zero {
+  __device__ skippable<T> operator()(std::int64_t /*line*/) const { return {T{}, false}; }
+};
+
+template <class T>
+auto skipped_init() {
+  if constexpr (std::is_trivially_default_constructible_v<T>) {
+    return upsweep::init(skippable<T>{T{}, false});
+  } else {
+    return upsweep::init_from(upsweep::from_index(skipped_zero<T>{}));
+  }
+}
+
+template <class T, class Out>
+struct write_value {
+  __device__ void operator()(std::int64_t i, const skippable<T>& sum) { out[i] = sum.value; }
+
+  Out out;
+};
+
+/// An output that passes its values on, or an item that is made from anything, would be given the
+/// `skippable` itself.
+template <class T, class Out>
+auto taking_values(Out out) {
+  if constexpr (std::is_convertible_v<decltype(out[0]), T> &&
+                !std::is_constructible_v<T, unchanged>) {
+    return out;
+  } else {
+    return upsweep::to_index(write_value<T, Out>{out});
+  }
+}
+
 template <class T>
 unsigned buffer_bytes(std::size_t count) {
   const std::size_t bytes = std::max(scratch_bytes<T>(count), scratch_bytes<skippable<T>>(count));
@@ -104,8 +138,6 @@ void launch(Policy& policy, void* buffer, In in, Out out, std::int64_t n, Option
     throw error("upsweep: the buffer is null, but a scan of " + std::to_string(n) +
                 " items needs one of scan_bufsz bytes");
   }
-  taskflow::require_not_null("first", in);
-  taskflow::require_not_null("output", out);
   const cudaLaunchConfig_t lone_block{dim3(1), dim3(lone_block_threads), 0, policy.stream(), {}, 0};
   const auto kernel = scan_in_lone_block<Exclusive, Accumulator, In, Out, std::int64_t, Options...>;
   taskflow::check(cudaLaunchKernelEx(&lone_block, kernel, in, out, n, options...),
@@ -119,6 +151,8 @@ void scan(Policy& policy, In first, In last, Out out, [[maybe_unused]] Op op, Tr
   const std::int64_t n = last - first;
   if (n < 0) throw error("upsweep: last is " + std::to_string(-n) + " items before first");
   if (n == 0) return;
+  taskflow::require_not_null("first", first);
+  taskflow::require_not_null("output", out);
 
   if constexpr (std::is_arithmetic_v<item> && std::is_same_v<Op, tf::cuda_plus<item>>) {
     // `plus` writes a zero that it never combines, and keeps float sums consistent.
@@ -126,9 +160,9 @@ void scan(Policy& policy, In first, In last, Out out, [[maybe_unused]] Op op, Tr
                                       upsweep::transform(returning<item, Transform>{function}));
   } else if constexpr (Exclusive) {
     using sum = skippable<item>;
-    taskflow::launch<true, sum>(policy, buffer, first, out, n, returning<sum, Op>{op},
-                                upsweep::transform(returning<sum, Transform>{function}),
-                                upsweep::init(sum{item{}, false}));
+    taskflow::launch<true, sum>(
+        policy, buffer, first, taskflow::taking_values<item>(out), n, returning<sum, Op>{op},
+        upsweep::transform(returning<sum, Transform>{function}), skipped_init<item>());
   } else {
     taskflow::launch<false, item>(policy, buffer, first, out, n, returning<item, Op>{op},
                                   upsweep::transform(returning<item, Transform>{function}));
