@@ -17,19 +17,35 @@ struct backend {
       "upsweep::gpu, or for a scan, reduce or recurrence inside a kernel an upsweep::block.");
 };
 
+/// Surrounds a whole call, its argument checks included. A place that spans processes specialises
+/// this, so that none of them fails alone.
+template <class Where>
+struct call_scope {
+  template <class Call>
+  static void run(Where& /*where*/, Call call) {
+    call();
+  }
+};
+
 template <verb Verb, class Where, class In, class Out, class Totals, class Layout,
           class... Arguments>
-void submit(Where& where, In in, Out out, Totals totals, Layout layout, Arguments... arguments) {
+void check_and_run(Where& where, In in, Out out, Totals totals, Layout layout,
+                   Arguments... arguments) {
   if constexpr (std::is_same_v<Layout, axis>) {
     // The last axis is rows, whose items lie side by side.
     if (const column_lines lines = detail::checked_lines(layout); lines.width == 1) {
-      return detail::submit<Verb>(where, in, out, totals, rows{lines.slabs, lines.height},
-                                  arguments...);
+      return detail::check_and_run<Verb>(where, in, out, totals, rows{lines.slabs, lines.height},
+                                         arguments...);
     }
   }
   auto job = detail::make_job<Verb>(detail::unwrap_input(in), detail::unwrap(out),
                                     detail::unwrap(totals), layout, arguments...);
   backend<Where>::run(where, job, detail::checked_regions(job));
+}
+
+template <verb Verb, class Where, class... Arguments>
+void submit(Where& where, Arguments... arguments) {
+  call_scope<Where>::run(where, [&] { detail::check_and_run<Verb>(where, arguments...); });
 }
 
 }  // namespace detail
@@ -83,10 +99,13 @@ void compact(Where&& where, In in, Out out, Size n, Keep keep, Count count) {
 /// it waits for the stream, which a scan never does.
 template <class Where, class Layout>
 void validate(Where&& where, Layout layout) {
-  auto lines = detail::checked_lines(layout);
-  detail::job_regions regions;
-  regions.layout = detail::layout_region(lines);
-  detail::backend<std::remove_reference_t<Where>>::validate(where, lines, regions);
+  using place = std::remove_reference_t<Where>;
+  detail::call_scope<place>::run(where, [&] {
+    auto lines = detail::checked_lines(layout);
+    detail::job_regions regions;
+    regions.layout = detail::layout_region(lines);
+    detail::backend<place>::validate(where, lines, regions);
+  });
 }
 
 }  // namespace upsweep
