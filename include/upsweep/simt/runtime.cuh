@@ -96,6 +96,13 @@ inline void copy_to_host(void* host, const void* device, std::size_t bytes, stre
   synchronize(queue);
 }
 
+/// After the work on the stream, and returns when the bytes are there.
+inline void copy_to_device(void* device, const void* host, std::size_t bytes, stream queue) {
+  check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, queue),
+        "work on the stream failed");
+  synchronize(queue);
+}
+
 inline void check_launch(cudaError_t status) {
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
     const int device = current_device();

@@ -87,6 +87,11 @@ inline void copy_to_host(void* host, const void* device, std::size_t bytes, stre
   std::memcpy(host, device, bytes);
 }
 
+inline void copy_to_device(void* device, const void* host, std::size_t bytes, stream queue) {
+  queue->note_call();
+  std::memcpy(device, host, bytes);
+}
+
 template <auto Kernel>
 bool can_start_early(int /*device*/) {
   return false;

@@ -1,0 +1,110 @@
+// A rank's work on a `cpu`.
+#pragma once
+
+#include <memory>
+
+#include <upsweep/cpu.hpp>
+#include <upsweep/mpi/joiner.hpp>
+#include <upsweep/mpi/local.hpp>
+
+namespace upsweep::detail {
+namespace distributed {
+
+struct host_access {
+  template <class Iterator>
+  static decltype(auto) read(Iterator& iterator, index_t offset) {
+    return host::read(iterator, offset);
+  }
+
+  template <class Iterator, class Value>
+  static void write(Iterator& iterator, index_t offset, const Value& value) {
+    host::write(iterator, offset, value);
+  }
+
+  template <class Job, class Iterator>
+  static void write_identity(Iterator& iterator, index_t offset) {
+    host::write_identity<Job>(iterator, offset);
+  }
+
+  template <class Job>
+  static typename Job::accumulator input_at(Job& job, index_t offset) {
+    return host::input_at(job, offset);
+  }
+
+  template <class Job>
+  static typename Job::accumulator init_of(Job& job, index_t line) {
+    return host::init_of(job, line);
+  }
+
+  template <class T, class Op>
+  static T combine(Op& op, const T& earlier, const T& later) {
+    return host::combine(op, earlier, later);
+  }
+
+  template <class Equal, class Key>
+  static bool keys_match([[maybe_unused]] Equal& equal, const Key& lower, const Key& higher) {
+    if constexpr (!std::is_same_v<Equal, equal_keys>) {
+      return equal(lower, higher);
+    } else if constexpr (is_half<Key>) {
+      return detail::widen(lower) == detail::widen(higher);
+    } else {
+      return lower == higher;
+    }
+  }
+};
+
+template <>
+class local<cpu> {
+ public:
+  using access = host_access;
+  /// What an `mpi` keeps between calls.
+  using memory = absent;
+
+  local(const cpu& where, memory& /*kept*/) : where_(where) {}
+
+  /// The place's own checks on the caller's job. Here the first pass makes them.
+  template <class Job>
+  void require_usable(const Job& /*job*/, const job_regions& /*regions*/) const {}
+
+  /// Lasts until the end of the call, and holds nothing yet.
+  template <class T>
+  T* allocate(index_t count) {
+    const auto boxes = std::make_shared<std::vector<box<T>>>(static_cast<std::size_t>(count));
+    arrays_.push_back(boxes);
+    return reinterpret_cast<T*>(boxes->data());
+  }
+
+  static void copy_to_host(void* host, const void* place, std::size_t bytes) {
+    std::memcpy(host, place, bytes);
+  }
+
+  static void copy_from_host(void* place, const void* host, std::size_t bytes) {
+    std::memcpy(place, host, bytes);
+  }
+
+  /// Calls `function(i)` for each `i` under `count`, in no set order.
+  template <class Function>
+  void for_each(index_t count, Function function) const {
+    for (index_t i = 0; i < count; ++i) function(i);
+  }
+
+  template <class Job>
+  void run(Job job) const {
+    backend<cpu>::run(where_, job, detail::checked_regions(job));
+  }
+
+  void wait() const {}
+
+ private:
+  cpu where_;
+  std::vector<std::shared_ptr<void>> arrays_;
+};
+
+}  // namespace distributed
+
+template <class Job>
+inline constexpr bool
+    host::may_pack_bits<index_writer<distributed::joiner<distributed::host_access, Job>>> =
+        host::may_pack_bits<typename Job::out_type>;
+
+}  // namespace upsweep::detail

@@ -1,0 +1,126 @@
+// A rank's work on a `gpu`. See `local<cpu>` for the members.
+#pragma once
+
+#include <upsweep/gpu.cuh>
+#include <upsweep/mpi/local.hpp>
+
+namespace upsweep::detail::distributed {
+
+struct device_access {
+  template <class Iterator>
+  UPSWEEP_DEVICE static auto read(Iterator& iterator, index_t offset) {
+    return device::read(iterator, offset);
+  }
+
+  template <class Iterator, class Value>
+  UPSWEEP_DEVICE static void write(Iterator& iterator, index_t offset, const Value& value) {
+    device::write(iterator, offset, value);
+  }
+
+  template <class Job, class Iterator>
+  UPSWEEP_DEVICE static void write_identity(Iterator& iterator, index_t offset) {
+    using item = value_or<Iterator, typename Job::state>;
+    device::write(iterator, offset, device::identity<typename Job::op_type, item>());
+  }
+
+  template <class Job>
+  UPSWEEP_DEVICE static typename Job::accumulator input_at(Job& job, index_t offset) {
+    return device::input_at(job, offset);
+  }
+
+  template <class Job>
+  UPSWEEP_DEVICE static typename Job::accumulator init_of(Job& job, index_t line) {
+    return device::init_of(job, line);
+  }
+
+  template <class T, class Op>
+  UPSWEEP_DEVICE static T combine(Op& op, const T& earlier, const T& later) {
+    return device::combine(op, earlier, later);
+  }
+
+  template <class Equal, class Key>
+  UPSWEEP_DEVICE static bool keys_match(Equal& equal, const Key& lower, const Key& higher) {
+    return device::keys_match(equal, lower, higher);
+  }
+};
+
+inline constexpr int for_each_threads = 128;
+
+template <class Function>
+UPSWEEP_KERNEL(for_each_threads, 1)
+void for_each_kernel(index_t count, Function function) {
+  const index_t stride = index_t{simt::block_count()} * for_each_threads;
+  for (index_t i = index_t{simt::block_index()} * for_each_threads + simt::thread_index();
+       i < count; i += stride) {
+    function(i);
+  }
+}
+
+template <>
+class local<gpu> {
+ public:
+  using access = device_access;
+  /// A call's arrays, in the order that it asks for them. The next call of its kind allocates none.
+  using memory = std::vector<stream_buffer>;
+
+  local(gpu& where, memory& kept)
+      : on_(backend<gpu>::launcher_of(where)), scope_(on_.device), arrays_(kept) {
+    if (simt::is_capturing(on_.stream)) fail("mpi waits for the stream, so it cannot be captured");
+  }
+
+  template <class Job>
+  void require_usable(const Job& job, const job_regions& regions) const {
+    on_.require_usable(regions, scratch_for(job), false);
+  }
+
+  template <class T>
+  T* allocate(index_t count) {
+    if (used_ == arrays_.size()) arrays_.emplace_back();
+    stream_buffer& array = arrays_[used_++];
+    const std::size_t bytes = count * sizeof(T);
+    if (array.size() < bytes) array = stream_buffer(bytes, on_.stream, false);
+    return static_cast<T*>(array.data());
+  }
+
+  void copy_to_host(void* host, const void* place, std::size_t bytes) const {
+    simt::copy_to_host(host, place, bytes, on_.stream);
+  }
+
+  void copy_from_host(void* place, const void* host, std::size_t bytes) const {
+    simt::copy_to_device(place, host, bytes, on_.stream);
+  }
+
+  template <class Function>
+  void for_each(index_t count, Function function) const {
+    if (count == 0) return;
+    const index_t blocks =
+        lesser<index_t>(divide_up<index_t>(count, for_each_threads), 2 * on_.tuned.resident_blocks);
+    simt::launch(&for_each_kernel<Function>, static_cast<unsigned>(blocks), for_each_threads, 0,
+                 on_.stream, false, count, function);
+  }
+
+  /// A caller's scratch is sized for the caller's accumulator, and this job's may be wider.
+  template <class Job>
+  void run(Job job) const {
+    if (on_.borrows_scratch && on_.borrowed_bytes < scratch_for(job)) {
+      launcher(on_.stream).run(job, {});
+    } else {
+      on_.run(job, {});
+    }
+  }
+
+  void wait() const { simt::synchronize(on_.stream); }
+
+ private:
+  template <class Job>
+  static std::size_t scratch_for(const Job& job) {
+    return caller_scratch_bytes<typename Job::state>(job.lines);
+  }
+
+  launcher& on_;
+  simt::device_scope scope_;
+  memory& arrays_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace upsweep::detail::distributed

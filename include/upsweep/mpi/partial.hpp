@@ -1,0 +1,58 @@
+// What one stretch of a line comes to, which is all that passes between ranks.
+#pragma once
+
+#include <upsweep/core/job.hpp>
+
+namespace upsweep::detail::distributed {
+
+/// A step of a recurrence. The back ends write only the state of a `step`, but a piece's effect on
+/// the state before it needs the scale too.
+template <class State>
+struct whole_step {
+  State scale;
+  State shift;
+};
+
+template <class Job>
+using carried = std::conditional_t<Job::is_recurrence, whole_step<typename Job::state>,
+                                   typename Job::accumulator>;
+
+template <class T>
+UPSWEEP_HOST_DEVICE const T& as_carried(const T& accumulator) {
+  return accumulator;
+}
+
+UPSWEEP_UNCHECKED
+template <class State>
+UPSWEEP_HOST_DEVICE whole_step<State> as_carried(const step<State>& accumulator) {
+  return {accumulator.scale, accumulator.shift};
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE const T& as_state(const T& value) {
+  return value;
+}
+
+template <class State>
+UPSWEEP_HOST_DEVICE const State& as_state(const whole_step<State>& value) {
+  return value.shift;
+}
+
+/// An operator need have no identity, so a stretch without items or init has no value.
+template <class T>
+struct partial {
+  box<T> value;
+  bool has_value = false;
+  /// A line starts in it, so nothing earlier counts.
+  bool starts_line = false;
+};
+
+UPSWEEP_UNCHECKED
+template <class Access, class T, class Op>
+UPSWEEP_HOST_DEVICE partial<T> join(Op& op, const partial<T>& earlier, const partial<T>& later) {
+  if (!later.has_value) return earlier;
+  if (!earlier.has_value || later.starts_line) return later;
+  return {Access::combine(op, *earlier.value, *later.value), true, earlier.starts_line};
+}
+
+}  // namespace upsweep::detail::distributed
