@@ -1,0 +1,18 @@
+// Calls that must not compile. A macro selects one, and its comment gives the expected message.
+
+#include <string>
+
+#include <upsweep/mpi.hpp>
+
+using namespace upsweep;
+
+void misuse([[maybe_unused]] mpi<cpu>& world, [[maybe_unused]] int* ints,
+            [[maybe_unused]] std::string* strings) {
+#if defined(MPI_COMPACT)  // compact does not span ranks
+  compact(world, ints, ints, 4, ints, ints);
+#elif defined(MPI_STRING_KEYS)  // keys pass between ranks by bytes
+  inclusive_scan(world, ints, ints, by_keys(4, strings));
+#elif defined(MPI_CONST)        // do not make it const
+  inclusive_scan(std::as_const(world), ints, ints, 4);
+#endif
+}
