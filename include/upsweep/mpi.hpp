@@ -13,23 +13,27 @@ namespace upsweep {
 
 /// Runs a scan over all ranks of a communicator, each of which passes its own consecutive piece of
 /// every line. A call is collective: it returns when every rank is done, or throws on all of them.
-/// Where is `cpu`, `gpu` or `gpu&`, and is deduced.
+/// It is for one host thread at a time. Where is `cpu`, `gpu` or `gpu&`, and is deduced.
 template <class Where>
 class mpi {
  public:
   /// Not collective. The communicator must outlive it, and so must a `gpu` that is not a temporary.
   mpi(MPI_Comm communicator, Where where)
-      : ranks_(communicator), where_(std::forward<Where>(where)) {}
+      : parts_{detail::distributed::group(communicator), std::forward<Where>(where), {}} {}
 
  private:
   friend struct detail::backend<mpi>;
-  friend struct detail::call_scope<mpi>;
 
-  using local = detail::distributed::local<std::remove_reference_t<Where>>;
+  using place = std::remove_reference_t<Where>;
+  using local = detail::distributed::local<place>;
 
-  detail::distributed::group ranks_;
-  Where where_;
-  typename local::memory memory_;
+  struct parts {
+    detail::distributed::group ranks;
+    Where where;
+    typename local::memory memory;
+  };
+
+  mutable parts parts_;
 };
 
 template <class Where>
@@ -39,47 +43,48 @@ mpi(MPI_Comm, Where&&)
 namespace detail {
 
 template <class Where>
-struct call_scope<mpi<Where>> {
-  template <class Call>
-  static void run(mpi<Where>& where, Call call) {
-    where.ranks_.succeed_or_fail_together(call);
-  }
-};
-
-template <class Where>
 struct backend<mpi<Where>> {
-  static distributed::group& group_of(mpi<Where>& where) { return where.ranks_; }
+  using on_one_rank = backend<typename mpi<Where>::place>;
+
+  static distributed::group& group_of(const mpi<Where>& all) { return all.parts_.ranks; }
 
   template <class Job>
-  static void run(mpi<Where>& where, Job& job, const job_regions& regions) {
+  static void run(const mpi<Where>& all, Job& job, const job_regions& regions) {
     static_assert(!Job::compacts,
                   "upsweep: compact does not span ranks, so compact each piece on its own cpu or "
                   "gpu, and scan the counts with mpi.");
-    if constexpr (!Job::compacts) {
-      typename mpi<Where>::local here(where.where_, where.memory_);
-      if (where.ranks_.size() == 1) {
-        backend<std::remove_reference_t<Where>>::run(where.where_, job, regions);
-      } else {
-        here.require_usable(job, regions);
-        where.ranks_.declare(distributed::signature_of(job));
-        distributed::scan(where.ranks_, here, job);
-      }
-      here.wait();
+    auto& [ranks, where, memory] = all.parts_;
+    typename mpi<Where>::local here(where, memory);
+    if (ranks.size() == 1) {
+      on_one_rank::run(where, job, regions);
+    } else if constexpr (!Job::compacts) {
+      here.require_usable(job, regions);
+      ranks.declare(distributed::signature_of(job));
+      distributed::scan(ranks, here, job);
     }
+    here.wait();
   }
 
   template <class Lines>
-  static void validate(mpi<Where>& where, Lines& lines, const job_regions& regions) {
-    where.ranks_.declare(distributed::signature_to_validate(lines));
-    backend<std::remove_reference_t<Where>>::validate(where.where_, lines, regions);
+  static void validate(const mpi<Where>& all, Lines& lines, const job_regions& regions) {
+    group_of(all).declare(distributed::signature_to_validate(lines));
+    on_one_rank::validate(all.parts_.where, lines, regions);
   }
 };
 
 template <class Where>
-struct backend<const mpi<Where>> {
-  static_assert(sizeof(Where) == 0,
-                "upsweep: an mpi reuses its memory from call to call, so do not make it const.");
+struct call_scope<mpi<Where>> {
+  template <class Call>
+  static void run(const mpi<Where>& all, Call call) {
+    backend<mpi<Where>>::group_of(all).succeed_or_fail_together(call);
+  }
 };
+
+template <class Where>
+struct backend<const mpi<Where>> : backend<mpi<Where>> {};
+
+template <class Where>
+struct call_scope<const mpi<Where>> : call_scope<mpi<Where>> {};
 
 }  // namespace detail
 }  // namespace upsweep

@@ -15,15 +15,24 @@ template <class Access, class Job>
 struct column_folder {
   using entry = partial<carried<Job>>;
 
+  /// Reads a batch before it writes any, or a GPU would wait for memory once a rank.
   UPSWEEP_HOST_DEVICE void operator()(index_t column) {
+    constexpr int batch = sizeof(entry) <= 32 ? 8 : 1;
     entry running;
-    for (int turn = 0; turn < ranks; ++turn) {
-      entry& cell = table[(Job::reverse ? ranks - 1 - turn : turn) * width + column];
-      const entry own = cell;
-      cell = running;
-      running = distributed::join<Access>(op, running, own);
+    for (int first = 0; first < ranks; first += batch) {
+      entry held[batch];
+      for (int i = 0; i < batch; ++i) held[i] = cell(lesser(first + i, ranks - 1), column);
+      for (int i = 0; i < batch && first + i < ranks; ++i) {
+        cell(first + i, column) = running;
+        running = distributed::join<Access>(op, running, held[i]);
+      }
     }
     totals[column] = running;
+  }
+
+  /// `turn` counts the ranks in scan order.
+  UPSWEEP_HOST_DEVICE entry& cell(int turn, index_t column) const {
+    return table[(Job::reverse ? ranks - 1 - turn : turn) * width + column];
   }
 
   typename Job::op_type op;

@@ -18,24 +18,28 @@ using carried = std::conditional_t<Job::is_recurrence, whole_step<typename Job::
                                    typename Job::accumulator>;
 
 template <class T>
-UPSWEEP_HOST_DEVICE const T& as_carried(const T& accumulator) {
-  return accumulator;
+inline constexpr bool is_whole_step = false;
+template <class State>
+inline constexpr bool is_whole_step<whole_step<State>> = true;
+
+UPSWEEP_UNCHECKED
+template <class Accumulator>
+UPSWEEP_HOST_DEVICE auto as_carried(const Accumulator& value) {
+  if constexpr (is_step<Accumulator>) {
+    return whole_step<decltype(value.shift)>{value.scale, value.shift};
+  } else {
+    return value;
+  }
 }
 
 UPSWEEP_UNCHECKED
-template <class State>
-UPSWEEP_HOST_DEVICE whole_step<State> as_carried(const step<State>& accumulator) {
-  return {accumulator.scale, accumulator.shift};
-}
-
-template <class T>
-UPSWEEP_HOST_DEVICE const T& as_state(const T& value) {
-  return value;
-}
-
-template <class State>
-UPSWEEP_HOST_DEVICE const State& as_state(const whole_step<State>& value) {
-  return value.shift;
+template <class Carried>
+UPSWEEP_HOST_DEVICE auto as_state(const Carried& value) {
+  if constexpr (is_whole_step<Carried>) {
+    return value.shift;
+  } else {
+    return value;
+  }
 }
 
 /// An operator need have no identity, so a stretch without items or init has no value.

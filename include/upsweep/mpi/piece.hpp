@@ -56,6 +56,7 @@ template <class Job>
 struct init_writer {
   using state = typename Job::state;
 
+  UPSWEEP_UNCHECKED
   UPSWEEP_HOST_DEVICE void operator()(index_t line) {
     if (carries[line].has_value) {
       detail::overwrite(inits[line], distributed::as_state(*carries[line].value));

@@ -24,6 +24,7 @@ inline constexpr term_words terms[] = {
     {"the number of lines", {}},
     {"the bytes in a key", {}},
     {"the bytes in the accumulator", {}},
+    {"the alignment of the accumulator", {}},
     {"the direction", {"forward", "reverse"}},
     {"init", {"left out", "given"}},
     {"totals", {"left out", "given"}}};
@@ -59,14 +60,10 @@ signature signature_to_validate(const Lines& lines) {
 template <class Job>
 signature signature_of(const Job& job) {
   using lines = typename Job::lines_type;
-  return {verb_choice<Job>(),
-          layout_choice<lines>,
-          detail::line_count(job.lines),
-          mark_bytes<lines>,
-          sizeof(typename Job::state),
-          Job::reverse,
-          Job::has_init,
-          Job::has_totals};
+  using state = typename Job::state;
+  return {verb_choice<Job>(), layout_choice<lines>, detail::line_count(job.lines),
+          mark_bytes<lines>,  sizeof(state),        alignof(state),
+          Job::reverse,       Job::has_init,        Job::has_totals};
 }
 
 }  // namespace upsweep::detail::distributed
