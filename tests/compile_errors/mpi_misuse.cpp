@@ -12,7 +12,5 @@ void misuse([[maybe_unused]] mpi<cpu>& world, [[maybe_unused]] int* ints,
   compact(world, ints, ints, 4, ints, ints);
 #elif defined(MPI_STRING_KEYS)  // keys pass between ranks by bytes
   inclusive_scan(world, ints, ints, by_keys(4, strings));
-#elif defined(MPI_CONST)        // do not make it const
-  inclusive_scan(std::as_const(world), ints, ints, 4);
 #endif
 }

@@ -197,6 +197,23 @@ TEST_F(Calls, RefuseToBeCaptured) {
 
 #endif
 
+#if !defined(TEST_ON_CPU) && !defined(__CUDACC__)
+
+TEST_F(OnSeveralRanks, AllThrowIfOneCannotAllocate) {
+  world on;
+  const three_items problem;
+  on.own.queue.get()->refuses_allocation = is_last_rank();
+  EXPECT_ERROR(on_last_rank("cannot allocate"), problem.scan(on.all, 3));
+  problem.expect_untouched();
+  on.own.queue.get()->refuses_allocation = false;
+  problem.expect_solved_by(on.all);
+  // It has all the memory that it needs by now.
+  on.own.queue.get()->refuses_allocation = true;
+  three_items().expect_solved_by(on.all);
+}
+
+#endif
+
 #ifdef __CUDACC__
 
 TEST_F(Calls, AllThrowIfOneGpuCannotReachItsInput) {

@@ -39,7 +39,7 @@ upsweep::mpi<upsweep::cpu> make_world() { return {MPI_COMM_WORLD, upsweep::cpu{}
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   const bool refuses_before = refuses("MPI is not initialized", make_world);
   int threading = 0;
   MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &threading);
@@ -52,9 +52,12 @@ int main(int count, char** arguments) {
   listeners.Append(new abort_on_failure(rank));
   const int status = RUN_ALL_TESTS();
 
-  auto world = make_world();
+  const auto world = make_world();
   MPI_Finalize();
   const bool refuses_after =
       refuses("MPI has been finalized", [&] { upsweep::validate(world, 1); });
   return refuses_before && refuses_after ? status : 1;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
 }

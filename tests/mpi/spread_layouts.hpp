@@ -124,11 +124,11 @@ struct spread_flags : marked {
 };
 
 /// Each rank packs its own flags from bit 0.
-struct spread_bits : spread_flags {
-  spread_bits(std::int64_t n, random_bits& bits) : spread_flags(n, bits), words(own_words()) {}
+struct spread_bits : marked {
+  spread_bits(std::int64_t n, random_bits& bits) : marked(n, bits), words(own_words(bits)) {}
 
-  std::vector<std::uint16_t> own_words() const {
-    const std::vector<std::uint8_t> all = flags.read();
+  std::vector<std::uint16_t> own_words(random_bits& bits) const {
+    const std::vector<std::uint8_t> all = lines_by_flags<std::uint8_t>(edges, bits).flags.read();
     std::vector<std::uint16_t> packed((own_items() + 15) / 16);
     for (std::int64_t i = 0; i < own_items(); ++i) {
       if (all[in_start() + i] != 0) packed[i / 16] |= 1 << i % 16;
