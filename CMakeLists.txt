@@ -23,6 +23,8 @@ target_include_directories(upsweep_taskflow INTERFACE
 # System folders are searched last, and this one must come before Taskflow's.
 set_target_properties(upsweep_taskflow PROPERTIES EXPORT_NO_SYSTEM ON)
 
+include(cmake/mpi.cmake)
+
 if(UPSWEEP_TESTS OR UPSWEEP_EXAMPLES OR UPSWEEP_BENCH OR UPSWEEP_CUDPP)
   include(cmake/cuda.cmake)
 endif()
@@ -42,6 +44,7 @@ if(UPSWEEP_TESTS OR UPSWEEP_EXAMPLES OR UPSWEEP_BENCH)
 endif()
 if(UPSWEEP_TESTS)
   enable_testing()
+  include(cmake/mpi_tests.cmake)
   add_subdirectory(tests)
 endif()
 if(UPSWEEP_EXAMPLES)

@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test bench chart lint compilers googletest tools
+.PHONY: demo test bench chart lint compilers googletest mpi tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers
@@ -16,7 +16,7 @@ demo: compilers
 	$(CMAKE) --build build/demo --target file_demo
 	@build/demo/examples/file_demo "$${DEMO_FILE:-$$(g++ -print-prog-name=cc1plus)}"
 
-test: compilers googletest
+test: compilers googletest mpi
 	$(CMAKE) --preset test
 	$(CMAKE) --build build/test --parallel $(JOBS)
 	$(CTEST) --preset test --parallel $(JOBS)
@@ -29,8 +29,8 @@ bench: compilers
 chart: tools
 	build/tools/bin/python bench/report.py docs $(sort $(wildcard docs/results/h200-*.json))
 
-lint: compilers googletest tools
+lint: compilers googletest mpi tools
 	scripts/lint
 
-compilers googletest tools:
+compilers googletest mpi tools:
 	@scripts/install $@

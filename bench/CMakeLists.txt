@@ -24,3 +24,8 @@ target_link_libraries(upsweep_bench PRIVATE bench_cases)
 
 add_executable(upsweep_tune tune.cu)
 target_link_libraries(upsweep_tune PRIVATE bench_cases)
+
+if(MPI_CXX_FOUND)
+  add_executable(upsweep_mpi_bench mpi.cu)
+  target_link_libraries(upsweep_mpi_bench PRIVATE upsweep::mpi upsweep_warnings)
+endif()

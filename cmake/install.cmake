@@ -5,7 +5,7 @@ set(package_folder "${CMAKE_INSTALL_DATADIR}/cmake/upsweep")
 
 install(DIRECTORY include/upsweep TYPE INCLUDE)
 install(TARGETS upsweep EXPORT upsweep INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(TARGETS upsweep_cub EXPORT upsweep)
+install(TARGETS upsweep_cub upsweep_mpi EXPORT upsweep)
 install(TARGETS upsweep_taskflow EXPORT upsweep
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/upsweep/compat/taskflow")
 set(portability ARCH_INDEPENDENT)
@@ -14,7 +14,8 @@ if(UPSWEEP_CUDPP)
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/upsweep/compat/cudpp")
   set(portability "")
 endif()
-install(EXPORT upsweep NAMESPACE upsweep:: FILE upsweep-config.cmake DESTINATION "${package_folder}")
+install(EXPORT upsweep NAMESPACE upsweep:: FILE upsweep-targets.cmake DESTINATION "${package_folder}")
+install(FILES cmake/upsweep-config.cmake DESTINATION "${package_folder}")
 
 # Every release keeps working for programs written against an earlier one.
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/upsweep-config-version.cmake"

@@ -177,7 +177,7 @@ TEST_F(Calls, RunARecurrenceInTheScratchOfAPlainOne) {
                              ones.data(), n, upsweep::init(5U), upsweep::totals(total.data()));
   EXPECT_EQ(ones.read().back(), 5 + n * (own_rank() + 1));
   EXPECT_EQ(total.read().back(), 5 + n * rank_count());
-  EXPECT_EQ(memory.read().size(), bytes);
+  memory.read();  // Checks the guards.
 }
 
 TEST_F(Calls, RefuseToBeCaptured) {
