@@ -12,6 +12,13 @@ add_library(upsweep::upsweep ALIAS upsweep)
 target_include_directories(upsweep INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(upsweep INTERFACE cxx_std_17 cuda_std_17)
 
+find_package(hwy 1.0 CONFIG QUIET)
+if(hwy_FOUND)
+  add_subdirectory(src/simd)
+else()
+  message(STATUS "Upsweep: Highway was not found, so CPU scans use the generic loops")
+endif()
+
 foreach(layer cub taskflow)
   add_library(upsweep_${layer} INTERFACE)
   add_library(upsweep::${layer} ALIAS upsweep_${layer})

@@ -8,20 +8,20 @@ JOBS ?= $(shell nproc)
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test bench chart lint compilers googletest mpi tools
+.PHONY: demo test bench chart lint compilers googletest highway tbb mpi tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
-demo: compilers
+demo: compilers highway
 	$(CMAKE) --preset demo
 	$(CMAKE) --build build/demo --target file_demo
 	@build/demo/examples/file_demo "$${DEMO_FILE:-$$(g++ -print-prog-name=cc1plus)}"
 
-test: compilers googletest mpi
+test: compilers googletest highway mpi
 	$(CMAKE) --preset test
 	$(CMAKE) --build build/test --parallel $(JOBS)
 	$(CTEST) --preset test --parallel $(JOBS)
 
-bench: compilers
+bench: compilers highway tbb mpi
 	$(CMAKE) --preset bench -DUPSWEEP_CCCL="$(abspath $(CCCL))"
 	$(CMAKE) --build build/bench --parallel $(JOBS)
 	build/bench/bench/upsweep_bench build/bench/results.json "$$BENCH_CASES"
@@ -29,8 +29,12 @@ bench: compilers
 chart: tools
 	build/tools/bin/python bench/report.py docs $(sort $(wildcard docs/results/h200-*.json))
 
-lint: compilers googletest mpi tools
+lint: compilers googletest highway tbb mpi tools
 	scripts/lint
 
-compilers googletest mpi tools:
+compilers googletest tools:
 	@scripts/install $@
+
+# A machine that cannot install these can build without them, and configuring says what is left out.
+highway tbb mpi: compilers
+	-@scripts/install $@

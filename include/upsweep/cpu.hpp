@@ -3,8 +3,14 @@
 
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/cpu/chunked_scan.hpp>
-#include <upsweep/cpu/column_scan.hpp>
 #include <upsweep/cpu/compact.hpp>
+#include <upsweep/cpu/patch_scanner.hpp>
+#include <upsweep/cpu/piece_scanner.hpp>
+
+// The CMake target defines this where it has compiled the kernels.
+#ifdef UPSWEEP_SIMD
+#include <upsweep/cpu/simd/scan.hpp>
+#endif
 
 namespace upsweep {
 
@@ -32,12 +38,16 @@ struct backend<cpu> {
   template <class Job>
   static void run(const cpu& where, Job& job, const job_regions& /*regions*/) {
     host::require_valid_offsets(job.lines);
+    const index_t threads = host::needs_one_thread<Job> ? 1 : where.threads_;
+#ifdef UPSWEEP_SIMD
+    if (simd::try_scan(job, threads)) return;
+#endif
     if constexpr (Job::compacts) {
-      host::compact(job, where.threads_);
+      host::compact(job, threads);
     } else if constexpr (has_columns<typename Job::lines_type>) {
-      host::scan_columns(job, where.threads_);
+      host::column_scan<host::patch_scanner<Job>, Job>(job, threads).run();
     } else {
-      host::chunked_scan<Job>(job).run(where.threads_);
+      host::chunked_scan<host::piece_scanner<Job>, Job>(job).run(threads);
     }
   }
 

@@ -6,9 +6,9 @@ endif()
 # Shared, with the CUDA runtime inside, so that a project with no CUDA compiler can link it.
 add_library(upsweep_cudpp SHARED cudpp.cu)
 add_library(upsweep::cudpp ALIAS upsweep_cudpp)
-target_include_directories(upsweep_cudpp PRIVATE .
+target_include_directories(upsweep_cudpp PRIVATE . "${PROJECT_SOURCE_DIR}/include"
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/upsweep/compat/cudpp>)
-target_link_libraries(upsweep_cudpp PRIVATE upsweep::upsweep)
+target_compile_features(upsweep_cudpp PRIVATE cuda_std_17)
 set_target_properties(upsweep_cudpp PROPERTIES
   EXPORT_NAME cudpp SOVERSION 1 CUDA_VISIBILITY_PRESET hidden CUDA_SEPARABLE_COMPILATION OFF
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,66 +1,142 @@
-// The host scan of columns. A thread takes a strip of neighbouring columns and goes along it row by
-// row, so each column is scanned serially and the bits do not depend on the number of threads.
+// The host scan of columns.
+//
+// Wide rows are cut into strips. Each column is then scanned serially, so the strips may depend on
+// the number of threads while the bits do not. Narrow rows are cut into bands that depend on the
+// layout alone, and a band looks back for its carries as a chunk of a line does.
 #pragma once
 
-#include <vector>
-
-#include <upsweep/cpu/access.hpp>
-#include <upsweep/cpu/team.hpp>
+#include <upsweep/cpu/look_back.hpp>
 
 namespace upsweep::detail::host {
 
-/// `running` has room for `width` values.
-template <class Job>
-void scan_strip(Job& job, index_t slab, index_t first_column, index_t width,
-                box<typename Job::accumulator>* running) {
-  const column_lines lines = job.lines;
-  const index_t first_line = slab * lines.width + first_column;
-  for (index_t done = 0; done < lines.height; ++done) {
-    const index_t row = slab * lines.height + (Job::reverse ? lines.height - 1 - done : done);
-    const index_t in_offset = row * lines.pitch + first_column;
-    const index_t out_offset = row * lines.out_pitch + first_column;
-    for (index_t i = 0; done == 0 && i < width; ++i) {
-      running[i] = host::start_line(job, first_line + i, in_offset + i, out_offset + i);
-    }
-    for (index_t i = 0; done > 0 && i < width; ++i) {
-      const auto before = *running[i];
-      running[i] = host::combine(job.op, before, host::input_at(job, in_offset + i));
-      host::write_result(job, out_offset + i, before, *running[i]);
-    }
-  }
-  for (index_t i = 0; i < width; ++i) host::write_total(job, first_line + i, *running[i]);
-}
+/// Some neighbouring columns of some neighbouring rows. The offsets are those of the first column
+/// in the row that is scanned first, and the steps lead to the next row in scan order.
+struct patch {
+  index_t line;
+  index_t width;
+  index_t height;
+  index_t in_offset;
+  index_t out_offset;
+  index_t in_step;
+  index_t out_step;
+};
 
-template <class Job>
-void scan_columns(Job& job, index_t threads) {
-  using accumulator = typename Job::accumulator;
-  constexpr index_t strip_bytes = 2 << 10;
-  constexpr index_t least_task_items = 16 << 10;
+/// A band has at least 32 rows, so the totals that it publishes are small beside it.
+template <class Accumulator>
+inline constexpr index_t widest_band = chunk_items<Accumulator> / 32;
 
-  const column_lines lines = job.lines;
-  if (extent(lines).items() == 0) {
-    for (index_t line = 0; Job::totals_empty_lines && line < line_count(lines); ++line) {
-      host::total_empty_line(job, line);
-    }
-    return;
-  }
-  const index_t strip_width = lesser<index_t>(lines.width, strip_bytes / sizeof(accumulator));
-  const index_t strips_a_slab = divide_up(lines.width, strip_width);
-  const index_t strips = lines.slabs * strips_a_slab;
-  const index_t strips_a_task = divide_up(least_task_items, strip_width * lines.height);
+template <class Accumulator>
+inline constexpr index_t widest_strip = chunk_items<Accumulator> / 8;
 
-  team workers(divide_up(strips, strips_a_task));
-  workers.run(needs_one_thread<Job> ? 1 : threads, [&] {
-    std::vector<box<accumulator>> running(static_cast<std::size_t>(strip_width));
-    for (index_t task = 0; workers.take(task);) {
-      const index_t end = lesser((task + 1) * strips_a_task, strips);
-      for (index_t strip = task * strips_a_task; strip < end; ++strip) {
-        const index_t column = strip % strips_a_slab * strip_width;
-        host::scan_strip(job, strip / strips_a_slab, column,
-                         lesser(strip_width, lines.width - column), running.data());
+/// Each thread makes a Scanner from the job: `patch_scanner`, or its namesake in `simd`.
+template <class Scanner, class Job>
+class column_scan {
+ public:
+  column_scan(Job& job, index_t threads)
+      : job_(job),
+        lines_(job.lines),
+        threads_(useful_threads<accumulator>(threads, extent(lines_).items())) {}
+
+  void run() {
+    if (extent(lines_).items() == 0) {
+      for (index_t line = 0; Job::totals_empty_lines && line < line_count(lines_); ++line) {
+        host::total_empty_line(job_, line);
       }
+    } else if (lines_.width <= widest_band<accumulator> &&
+               lines_.height * lines_.width > chunk_items<accumulator>) {
+      scan_bands();
+    } else {
+      scan_strips();
     }
-  });
-}
+  }
+
+ private:
+  using accumulator = typename Job::accumulator;
+
+  void scan_strips() {
+    const index_t width = strip_width();
+    const index_t strips_a_slab = divide_up(lines_.width, width);
+    const index_t strips = lines_.slabs * strips_a_slab;
+    const index_t strips_a_task = divide_up(chunk_items<accumulator>, width * lines_.height);
+    team workers(divide_up(strips, strips_a_task));
+    workers.run(threads_, [&] {
+      Scanner scanner(job_);
+      for (index_t task = 0; workers.take(task);) {
+        const index_t end = lesser((task + 1) * strips_a_task, strips);
+        for (index_t strip = task * strips_a_task; strip < end; ++strip) {
+          const patch part =
+              cut(strip / strips_a_slab, strip % strips_a_slab * width, width, 0, lines_.height);
+          const box<accumulator>* const totals = scanner.scan_from_head(part);
+          for (index_t i = 0; i < part.width; ++i) {
+            host::write_total(job_, part.line + i, *totals[i]);
+          }
+        }
+      }
+    });
+  }
+
+  /// As wide as gives each thread as many strips as the next, in units of four cache lines.
+  index_t strip_width() const {
+    if (lines_.width <= widest_band<accumulator>) return lines_.width;
+    const index_t sharing = divide_up<index_t>(threads_, lines_.slabs);
+    const index_t strips = round_up(divide_up(lines_.width, widest_strip<accumulator>), sharing);
+    const auto unit = divide_up<index_t>(256, sizeof(accumulator));
+    return lesser(round_up(divide_up(lines_.width, strips), unit), widest_strip<accumulator>);
+  }
+
+  struct band : patch {
+    index_t task;
+    const box<accumulator>* totals;
+  };
+
+  void scan_bands() {
+    const index_t height = chunk_items<accumulator> / lines_.width;
+    const index_t bands_a_slab = divide_up(lines_.height, height);
+    published_totals<accumulator> published(lines_.slabs * bands_a_slab, lines_.width);
+    const auto start = [&](Scanner& scanner, index_t task) {
+      const index_t rank = task % bands_a_slab;
+      const patch part = cut(task / bands_a_slab, 0, lines_.width, rank * height, height);
+      const auto* const totals = rank == 0 ? scanner.scan_from_head(part) : scanner.scan_open(part);
+      published.publish(task, totals, rank == 0);
+      return band{part, task, totals};
+    };
+
+    team workers(lines_.slabs * bands_a_slab);
+    workers.run(threads_, [&] {
+      typename published_totals<accumulator>::fold earlier(published, workers);
+      const auto finish = [&](Scanner& scanner, const band& open) {
+        const bool is_last = (open.task + 1) % bands_a_slab == 0;
+        if (open.task % bands_a_slab == 0 || !(Job::has_out || is_last)) return;
+        const box<accumulator>* const carries = earlier.before(open.task, job_.op);
+        if (carries == nullptr) return;
+        for (index_t i = 0; Job::has_totals && is_last && i < open.width; ++i) {
+          host::write_total(job_, open.line + i,
+                            host::combine(job_.op, *carries[i], *open.totals[i]));
+        }
+        if constexpr (Job::has_out) scanner.finish_open(open, carries);
+      };
+      host::take_overlapping_tasks<Scanner>(workers, job_, start, finish);
+    });
+  }
+
+  /// `rows_before` counts in scan order. The sizes are clipped to the slab.
+  patch cut(index_t slab, index_t column, index_t width, index_t rows_before,
+            index_t height) const {
+    const index_t direction = Job::reverse ? -1 : 1;
+    const index_t row =
+        slab * lines_.height + (Job::reverse ? lines_.height - 1 - rows_before : rows_before);
+    return {slab * lines_.width + column,
+            lesser(width, lines_.width - column),
+            lesser(height, lines_.height - rows_before),
+            row * lines_.pitch + column,
+            row * lines_.out_pitch + column,
+            direction * lines_.pitch,
+            direction * lines_.out_pitch};
+  }
+
+  Job& job_;
+  const column_lines lines_;
+  int threads_;
+};
 
 }  // namespace upsweep::detail::host

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include <upsweep/cpu/chunked_scan.hpp>
+#include <upsweep/cpu/look_back.hpp>
 
 namespace upsweep::detail::host {
 
@@ -31,23 +31,28 @@ void compact(Job& job, index_t threads) {
   using item = typename Job::accumulator;
   const index_t n = host::resolve_lines(job.lines).width;
   const index_t chunks = divide_up(n, chunk_items<item>);
-  std::vector<handover<index_t>> kept_before(static_cast<std::size_t>(chunks + 1));
-  kept_before.front().pass(0);
+  published_totals<index_t> counts(chunks, 1);
+  index_t all_kept = 0;
 
   team workers(chunks);
-  workers.run(needs_one_thread<Job> ? 1 : threads, [&] {
+  workers.run(useful_threads<item>(threads, n), [&] {
     std::vector<box<item>> kept(static_cast<std::size_t>(lesser(n, chunk_items<item>)));
+    published_totals<index_t>::fold earlier(counts, workers);
+    const plus add;
+    const box<index_t> none = 0;
     for (index_t chunk = 0; workers.take(chunk);) {
       const index_t begin = chunk * chunk_items<item>;
-      const index_t count =
+      const box<index_t> count =
           host::gather_kept(job, begin, lesser(begin + chunk_items<item>, n), kept.data());
-      if (!workers.await(kept_before[chunk].ready)) return;
-      const index_t place = *kept_before[chunk].value;
-      kept_before[chunk + 1].pass(place + count);
-      for (index_t i = 0; i < count; ++i) host::write(job.out, place + i, *kept[i]);
+      counts.publish(chunk, &count, chunk == 0);
+      const box<index_t>* const before = chunk == 0 ? &none : earlier.before(chunk, add);
+      if (before == nullptr) return;
+      const index_t place = **before;
+      for (index_t i = 0; i < *count; ++i) host::write(job.out, place + i, *kept[i]);
+      if (chunk == chunks - 1) all_kept = place + *count;
     }
   });
-  host::write(job.totals, 0, *kept_before.back().value);
+  host::write(job.totals, 0, all_kept);
 }
 
 }  // namespace upsweep::detail::host

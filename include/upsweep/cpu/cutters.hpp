@@ -21,6 +21,11 @@ struct piece {
   bool ends_line;
 };
 
+template <class Segments>
+inline constexpr bool has_packed_flags = false;
+template <class Flags>
+inline constexpr bool has_packed_flags<flagged_segments<Flags>> = is_packed<Flags>;
+
 /// For flags and keys.
 template <bool Reverse, class Segments>
 class cutter {
@@ -46,15 +51,41 @@ class cutter {
 
  private:
   piece cut(bool starts_line, index_t position, index_t end) {
-    index_t next = position + 1;
-    while (next < end && !is_edge(next)) ++next;
+    const index_t next = next_edge(position + 1, end);
     const index_t index = Reverse ? items() - 1 - position : position;
     const bool ends_line = next < end || chunk_edges_[divide_up(end, chunk_size_)];
     return {0, index, index, next - position, starts_line, ends_line};
   }
 
-  bool is_edge(index_t position) {
-    const index_t higher = Reverse ? items() - position : position;
+  /// Once a segment has proved long, whole blocks are tested at a time.
+  index_t next_edge(index_t position, index_t end) {
+    while (true) {
+      for (const index_t stop = lesser(position + block, end); position < stop; ++position) {
+        if (is_edge(position)) return position;
+      }
+      if (position == end) return end;
+      while (position + block <= end && !may_have_edge(position)) position += block;
+    }
+  }
+
+  /// For the block that starts at `position`. It has no branch, so that it is vectorised.
+  bool may_have_edge(index_t position) {
+    const index_t lowest = Reverse ? items() - (position + block - 1) : position;
+    unsigned char found = 0;
+    if constexpr (has_packed_flags<Segments>) {
+      constexpr index_t word_bits = 8 * sizeof(value_of<decltype(segments_.flags.words)>);
+      for (index_t word = lowest / word_bits; word <= (lowest + block - 1) / word_bits; ++word) {
+        found |= host::read(segments_.flags.words, word) != 0 ? 1 : 0;
+      }
+    } else {
+      for (index_t i = 0; i < block; ++i) found |= starts_segment(lowest + i) ? 1 : 0;
+    }
+    return found != 0;
+  }
+
+  bool is_edge(index_t position) { return starts_segment(Reverse ? items() - position : position); }
+
+  bool starts_segment(index_t higher) {
     if constexpr (has_flags<Segments>) {
       return host::flag_at(segments_.flags, higher);
     } else {
@@ -72,6 +103,8 @@ class cutter {
       return lower == higher;
     }
   }
+
+  static constexpr index_t block = 128;
 
   Segments segments_;
   index_t chunk_size_;

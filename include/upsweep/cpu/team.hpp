@@ -9,41 +9,40 @@
 #include <omp.h>
 #endif
 
-#include <upsweep/core/box.hpp>
+#include <upsweep/core/config.hpp>
 
 namespace upsweep::detail::host {
 
-/// A value that one task leaves for the next.
-template <class T>
-struct handover {
-  void pass(const T& result) {
-    value = result;
-    ready.store(true, std::memory_order_release);
-  }
+/// The items of one task. It stays in the second-level cache, along with the task before it.
+template <class Accumulator>
+inline constexpr index_t chunk_items = (index_t{128} << 10) / sizeof(Accumulator);
 
-  std::atomic<bool> ready{false};
-  box<T> value;
-};
+/// How many of the `offered` threads, or of OpenMP's for zero, are worth waking for these items.
+template <class Accumulator>
+int useful_threads([[maybe_unused]] index_t offered, [[maybe_unused]] index_t items) {
+#ifdef _OPENMP
+  // OpenMP ends the process when it cannot start a thread.
+  constexpr index_t most_threads = 1024;
+  const index_t wanted = lesser(items / (2 * chunk_items<Accumulator>), most_threads);
+  if (wanted > 1) {
+    return static_cast<int>(lesser<index_t>(wanted, offered > 0 ? offered : omp_get_max_threads()));
+  }
+#endif
+  return 1;
+}
 
 /// Threads that take numbered tasks in ascending order, so a task may wait for any earlier one.
 class team {
  public:
   explicit team(index_t tasks) : tasks_(tasks) {}
 
-  /// Runs `work` on up to `threads` threads, or OpenMP's default for zero, and rethrows the first
-  /// exception that any of them meets.
+  /// Runs `work` on up to `threads` threads, and rethrows the first exception that any meets.
   template <class Work>
-  void run([[maybe_unused]] index_t threads, Work work) {
-#ifdef _OPENMP
-    const index_t wanted = threads > 0 ? lesser(threads, most_threads) : omp_get_max_threads();
-    const int size = static_cast<int>(clamped<index_t>(tasks_, 1, wanted));
-#pragma omp parallel num_threads(size) if (size > 1)
-#endif
-    try {
-      work();
-    } catch (...) {
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
-    }
+  void run(int threads, Work work) {
+    if (threads == 1 || tasks_ <= 1) return work();
+    members_.store(0, std::memory_order_release);
+    fork(this, static_cast<int>(lesser<index_t>(threads, tasks_)), &work);
+    static_cast<void>(members_.load(std::memory_order_acquire));
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -55,21 +54,46 @@ class team {
 
   /// Waits for `flag`. False if the team failed first, since it may then never be set.
   bool await(const std::atomic<bool>& flag) const {
-    while (!flag.load(std::memory_order_acquire)) {
+    // A running thread sets it within microseconds. Any other needs this core.
+    constexpr int spins_before_yielding = 4000;
+    for (int spins = 0; !flag.load(std::memory_order_acquire);) {
       if (failed_.load(std::memory_order_relaxed)) return false;
-      std::this_thread::yield();
+      if (spins < spins_before_yielding) {
+        ++spins;
+      } else {
+        std::this_thread::yield();
+      }
     }
     return true;
   }
 
  private:
-  /// OpenMP ends the process when it cannot start a thread.
-  static constexpr index_t most_threads = 1024;
+  /// ThreadSanitizer cannot see the order that OpenMP gives, so `members_` states it again.
+  template <class Work>
+  [[gnu::no_sanitize_thread]] static void fork(team* self, [[maybe_unused]] int threads,
+                                               Work* work) {
+#ifdef _OPENMP
+#pragma omp parallel num_threads(threads)
+#endif
+    self->take_part(work);
+  }
+
+  template <class Work>
+  void take_part(Work* work) {
+    members_.fetch_add(1, std::memory_order_acquire);
+    try {
+      (*work)();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+    members_.fetch_sub(1, std::memory_order_release);
+  }
 
   index_t tasks_;
-  std::atomic<index_t> next_{0};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
+  std::atomic<int> members_{0};
+  alignas(64) std::atomic<index_t> next_{0};
 };
 
 }  // namespace upsweep::detail::host

@@ -16,7 +16,7 @@ endif()
 
 foreach(kind COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS LINK_LIBRARIES)
   get_target_property(leaked upsweep::upsweep INTERFACE_${kind})
-  if(leaked)
+  if(leaked AND NOT leaked MATCHES "^(UPSWEEP_SIMD|upsweep_simd|upsweep::detail_simd)$")
     message(FATAL_ERROR "upsweep::upsweep leaks ${kind}: ${leaked}")
   endif()
 endforeach()

@@ -1,0 +1,146 @@
+// Scans patches of columns with vectors.
+//
+// A patch goes through the outbox in tiles. There its rows are dense and in memory order, and a
+// leading row holds the running values from before the tile.
+#pragma once
+
+#include <upsweep/cpu/simd/outbox.hpp>
+
+namespace upsweep::detail::simd {
+
+template <class Job>
+class patch_scanner {
+  using item = typename Job::accumulator;
+  using op = typename Job::op_type;
+  using patch = host::patch;
+
+ public:
+  static bool suits(const column_lines& lines) {
+    return lines.height * lines.width >= slice_items<item>;
+  }
+
+  explicit patch_scanner(Job& job)
+      : job_(job),
+        loops_(best_kernels_for<Job>()),
+        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.width, true),
+        inputs_(job),
+        results_(loops_, simd::should_stream(job)) {}
+
+  const box<item>* scan_from_head(const patch part) {
+    const index_t rows_a_tile = host::chunk_items<item> / part.width;
+    const item* running = nullptr;
+    for (index_t done = 0; done < part.height; done += rows_a_tile) {
+      const patch tile = rows_of(part, done, lesser(rows_a_tile, part.height - done));
+      item* const lead = held_row(tile, -1);
+      if (done > 0) {
+        std::memmove(lead, running, part.width * sizeof(item));
+      } else {
+        for (index_t i = 0; i < part.width; ++i) lead[i] = simd::start_of(job_, part.line + i);
+      }
+      running = scan(tile);
+      for (index_t i = 0; Job::exclusive && !Job::has_init && done == 0 && i < part.width; ++i) {
+        lead[i] = number_identity<op, item>();
+      }
+      if constexpr (Job::has_out) post(tile, false);
+    }
+    return keep_totals(running, part.width);
+  }
+
+  /// A band is one tile.
+  const box<item>* scan_open(const patch band) {
+    item* const lead = held_row(band, -1);
+    for (index_t i = 0; i < band.width; ++i) lead[i] = neutral<op, item>();
+    return keep_totals(scan(band), band.width);
+  }
+
+  void finish_open(const patch band, const box<item>* carries) {
+    results_.set_carries(carries, band.width);
+    post(band, true);
+  }
+
+ private:
+  /// Up to here one kernel call takes many rows. Such rows are never cut into strips.
+  static constexpr index_t widest_narrow = 1024 / sizeof(item);
+  static_assert(widest_narrow <= host::widest_band<item>);
+
+  static patch rows_of(patch part, index_t first, index_t count) {
+    part.in_offset += first * part.in_step;
+    part.out_offset += first * part.out_step;
+    part.height = count;
+    return part;
+  }
+
+  /// Rows count in scan order, and the leading one is -1.
+  item* held_row(const patch& tile, index_t row) {
+    return results_.room() + (Job::reverse ? tile.height - 1 - row : row + 1) * tile.width;
+  }
+
+  /// Returns the last row of results.
+  const item* scan(const patch& tile) {
+    // By the layout's width and not the tile's, which can depend on the threads.
+    shape_.width <= widest_narrow ? scan_narrow(tile) : scan_wide(tile);
+    return held_row(tile, tile.height - 1);
+  }
+
+  void scan_narrow(const patch& tile) {
+    const index_t pitch = job_.lines.pitch;
+    const index_t rows_a_slice =
+        round_up<index_t>(divide_up(slice_items<item>, tile.width), shape_.rows);
+    for (index_t done = 0; done < tile.height; done += rows_a_slice) {
+      const index_t rows = lesser(rows_a_slice, tile.height - done);
+      const index_t lowest = Job::reverse ? done + rows - 1 : done;
+      const index_t offset = tile.in_offset + lowest * tile.in_step;
+      const index_t count = rows * tile.width;
+      const item* inputs = nullptr;
+      if (pitch == tile.width) {
+        inputs = inputs_.read_with_margin(offset, count, (tile.height - done - rows) * tile.width);
+      } else {
+        inputs = inputs_.gather(offset, tile.width, rows, pitch);
+      }
+      loops_.scan_columns(inputs, held_row(tile, lowest), count, shape_);
+      results_.send(count);
+    }
+  }
+
+  void scan_wide(const patch& tile) {
+    const index_t ahead =
+        divide_up<index_t>(prefetch_bytes, tile.width * sizeof(item)) * tile.in_step;
+    for (index_t row = 0; row < tile.height; ++row) {
+      const item* const earlier = held_row(tile, row - 1);
+      item* const out = held_row(tile, row);
+      for (index_t column = 0; column < tile.width; column += slice_items<item>) {
+        const index_t count = lesser(slice_items<item>, tile.width - column);
+        const index_t offset = tile.in_offset + row * tile.in_step + column;
+        inputs_.prefetch(offset, count, ahead);
+        loops_.combine(earlier + column, inputs_.read(offset, count), out + column, count, false);
+        results_.send(count);
+      }
+    }
+  }
+
+  void post(const patch& tile, bool is_carried) {
+    constexpr index_t lag = Job::exclusive ? 1 : 0;
+    const index_t together = job_.lines.out_pitch == tile.width ? tile.height : 1;
+    for (index_t done = 0; done < tile.height; done += together) {
+      const index_t lowest = Job::reverse ? done + together - 1 : done;
+      results_.post(held_row(tile, lowest - lag),
+                    job_.out + tile.out_offset + lowest * tile.out_step, together * tile.width,
+                    is_carried);
+    }
+    results_.close();
+  }
+
+  const box<item>* keep_totals(const item* last_row, index_t width) {
+    totals_.assign(last_row, last_row + width);
+    return totals_.data();
+  }
+
+  Job& job_;
+  const kernels_for<Job>& loops_;
+  const packing shape_;
+  intake<Job> inputs_;
+  outbox<item, kernels_for<Job>> results_;
+  std::vector<box<item>> totals_;
+};
+
+}  // namespace upsweep::detail::simd

@@ -1,0 +1,123 @@
+// Scans the long pieces of a chunk with vectors, and leaves the short ones to the generic loop.
+#pragma once
+
+#include <upsweep/cpu/piece_scanner.hpp>
+#include <upsweep/cpu/simd/outbox.hpp>
+
+namespace upsweep::detail::simd {
+
+template <class Job>
+class piece_scanner {
+  using item = typename Job::accumulator;
+  using op = typename Job::op_type;
+  using piece = host::piece;
+
+ public:
+  explicit piece_scanner(Job& job)
+      : job_(job),
+        loops_(best_kernels_for<Job>()),
+        short_pieces_(job),
+        inputs_(job),
+        results_(loops_, simd::should_stream(job)) {}
+
+  item scan_from_head(const piece fresh) {
+    if (is_short(fresh)) return short_pieces_.scan_from_head(fresh);
+    const item start = simd::start_of(job_, fresh.line);
+    if constexpr (!Job::has_out) {
+      return reduce(fresh, start);
+    } else {
+      item total{};
+      // An exclusive scan in place would overwrite each input before reading it.
+      if (results_.streams() || (Job::exclusive && static_cast<const void*>(job_.in) == job_.out)) {
+        item* const held = take_room(fresh);
+        total = scan(fresh, start, held, false);
+        post(fresh, held, false);
+      } else {
+        total = scan(fresh, start, shifted_out(fresh), Job::exclusive);
+      }
+      if constexpr (Job::exclusive) {
+        job_.out[fresh.out_offset] = Job::has_init ? start : number_identity<op, item>();
+      }
+      return total;
+    }
+  }
+
+  item scan_open(const piece open) {
+    if (is_short(open)) return short_pieces_.scan_open(open);
+    if constexpr (Job::has_out) {
+      held_open_ = take_room(open);
+      return scan(open, neutral<op, item>(), held_open_, false);
+    } else {
+      return reduce(open, neutral<op, item>());
+    }
+  }
+
+  void finish_open(const piece open, const box<item> carry) {
+    if (is_short(open)) return short_pieces_.finish_open(open, *carry);
+    if constexpr (Job::exclusive) job_.out[open.out_offset] = *carry;
+    results_.set_carries(&carry, 1);
+    post(open, held_open_, true);
+  }
+
+  void end_chunk() {
+    results_.close();
+    room_taken_ = 0;
+  }
+
+ private:
+  static constexpr index_t lag = Job::exclusive ? 1 : 0;
+
+  static bool is_short(const piece& part) { return part.count < 64; }
+
+  /// Calls `use(inputs, done, count)` for each slice, in scan order.
+  template <class Use>
+  void for_each_slice(const piece& part, Use use) {
+    const index_t step = inputs_.converts || results_.streams() ? slice_items<item> : part.count;
+    for (index_t done = 0; done < part.count; done += step) {
+      const index_t count = lesser(step, part.count - done);
+      const index_t offset = lowest_offset<Job::reverse>(part.in_offset, done, count);
+      use(inputs_.read(offset, count), done, count);
+    }
+  }
+
+  item reduce(const piece& part, item running) {
+    for_each_slice(part, [&](const item* inputs, index_t /*done*/, index_t count) {
+      loops_.reduce(inputs, count, Job::reverse, &running);
+    });
+    return running;
+  }
+
+  item scan(const piece& part, item running, item* out, bool drops_last) {
+    const index_t stored = part.count - (drops_last ? 1 : 0);
+    for_each_slice(part, [&](const item* inputs, index_t done, index_t count) {
+      const index_t kept = lesser(count, stored - done);
+      loops_.scan(inputs, out + (Job::reverse ? stored - done - kept : done), count, Job::reverse,
+                  kept < count, &running);
+      results_.send(count);
+    });
+    return running;
+  }
+
+  /// The lowest of the outputs that take an inclusive result.
+  item* shifted_out(const piece& part) const {
+    return job_.out + lowest_offset<Job::reverse>(part.out_offset, lag, part.count - lag);
+  }
+
+  void post(const piece& part, const item* held, bool is_carried) {
+    results_.post(held + (Job::reverse ? lag : 0), shifted_out(part), part.count - lag, is_carried);
+  }
+
+  item* take_room(const piece& part) {
+    return results_.room() + std::exchange(room_taken_, room_taken_ + part.count);
+  }
+
+  Job& job_;
+  const kernels_for<Job>& loops_;
+  host::piece_scanner<Job> short_pieces_;
+  intake<Job> inputs_;
+  outbox<item, kernels_for<Job>> results_;
+  index_t room_taken_ = 0;
+  item* held_open_ = nullptr;
+};
+
+}  // namespace upsweep::detail::simd

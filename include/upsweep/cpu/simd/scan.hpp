@@ -1,0 +1,35 @@
+// Picks the vector form of a job. The choice goes by types and layout, and never by the verb, the
+// totals or the threads, so the exclusive and inclusive sums of the same items agree.
+#pragma once
+
+#include <upsweep/cpu/chunked_scan.hpp>
+#include <upsweep/cpu/simd/narrow_rows.hpp>
+#include <upsweep/cpu/simd/patch_scanner.hpp>
+#include <upsweep/cpu/simd/piece_scanner.hpp>
+
+namespace upsweep::detail::simd {
+
+/// False if the job is for the generic loops.
+template <class Job>
+bool try_scan([[maybe_unused]] Job& job, [[maybe_unused]] index_t threads) {
+  using lines = typename Job::lines_type;
+  if constexpr (!has_kernels<Job>) {
+    return false;
+  } else if constexpr (has_columns<lines>) {
+    if (best_kernels() == nullptr || !patch_scanner<Job>::suits(job.lines)) return false;
+    host::column_scan<patch_scanner<Job>, Job>(job, threads).run();
+    return true;
+  } else {
+    if (best_kernels() == nullptr) return false;
+    if constexpr (std::is_same_v<lines, many_lines> && !Job::has_init_per_line) {
+      if (narrow_rows<Job>::suits(job.lines)) {
+        narrow_rows<Job>::run(job, threads);
+        return true;
+      }
+    }
+    host::chunked_scan<piece_scanner<Job>, Job>(job).run(threads);
+    return true;
+  }
+}
+
+}  // namespace upsweep::detail::simd

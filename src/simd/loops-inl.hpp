@@ -1,0 +1,216 @@
+// The kernels that kernels.hpp declares. Items are touched only by vector accesses and memcpy, so
+// the caller's type need not be T itself.
+
+// Highway includes this once for each instruction set.
+#if defined(UPSWEEP_SIMD_LOOPS) == defined(HWY_TARGET_TOGGLE)
+#ifdef UPSWEEP_SIMD_LOOPS
+#undef UPSWEEP_SIMD_LOOPS
+#else
+#define UPSWEEP_SIMD_LOOPS
+#endif
+
+#include <upsweep/cpu/simd/kernels.hpp>
+
+#include "network-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::detail::simd::HWY_NAMESPACE {
+
+/// An array, by positions in scan order.
+template <class T>
+class run {
+ public:
+  HWY_INLINE run(const void* lowest, index_t count, bool reverse)
+      : start_(static_cast<T*>(const_cast<void*>(lowest)) + (reverse ? count : 0)),
+        direction_(reverse ? -1 : 1) {}
+
+  HWY_INLINE vector<T> load(index_t position) const {
+    return hn::LoadU(tag{}, at(position, lanes));
+  }
+  /// As `load`, and asks for what comes later. The hardware would start afresh on each page.
+  HWY_INLINE vector<T> load_ahead(index_t position) const {
+    prefetch(at(position, lanes), direction_ * prefetch_bytes);
+    return load(position);
+  }
+  HWY_INLINE void store(index_t position, vector<T> v) const {
+    hn::StoreU(v, tag{}, at(position, lanes));
+  }
+
+  /// The other lanes are zero.
+  HWY_INLINE vector<T> load_first(index_t position, index_t count) const {
+    HWY_ALIGN T items[lanes] = {};
+    std::memcpy(items + first_lane(count), at(position, count), count * sizeof(T));
+    return hn::Load(tag{}, items);
+  }
+
+  /// Stores the `count` lanes that follow `skipped` others.
+  HWY_INLINE void store_some(index_t position, index_t count, vector<T> v,
+                             index_t skipped = 0) const {
+    HWY_ALIGN T items[lanes];
+    hn::Store(v, tag{}, items);
+    std::memcpy(at(position, count), items + first_lane(count) + direction_ * skipped,
+                count * sizeof(T));
+  }
+
+ private:
+  using tag = hn::ScalableTag<T>;
+  static constexpr index_t lanes = lanes_of<T>;
+
+  HWY_INLINE T* at(index_t position, index_t count) const {
+    return start_ + direction_ * position - (direction_ < 0 ? count : 0);
+  }
+  HWY_INLINE index_t first_lane(index_t count) const { return direction_ < 0 ? lanes - count : 0; }
+
+  T* start_;
+  index_t direction_;
+};
+
+template <class T, class Op>
+struct loops {
+  using tag = hn::ScalableTag<T>;
+  static constexpr index_t lanes = lanes_of<T>;
+
+  static void scan(const void* in, void* out, index_t count, bool reverse, bool drops_last,
+                   void* running) {
+    const line_network<T, Op> network(reverse);
+    const index_t stored = count - (drops_last ? 1 : 0);
+    const run<T> inputs(in, count, reverse);
+    const run<T> results(out, stored, reverse);
+    vector<T> carry = broadcast(running);
+    index_t i = 0;
+#pragma GCC unroll 2
+    for (; i + lanes <= stored; i += lanes)
+      results.store(i, network.scan(inputs.load_ahead(i), carry));
+    if (i < count) {
+      carry = network.scan(inputs.load_first(i, count - i), carry);
+      results.store_some(i, stored - i, carry);
+    }
+    keep(running, carry, reverse, (count - 1) % lanes);
+  }
+
+  static void reduce(const void* in, index_t count, bool reverse, void* running) {
+    const line_network<T, Op> network(reverse);
+    const run<T> inputs(in, count, reverse);
+    vector<T> carry = broadcast(running);
+    for (index_t i = 0; i + lanes <= count;) {
+      vector<T> items = inputs.load(i);
+      // Only integers give the same total in any order.
+      for (i += lanes; std::is_integral_v<T> && i + lanes <= count; i += lanes) {
+        items = apply<Op>(items, inputs.load(i));
+      }
+      network.scan(items, carry);
+    }
+    if (const index_t rest = count % lanes; rest > 0) {
+      carry = network.scan(inputs.load_first(count - rest, rest), carry);
+    }
+    keep(running, carry, reverse, (count - 1) % lanes);
+  }
+
+  /// A row's last vector takes in items of the next, but only in lanes that are later overwritten.
+  static void scan_rows(const void* in, void* out, index_t count, const packing& shape) {
+    const run<T> inputs(in, count, shape.reverse);
+    const run<T> results(out, count, shape.reverse);
+    const index_t width = shape.width;
+    if (shape.rows > 1) return scan_packed<false>(inputs, results, count, shape);
+    const line_network<T, Op> network(shape.reverse);
+    const vector<T> start = hn::Set(tag{}, neutral<Op, T>());
+    for (index_t head = 0; head < count; head += width) {
+      vector<T> carry = start;
+      for (index_t i = head; i < head + width; i += lanes) {
+        results.store(i, network.scan(inputs.load_ahead(i), carry));
+      }
+    }
+  }
+
+  static void scan_columns(const void* in, void* out, index_t count, const packing& shape) {
+    const run<T> inputs(in, count, shape.reverse);
+    const run<T> results(out, count, shape.reverse);
+    const index_t width = shape.width;
+    if (shape.rows > 1) return scan_packed<true>(inputs, results, count, shape);
+    for (index_t next = 0; next < width; next += lanes) {
+      // The last vector of a row steps back, and so repeats some results.
+      const index_t column = clamped<index_t>(width - lanes, 0, next);
+      vector<T> running = results.load(column - width);
+      for (index_t i = column; i < count; i += width) {
+        running = apply<Op>(running, inputs.load_ahead(i));
+        results.store(i, running);
+      }
+    }
+  }
+
+  static void combine(const void* earlier, const void* later, void* out, index_t count,
+                      bool streams) {
+    const run<T> lefts(earlier, count, false);
+    const run<T> rights(later, count, false);
+    if (count < lanes) {
+      vector<T> few = rights.load_first(0, count);
+      if (earlier != nullptr) few = apply<Op>(lefts.load_first(0, count), few);
+      run<T>(out, count, false).store_some(0, count, few);
+    } else if (earlier == nullptr) {
+      write_each(out, count, streams, [=](index_t i) HWY_ATTR { return rights.load(i); });
+    } else {
+      write_each(out, count, streams,
+                 [=](index_t i) HWY_ATTR { return apply<Op>(lefts.load(i), rights.load(i)); });
+    }
+  }
+
+ private:
+  /// `count` is at least a vector. No cache line is written in both ways, which would be slow.
+  template <class VectorAt>
+  static HWY_INLINE void write_each(void* out, index_t count, bool streams, VectorAt vector_at) {
+    constexpr index_t line = cache_line_bytes / sizeof(T);
+    const run<T> results(out, count, false);
+    const auto to_line =
+        static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(out) % cache_line_bytes / sizeof(T));
+    const index_t begin = streams ? lesser(to_line, count) : count;
+    const index_t end = count - (count - begin) % line;
+#pragma GCC unroll 4
+    for (index_t i = begin; i < end; i += lanes) {
+      hn::Stream(vector_at(i), tag{}, static_cast<T*>(out) + i);
+    }
+    for (index_t i = 0, stop = begin; i < count; i = greater(end, stop), stop = count) {
+#pragma GCC unroll 2
+      for (; i + lanes <= stop; i += lanes) results.store(i, vector_at(i));
+      const index_t from = lesser(i, count - lanes);
+      if (i < stop) results.store_some(i, stop - i, vector_at(from), i - from);
+    }
+  }
+
+  template <bool Columns>
+  static HWY_INLINE void scan_packed(const run<T> inputs, const run<T> results, index_t count,
+                                     const packing& shape) {
+    if constexpr (sizeof(T) >= 4) {
+      constexpr int most_levels = __builtin_ctz(lanes);
+      const index_t items = shape.rows * shape.width;
+      const int levels = shape.levels;
+      step<T, Op> steps[most_levels];
+      for (int i = 0; i < most_levels; ++i) steps[i] = step<T, Op>(shape.level[i]);
+      const step<T, Op> last(shape.last);
+      vector<T> running = Columns ? last.sources(results.load(-items)) : hn::Zero(tag{});
+      for (index_t i = 0; i < count; i += items) {
+        vector<T> own = inputs.load_ahead(i);
+#pragma GCC unroll 4
+        for (int level = 0; level < most_levels; ++level) {
+          if (level < levels) own = steps[level].combine(own);
+        }
+        results.store(i, Columns ? apply<Op>(running, own) : own);
+        if constexpr (Columns) running = apply<Op>(running, last.sources(own));
+      }
+    }
+  }
+
+  static HWY_INLINE vector<T> broadcast(const void* value) {
+    T item;
+    std::memcpy(&item, value, sizeof item);
+    return hn::Set(tag{}, item);
+  }
+
+  static HWY_INLINE void keep(void* value, vector<T> v, bool reverse, index_t position) {
+    run<T>(value, 1, reverse).store_some(0, 1, v, position);
+  }
+};
+
+}  // namespace upsweep::detail::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
