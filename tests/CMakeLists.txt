@@ -15,7 +15,7 @@ function(upsweep_add_tests name)
   target_link_libraries(${name}_tests PRIVATE ${arg_LINK} upsweep::upsweep upsweep_warnings
                                               GTest::gtest_main)
   gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 60)
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
 # Most of a test file's compile time goes on headers and kernels that others have too. So where
@@ -63,6 +63,7 @@ foreach(way installed archive fetched)
 endforeach()
 
 add_subdirectory(compile_errors)
+add_subdirectory(cpu)
 add_subdirectory(docs)
 add_subdirectory(host_simt)
 add_subdirectory(planted)

@@ -40,9 +40,9 @@ class team {
   template <class Work>
   void run(int threads, Work work) {
     if (threads == 1 || tasks_ <= 1) return work();
-    members_.store(0, std::memory_order_release);
+    forks_.fetch_add(1, std::memory_order_release);
     fork(this, static_cast<int>(lesser<index_t>(threads, tasks_)), &work);
-    static_cast<void>(members_.load(std::memory_order_acquire));
+    static_cast<void>(joins_.load(std::memory_order_acquire));
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -68,7 +68,7 @@ class team {
   }
 
  private:
-  /// ThreadSanitizer cannot see the order that OpenMP gives, so `members_` states it again.
+  /// ThreadSanitizer cannot see the order that OpenMP gives, so two counters state it again.
   template <class Work>
   [[gnu::no_sanitize_thread]] static void fork(team* self, [[maybe_unused]] int threads,
                                                Work* work) {
@@ -80,19 +80,22 @@ class team {
 
   template <class Work>
   void take_part(Work* work) {
-    members_.fetch_add(1, std::memory_order_acquire);
+    static_cast<void>(forks_.load(std::memory_order_acquire));
     try {
       (*work)();
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
-    members_.fetch_sub(1, std::memory_order_release);
+    joins_.fetch_add(1, std::memory_order_release);
   }
+
+  /// Static, or their own construction would come before them with no order.
+  static inline std::atomic<unsigned> forks_{0};
+  static inline std::atomic<unsigned> joins_{0};
 
   index_t tasks_;
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
-  std::atomic<int> members_{0};
   alignas(64) std::atomic<index_t> next_{0};
 };
 

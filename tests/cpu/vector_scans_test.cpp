@@ -1,0 +1,124 @@
+// Public calls at the sizes where the vector path changes its method.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "instruction_sets.hpp"
+#include "support/float_sums.hpp"
+#include "support/layout_recipe.hpp"
+
+namespace test {
+namespace {
+
+using upsweep::columns;
+using upsweep::rows;
+using upsweep::detail::host::chunk_items;
+
+using VectorScans = WithInstructionSet;
+INSTANTIATE_TEST_SUITE_P(, VectorScans, ::testing::Values(TEST_VECTOR_SETS, no_vectors),
+                         name_of_set);
+
+template <class Layout, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
+void check_matrix(const Layout& shape, random_bits& bits) {
+  SCOPED_TRACE(std::to_string(shape.height) + " x " + std::to_string(shape.width));
+  site on{2};
+  layout_recipe<Features, matrix_lines<Layout>, In, Op, Out>::check(on, matrix_lines(shape), bits);
+}
+
+/// Widths on both sides of a vector, a slice, a band and a strip, over a few chunks.
+template <class Layout, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
+void check_matrices() {
+  random_bits bits(Features);
+  constexpr std::int64_t chunk = chunk_items<Out>;
+  for (const std::int64_t edge : {std::int64_t{2}, std::int64_t{7}, chunk / 2048, chunk / 128,
+                                  chunk / 32, chunk / 16, chunk / 8}) {
+    for (const std::int64_t width : {edge, edge + 1}) {
+      const auto pitch = [&] { return width + (bits() % 3 == 0 ? below(9, bits) : 0); };
+      const Layout shape{(chunk + below(2 * chunk, bits)) / width, width, pitch(), pitch()};
+      check_matrix<Layout, Features, In, Op, Out>(shape, bits);
+    }
+  }
+}
+
+TEST_P(VectorScans, Rows) {
+  check_matrices<rows, exclusive | with_totals, float>();
+  check_matrices<rows, exclusive | reversed | with_init | with_totals, std::int64_t>();
+  check_matrices<rows, reduces | with_init, std::int8_t, upsweep::plus, double>();
+  check_matrices<rows, reversed, std::int16_t>();
+}
+
+TEST_P(VectorScans, Columns) {
+  check_matrices<columns, exclusive | with_totals, double, upsweep::maximum>();
+  check_matrices<columns, exclusive | reversed | with_inits | with_totals, float>();
+  check_matrices<columns, reduces, std::int8_t, upsweep::plus, double>();
+  check_matrices<columns, reversed, std::int16_t>();
+}
+
+TEST_P(VectorScans, LargeOutputsAreStreamed) {
+  random_bits bits(1);
+  constexpr std::int64_t n = upsweep::detail::simd::least_streamed_bytes / 8;
+  for (const rows& shape : {rows{n / 101 + 1, 101}, rows{n / 9001 + 1, 9001, 9001, 9004}}) {
+    check_matrix<rows, exclusive | reversed | with_init | with_totals, std::int64_t>(shape, bits);
+  }
+  for (const columns& shape : {columns{n / 101 + 1, 101}, columns{n / 9001 + 1, 9001, 9004}}) {
+    check_matrix<columns, exclusive | with_totals, double, upsweep::maximum>(shape, bits);
+  }
+}
+
+TEST_P(VectorScans, FloatSumsAgreeWhateverTheThreads) {
+  random_bits bits(2);
+  constexpr std::int64_t n = 6 * chunk_items<float> + 777;
+  const std::vector<float> items = weights(n, bits);
+  const auto check = [&](auto shape, auto... options) {
+    constexpr bool by_row = std::is_same_v<decltype(shape), rows>;
+    SCOPED_TRACE(std::to_string(shape.width) + (by_row ? " wide" : " columns"));
+    paired_sums sums{items, items, items};
+    std::vector<float> totals(by_row ? shape.height : shape.width);
+    upsweep::exclusive_scan(upsweep::cpu{2}, sums.before.data(), sums.before.data(), shape,
+                            upsweep::totals(totals.data()), options...);
+    upsweep::inclusive_scan(upsweep::cpu{1}, items.data(), sums.through.data(), shape, options...);
+    for (std::size_t line = 0; line < totals.size(); ++line) {
+      ASSERT_TRUE(sums.agree(line * (by_row ? shape.width : 1), by_row ? shape.width : shape.height,
+                             sizeof...(options) > 0, totals[line], by_row ? 1 : shape.width));
+    }
+    std::vector<float> again = items;
+    upsweep::inclusive_scan(upsweep::cpu{3}, again.data(), again.data(), shape, options...);
+    EXPECT_TRUE(same_bits(again, sums.through));
+  };
+  for (const std::int64_t width : {3, 13, 256, 257, 1025, 2049, 70001}) {
+    check(rows{n / width, width});
+    check(columns{n / width, width}, upsweep::reverse, upsweep::init(0.7F));
+  }
+  check(rows{1, n});
+}
+
+/// The sanitizers do not see into the compiled kernels, so here a stray access faults.
+TEST_P(VectorScans, TouchNothingPastEitherEnd) {
+  const std::int64_t page = sysconf(_SC_PAGESIZE) / sizeof(int);
+  const std::int64_t room = 2 * chunk_items<int>;
+  const std::size_t bytes = (room + 2 * page) * sizeof(int);
+  void* const mapped = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(mapped, MAP_FAILED);
+  int* const first = static_cast<int*>(mapped) + page;
+  ASSERT_EQ(mprotect(first, room * sizeof(int), PROT_READ | PROT_WRITE), 0);
+
+  const auto check = [&](auto shape, std::int64_t length) {
+    const std::int64_t n = shape.height * shape.width;
+    std::fill_n(first, room, 1);
+    upsweep::inclusive_scan(upsweep::cpu{}, first + room - n, first + room - n, shape);
+    EXPECT_EQ(first[room - 1], length);
+    std::fill_n(first, room, 1);
+    upsweep::inclusive_scan(upsweep::cpu{}, first, first, shape, upsweep::reverse);
+    EXPECT_EQ(first[0], length);
+  };
+  for (const std::int64_t width : {1, 2, 3, 5, 9, 17, 255, 511, 1023, 4099}) {
+    for (const std::int64_t height : {std::int64_t{1}, 1030 / width + 1, room / width}) {
+      check(rows{height, width}, width);
+      check(columns{height, width}, height);
+    }
+  }
+  munmap(mapped, bytes);
+}
+
+}  // namespace
+}  // namespace test
