@@ -3,7 +3,7 @@ project(upsweep VERSION 0.1.0 DESCRIPTION "Prefix scans at the speed of a copy" 
 
 option(UPSWEEP_TESTS "Build the tests" OFF)
 option(UPSWEEP_EXAMPLES "Build the examples" OFF)
-option(UPSWEEP_BENCH "Build the benchmark, which needs nvcc" OFF)
+option(UPSWEEP_BENCH "Build the benchmarks" OFF)
 option(UPSWEEP_CUDPP "Build upsweep::cudpp, which needs nvcc" OFF)
 option(UPSWEEP_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 

@@ -3,12 +3,14 @@
 CMAKE = $(firstword $(wildcard build/cmake/bin/cmake) cmake)
 CTEST = $(firstword $(wildcard build/cmake/bin/ctest) ctest)
 JOBS ?= $(shell nproc)
+RANKS ?= 1
 
 # Passed through the environment, so that any character in them is safe.
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test bench chart lint compilers googletest highway tbb mpi tools
+.PHONY: demo test bench bench-cpu bench-gpu bench-mpi chart lint
+.PHONY: compilers googletest highway tbb mpi tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers highway
@@ -21,10 +23,24 @@ test: compilers googletest highway mpi
 	$(CMAKE) --build build/test --parallel $(JOBS)
 	$(CTEST) --preset test --parallel $(JOBS)
 
-bench: compilers highway tbb mpi
+bench: bench-cpu
+	@if nvidia-smi --list-gpus >/dev/null 2>&1; then $(MAKE) --no-print-directory bench-gpu; \
+	else echo "There is no GPU, so only the CPU was timed."; fi
+
+bench-cpu: compilers highway tbb
+	$(CMAKE) --preset bench
+	$(CMAKE) --build build/bench --parallel $(JOBS) --target upsweep_cpu_bench
+	build/bench/bench/cpu/upsweep_cpu_bench build/bench/cpu.json "$$BENCH_CASES"
+
+bench-gpu: compilers
 	$(CMAKE) --preset bench -DUPSWEEP_CCCL="$(abspath $(CCCL))"
-	$(CMAKE) --build build/bench --parallel $(JOBS)
+	$(CMAKE) --build build/bench --parallel $(JOBS) --target upsweep_bench upsweep_tune
 	build/bench/bench/upsweep_bench build/bench/results.json "$$BENCH_CASES"
+
+bench-mpi: compilers mpi
+	$(CMAKE) --preset bench
+	$(CMAKE) --build build/bench --parallel $(JOBS) --target upsweep_mpi_bench
+	mpiexec -n $(RANKS) build/bench/bench/upsweep_mpi_bench
 
 chart: tools
 	build/tools/bin/python bench/report.py docs $(sort $(wildcard docs/results/h200-*.json))

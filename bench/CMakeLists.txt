@@ -1,3 +1,8 @@
+add_subdirectory(cpu)
+if(NOT CMAKE_CUDA_COMPILER)
+  return()
+endif()
+
 set(UPSWEEP_CCCL "" CACHE PATH "A CCCL checkout or include folder to benchmark against")
 
 # Apart from the cases, so that a change to Upsweep does not recompile CUB.

@@ -16,9 +16,8 @@ if(CMAKE_CUDA_COMPILER)
     # So that its installation is tested too.
     set(UPSWEEP_CUDPP ON)
   endif()
-elseif(UPSWEEP_BENCH OR UPSWEEP_CUDPP)
-  message(FATAL_ERROR
-          "The benchmark and upsweep::cudpp need nvcc. Put it on PATH, or name it in CUDACXX.")
+elseif(UPSWEEP_CUDPP)
+  message(FATAL_ERROR "upsweep::cudpp needs nvcc. Put it on PATH, or name it in CUDACXX.")
 else()
   message(STATUS "nvcc was not found, so only the CPU parts are built")
 endif()

@@ -27,8 +27,11 @@ inline std::string name_of_set(const ::testing::TestParamInfo<std::int64_t>& set
 
 #if HWY_ARCH_X86
 #define TEST_VECTOR_SETS HWY_AVX3, HWY_AVX2
+#define TEST_EVERY_SET TEST_VECTOR_SETS, no_vectors
 #else
+// No 64-bit Arm core is without vectors.
 #define TEST_VECTOR_SETS HWY_NEON
+#define TEST_EVERY_SET TEST_VECTOR_SETS
 #endif
 
 }  // namespace test

@@ -15,8 +15,7 @@ using upsweep::rows;
 using upsweep::detail::host::chunk_items;
 
 using VectorScans = WithInstructionSet;
-INSTANTIATE_TEST_SUITE_P(, VectorScans, ::testing::Values(TEST_VECTOR_SETS, no_vectors),
-                         name_of_set);
+INSTANTIATE_TEST_SUITE_P(, VectorScans, ::testing::Values(TEST_EVERY_SET), name_of_set);
 
 template <class Layout, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
 void check_matrix(const Layout& shape, random_bits& bits) {

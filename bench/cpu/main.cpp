@@ -1,0 +1,140 @@
+// Times the CPU scans beside their peers, prints a table, and writes the figures as JSON.
+//
+//   upsweep_cpu_bench RESULTS.json [PATTERN]     PATTERN is a regular expression on "cpu/name".
+
+#include <cstdio>
+#include <fstream>
+#include <regex>
+#include <sstream>
+
+#include "trial.hpp"
+
+namespace bench {
+namespace {
+
+struct cpu_case {
+  std::string name;
+  /// In percent of the copy's rate, or where it is over 100 of the better scan's. 0 is none.
+  int floor;
+  std::function<rates()> measure;
+};
+
+using u32 = std::uint32_t;
+constexpr std::int64_t large = 1 << 26;
+
+std::int64_t previous(std::int64_t i) { return i - 1; }
+
+template <class T>
+void add_one_line(std::vector<cpu_case>& cases, const std::string& type) {
+  cases.push_back(
+      {type + " 4096 items", 300, [] { return trial<T>(4096, previous).beside_every_peer(); }});
+  cases.push_back(
+      {type + " 2^26 items", 90, [] { return trial<T>(large, previous).beside_every_peer(); }});
+}
+
+/// As many bytes as the other large cases.
+template <class T>
+rates sum_of_type() {
+  const std::int64_t n = large * 4 / sizeof(T);
+  return trial<T>(n, previous).beside_copy(0, n);
+}
+
+rates reverse_sum() {
+  const auto follows = [](std::int64_t i) { return i + 1 < large ? i + 1 : -1; };
+  return trial<float>(large, follows).beside_copy(0, large, upsweep::reverse);
+}
+
+rates rows_of(std::int64_t width) {
+  const auto follows = [=](std::int64_t i) { return i % width > 0 ? i - 1 : -1; };
+  return trial<float>(large / width * width, follows)
+      .beside_copy(0, upsweep::rows{large / width, width});
+}
+
+rates along(upsweep::axis shape) {
+  const std::int64_t slab = shape.length * shape.inner;
+  const auto follows = [=](std::int64_t i) {
+    return i % slab < shape.inner ? -1 : i - shape.inner;
+  };
+  return trial<float>(shape.outer * slab, follows).beside_copy(0, shape);
+}
+
+rates segments_of(int mean_length, bool by_offsets) {
+  std::mt19937 bits(2);
+  std::vector<std::uint8_t> flags(large);
+  std::vector<int> offsets;
+  for (int i = 0; i < large; ++i) {
+    flags[i] = i == 0 || bits() % mean_length == 0 ? 1 : 0;
+    if (flags[i] != 0) offsets.push_back(i);
+  }
+  offsets.push_back(large);
+  trial<float> sums(large, [&](std::int64_t i) { return flags[i] != 0 ? -1 : i - 1; });
+  if (!by_offsets) return sums.beside_copy(large, upsweep::by_flags(large, flags.data()));
+  return sums.beside_copy(offsets.size() * sizeof(int),
+                          upsweep::by_offsets(large, offsets.data(), offsets.size() - 1));
+}
+
+std::vector<cpu_case> all_cases() {
+  std::vector<cpu_case> cases;
+  add_one_line<u32>(cases, "u32");
+  add_one_line<float>(cases, "f32");
+  cases.push_back({"f32 reverse", 0, reverse_sum});
+  cases.push_back({"u8", 0, sum_of_type<std::uint8_t>});
+  cases.push_back({"i16", 0, sum_of_type<std::int16_t>});
+  cases.push_back({"u64", 0, sum_of_type<std::uint64_t>});
+  cases.push_back({"f64", 0, sum_of_type<double>});
+  for (const int width : {3, 4, 32, 100, 1000, 4096, 50257, 1 << 20}) {
+    cases.push_back({"rows of " + std::to_string(width), 80, [=] { return rows_of(width); }});
+  }
+  for (const int width : {3, 64, 1000, 8192, 1 << 20}) {
+    cases.push_back(
+        {std::to_string(width) + " columns", 80, [=] { return along({1, large / width, width}); }});
+  }
+  cases.push_back({"middle of 8 x 4096 x 2048", 80, [] { return along({8, 4096, 2048}); }});
+  for (const int mean : {16, 10000}) {
+    const std::string lengths = ", mean " + std::to_string(mean);
+    cases.push_back({"offsets" + lengths, 0, [=] { return segments_of(mean, true); }});
+    cases.push_back({"flags" + lengths, 0, [=] { return segments_of(mean, false); }});
+  }
+  return cases;
+}
+
+void run_all(const std::string& json_path, const std::regex& pattern) {
+  std::printf("%d CPU threads%s. Billions of items a second.\n", omp_get_max_threads(),
+              has_tbb() ? "" : ", and no oneTBB");
+  std::printf("%-30s %8s %8s %8s %8s %8s %6s\n", "", "Upsweep", "memcpy", "std", "oneTBB",
+              "percent", "floor");
+  std::ostringstream json;
+  json.precision(4);
+  json << "{\n  \"threads\": " << omp_get_max_threads() << ",\n  \"cases\": [";
+  const char* separator = "\n";
+  for (const cpu_case& what : all_cases()) {
+    if (!std::regex_search("cpu/" + what.name, pattern)) continue;
+    const rates rate = what.measure();
+    const double percent =
+        100 * rate.upsweep / (what.floor > 100 ? std::max(rate.serial, rate.parallel) : rate.copy);
+    std::printf("cpu/%-26s %8.2f %8.2f %8.2f %8.2f %8.1f %6d%s\n", what.name.c_str(), rate.upsweep,
+                rate.copy, rate.serial, rate.parallel, percent, what.floor,
+                percent < what.floor ? "  under the floor" : "");
+    std::fflush(stdout);
+    json << std::exchange(separator, ",\n") << R"(    {"name": ")" << what.name << R"(", "floor": )"
+         << what.floor << R"(, "upsweep": )" << rate.upsweep << R"(, "copy": )" << rate.copy
+         << R"(, "serial": )" << rate.serial << R"(, "parallel": )" << rate.parallel << "}";
+  }
+  if (!(std::ofstream(json_path) << json.str() << "\n  ]\n}\n" << std::flush)) {
+    throw std::runtime_error("cannot write " + json_path);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (argc < 2 || argc > 3) {
+    throw std::runtime_error("usage: upsweep_cpu_bench RESULTS.json [PATTERN]");
+  }
+  bench::run_all(argv[1], std::regex(argc > 2 ? argv[2] : ""));
+  return 0;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}
