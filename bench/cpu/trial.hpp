@@ -65,32 +65,42 @@ class trial {
   /// `other_bytes` are those of flags, which the copy makes up for.
   template <class... Arguments>
   rates beside_copy(std::size_t other_bytes, Arguments... arguments) {
-    const action scan = [&] {
-      upsweep::inclusive_scan(upsweep::cpu{}, in_.data(), out_.data(), arguments...);
-    };
     const std::size_t bytes = in_.size() * sizeof(T);
-    const int threads = upsweep::detail::host::useful_threads<T>(0, in_.size());
-    const action copy = [&] { copy_bytes(in_.data(), out_.data(), bytes, threads); };
-    verify("Upsweep", scan);
-    const std::vector<double> both = median_rates(in_.size(), {scan, copy});
+    const std::vector<double> both =
+        median_rates(in_.size(), {verified_scan(arguments...), copy()});
     return {both[0], both[1] * static_cast<double>(2 * bytes) /
                          static_cast<double>(2 * bytes + other_bytes)};
   }
 
-  /// For one line. OpenMP's and oneTBB's idle threads spin, so the two do not take turns.
+  /// For one line. OpenMP's and oneTBB's idle threads spin, so oneTBB is timed on its own.
   rates beside_every_peer() {
-    rates result = beside_copy(0, in_.size());
-    const auto rate_of = [&](const char* name, auto peer) {
-      const action run = [&] { peer(in_.data(), out_.data(), in_.size()); };
-      verify(name, run);
-      return median_rates(in_.size(), {run}).front();
-    };
-    result.serial = rate_of("std::inclusive_scan", serial_sums<T>);
-    if (has_tbb()) result.parallel = rate_of("oneTBB", parallel_sums<T>);
-    return result;
+    const action serial = [&] { serial_sums(in_.data(), out_.data(), in_.size()); };
+    const action parallel = [&] { parallel_sums(in_.data(), out_.data(), in_.size()); };
+    verify("std::inclusive_scan", serial);
+    const std::vector<double> each =
+        median_rates(in_.size(), {verified_scan(in_.size()), copy(), serial});
+    if (!has_tbb()) return {each[0], each[1], each[2]};
+    verify("oneTBB", parallel);
+    return {each[0], each[1], each[2], median_rates(in_.size(), {parallel}).front()};
   }
 
  private:
+  template <class... Arguments>
+  action verified_scan(Arguments... arguments) {
+    const action scan = [this, arguments...] {
+      upsweep::inclusive_scan(upsweep::cpu{}, in_.data(), out_.data(), arguments...);
+    };
+    verify("Upsweep", scan);
+    return scan;
+  }
+
+  /// On as many threads as the scan has.
+  action copy() {
+    const int threads = upsweep::detail::host::useful_threads<T>(0, in_.size());
+    return
+        [this, threads] { copy_bytes(in_.data(), out_.data(), in_.size() * sizeof(T), threads); };
+  }
+
   void verify(const std::string& who, const action& run) {
     std::fill(out_.begin(), out_.end(), T{99});
     run();

@@ -27,9 +27,12 @@ class run {
   HWY_INLINE vector<T> load(index_t position) const {
     return hn::LoadU(tag{}, at(position, lanes));
   }
-  /// As `load`, and asks for what comes later. The hardware would start afresh on each page.
-  HWY_INLINE vector<T> load_ahead(index_t position) const {
+  /// Asks for what comes later. The hardware would start afresh on each page.
+  HWY_INLINE void ask_ahead(index_t position) const {
     prefetch(at(position, lanes), direction_ * prefetch_bytes);
+  }
+  HWY_INLINE vector<T> load_ahead(index_t position) const {
+    ask_ahead(position);
     return load(position);
   }
   HWY_INLINE void store(index_t position, vector<T> v) const {
@@ -78,9 +81,23 @@ struct loops {
     const run<T> results(out, stored, reverse);
     vector<T> carry = broadcast(running);
     index_t i = 0;
-#pragma GCC unroll 2
-    for (; i + lanes <= stored; i += lanes)
-      results.store(i, network.scan(inputs.load_ahead(i), carry));
+    // Four at a time fill the waits between one vector's steps.
+    for (; i + 4 * lanes <= stored; i += 4 * lanes) {
+#pragma GCC unroll 4
+      for (index_t line = 0; line < 4 * lanes; line += cache_line_bytes / sizeof(T)) {
+        inputs.ask_ahead(i + line);
+      }
+      vector<T> first = inputs.load(i);
+      vector<T> second = inputs.load(i + lanes);
+      vector<T> third = inputs.load(i + 2 * lanes);
+      vector<T> fourth = inputs.load(i + 3 * lanes);
+      network.scan_together(carry, first, second, third, fourth);
+      results.store(i, first);
+      results.store(i + lanes, second);
+      results.store(i + 2 * lanes, third);
+      results.store(i + 3 * lanes, fourth);
+    }
+    for (; i + lanes <= stored; i += lanes) results.store(i, network.scan(inputs.load(i), carry));
     if (i < count) {
       carry = network.scan(inputs.load_first(i, count - i), carry);
       results.store_some(i, stored - i, carry);

@@ -83,13 +83,16 @@ class line_network {
   HWY_INLINE explicit line_network(bool reverse)
       : line_network(tables[reverse ? 1 : 0], std::make_index_sequence<levels + 1>{}) {}
 
-  /// Returns the results of these items, and moves `running` on to the last of them. It does not
-  /// wait for those results, so one vector follows another by a single operation.
+  /// Turns consecutive vectors of items into results, and moves `running` on to the last of them.
+  /// It does not wait for those results, so one vector follows another by a single operation.
+  template <class... Vectors>
+  HWY_INLINE void scan_together(vector<T>& running, Vectors&... items) const {
+    scan_from<0>(running, items...);
+  }
+
   HWY_INLINE vector<T> scan(vector<T> items, vector<T>& running) const {
-    vector<T> total;
-    const vector<T> results = apply<Op>(running, scan_from<0>(items, total));
-    running = apply<Op>(running, total);
-    return results;
+    scan_together(running, items);
+    return items;
   }
 
  private:
@@ -114,22 +117,32 @@ class line_network {
   HWY_INLINE line_network(const table& from, std::index_sequence<Level...> /*levels*/)
       : steps_{step<T, Op>(from[Level])...} {}
 
-  template <int Level>
-  HWY_INLINE vector<T> scan_from(vector<T> v, vector<T>& total) const {
+  template <int Level, class... Vectors>
+  HWY_INLINE void scan_from(vector<T>& running, Vectors&... v) const {
     const step<T, Op>& next = steps_[Level];
     if constexpr (Level == levels) {
-      total = next.sources(v);
-      return v;
+      (join(running, v, next.sources(v)), ...);
     } else if constexpr (sizeof(T) << Level < block_bytes) {
-      return scan_from<Level + 1>(next.combine_within_blocks(v), total);
+      ((v = next.combine_within_blocks(v)), ...);
+      scan_from<Level + 1>(running, v...);
     } else if constexpr (swaps_blocks) {
-      const vector<T> own = next.within_blocks(v);
-      const vector<T> other = hn::ConcatLowerUpper(hn::ScalableTag<T>{}, own, own);
-      total = apply<Op>(other, own);
-      return next.where_active(other, v);
+      (join_blocks(running, v, next), ...);
     } else {
-      return scan_from<Level + 1>(next.combine(v), total);
+      ((v = next.combine(v)), ...);
+      scan_from<Level + 1>(running, v...);
     }
+  }
+
+  static HWY_INLINE void join_blocks(vector<T>& running, vector<T>& v, const step<T, Op>& last) {
+    const vector<T> own = last.within_blocks(v);
+    const vector<T> other = hn::ConcatLowerUpper(hn::ScalableTag<T>{}, own, own);
+    v = last.where_active(other, v);
+    join(running, v, apply<Op>(other, own));
+  }
+
+  static HWY_INLINE void join(vector<T>& running, vector<T>& v, vector<T> total) {
+    v = apply<Op>(running, v);
+    running = apply<Op>(running, total);
   }
 
   step<T, Op> steps_[levels + 1];

@@ -40,6 +40,7 @@ class team {
   template <class Work>
   void run(int threads, Work work) {
     if (threads == 1 || tasks_ <= 1) return work();
+    is_shared_ = true;
     forks_.fetch_add(1, std::memory_order_release);
     fork(this, static_cast<int>(lesser<index_t>(threads, tasks_)), &work);
     static_cast<void>(joins_.load(std::memory_order_acquire));
@@ -48,7 +49,8 @@ class team {
 
   /// Takes the next task, unless there is none or the team has failed.
   bool take(index_t& task) {
-    task = next_.fetch_add(1, std::memory_order_relaxed);
+    // A locked addition is a good part of a small scan's time.
+    task = is_shared_ ? next_.fetch_add(1, std::memory_order_relaxed) : next_alone_++;
     return task < tasks_ && !failed_.load(std::memory_order_relaxed);
   }
 
@@ -94,6 +96,8 @@ class team {
   static inline std::atomic<unsigned> joins_{0};
 
   index_t tasks_;
+  bool is_shared_ = false;
+  index_t next_alone_ = 0;
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
   alignas(64) std::atomic<index_t> next_{0};
