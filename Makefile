@@ -43,7 +43,7 @@ bench-mpi: compilers mpi
 	mpiexec -n $(RANKS) build/bench/bench/upsweep_mpi_bench
 
 chart: tools
-	build/tools/bin/python bench/report.py docs $(sort $(wildcard docs/results/h200-*.json))
+	build/tools/bin/python bench/report.py docs docs/results/h200-*.json docs/results/xeon-*.json
 
 lint: compilers googletest highway tbb mpi tools
 	scripts/lint

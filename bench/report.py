@@ -2,7 +2,8 @@
 
 Usage: report.py DOCS_FOLDER RESULTS.json...
 
-Upsweep's figures come from the first file, and one version of CUB's from each.
+Upsweep's GPU figures come from the first GPU run, and one version of CUB's from each. Each CPU run
+gives a column.
 """
 
 import json
@@ -51,6 +52,24 @@ class Case:
     @property
     def title(self) -> str:
         return f"{self.group}/{self.name}"
+
+
+@dataclass(frozen=True)
+class CpuCase:
+    """Rates are in billions of items a second, and 0 for a peer that was not timed."""
+
+    name: str
+    floor: int
+    upsweep: float
+    copy: float
+    serial: float
+    parallel: float
+
+
+@dataclass(frozen=True)
+class CpuRun:
+    threads: int
+    cases: list[CpuCase]
 
 
 @dataclass(frozen=True)
@@ -114,10 +133,31 @@ def layer_table(cases: list[Case]) -> str:
     return markdown(lines)
 
 
-def fill_tables(page: Path, cases: list[Case], libraries: list[Series]) -> None:
+def cpu_tables(runs: list[CpuRun]) -> str:
+    """One table for the cases that have peers, and one for all the large ones beside memcpy."""
+    heading = ["Billion items a second", "Threads", "Upsweep", "`std`", "oneTBB", "`memcpy`"]
+    peers = [heading, ["---"] * len(heading)]
+    heading = ["% of `memcpy`", *(f"{run.threads} threads" for run in runs), "Target"]
+    copies = [heading, ["---"] * len(heading)]
+    for alike in zip(*(run.cases for run in runs), strict=True):
+        for run, case in zip(runs, alike, strict=True):
+            rates = (case.upsweep, case.serial, case.parallel, case.copy)
+            if case.serial:
+                peers.append([case.name, str(run.threads), *(f"{rate:.1f}" for rate in rates)])
+        if alike[0].floor <= 100:
+            percents = (f"{100 * case.upsweep / case.copy:.0f}" for case in alike)
+            copies.append([alike[0].name, *percents, str(alike[0].floor or "")])
+    return f"{markdown(peers)}\n\n{markdown(copies)}"
+
+
+def fill_tables(
+    page: Path, cases: list[Case], libraries: list[Series], cpu_runs: list[CpuRun]
+) -> None:
     """Rewrites what lies between each <!-- group --> and the next <!-- end -->."""
 
     def filled(marker: re.Match[str]) -> str:
+        if marker[1] == "cpu":
+            return f"<!-- cpu -->\n{cpu_tables(cpu_runs)}\n<!-- end -->"
         group = [case for case in cases if case.group == marker[1]]
         if not group:
             sys.exit(f"the results have no case in the group '{marker[1]}'")
@@ -152,13 +192,20 @@ def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     docs = Path(sys.argv[1])
-    runs = [json.loads(Path(path).read_bytes()) for path in sys.argv[2:]]
+    files = [json.loads(Path(path).read_bytes()) for path in sys.argv[2:]]
+    runs = [run for run in files if "gpu" in run]
+    cpu_runs = [
+        CpuRun(run["threads"], [CpuCase(**fields) for fields in run["cases"]])
+        for run in files
+        if "threads" in run
+    ]
+    cpu_runs.sort(key=lambda run: run.threads)
     cases = [[Case(**fields) for fields in run["cases"]] for run in runs]
     libraries = [series_of("Upsweep", cases[0], of_peer=False)]
     for run, measured in zip(runs, cases, strict=True):
         libraries.append(series_of(f"CUB {run['cub']}", measured, of_peer=True))
     draw_chart(docs / "performance.svg", libraries, runs[0]["gpu"])
-    fill_tables(docs / "performance.md", cases[0], libraries)
+    fill_tables(docs / "performance.md", cases[0], libraries, cpu_runs)
 
 
 if __name__ == "__main__":

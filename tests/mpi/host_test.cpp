@@ -1,4 +1,4 @@
-// What only host code can do: count its own reads and writes, and throw.
+// What only host code can do: throw.
 
 #include <atomic>
 
@@ -7,39 +7,6 @@
 
 namespace test {
 namespace {
-
-/// Two reads and a write of each item at most, which is three passes.
-template <class T, class Spread>
-void expect_three_passes() {
-  for_random_spreads<Spread, T>(3, [](world& on, const Spread& spread, random_bits& /*bits*/) {
-    std::vector<unsigned> reads(spread.in_items);
-    std::vector<unsigned> writes(spread.out_items);
-    const auto read = [&](std::int64_t i) {
-      count_up(&reads[spread.in_start() + i]);
-      return T{1};
-    };
-    const auto write = [&](std::int64_t i, T /*sum*/) {
-      count_up(&writes[spread.out_start() + i]);
-    };
-    upsweep::inclusive_scan(on.all, upsweep::from_index(read), upsweep::to_index(write),
-                            spread.layout(), upsweep::accumulate_as<T>);
-
-    const unsigned most_reads = rank_count() == 1 ? 1 : 2;
-    EXPECT_TRUE(
-        std::all_of(reads.begin(), reads.end(), [&](unsigned n) { return n <= most_reads; }));
-    std::vector<unsigned> once(spread.out_items);
-    for (const auto& line : spread.lines) {
-      for (const item_place& item : line) once[item.out] = 1;
-    }
-    EXPECT_EQ(gather_pieces(writes.data(), std::vector<unsigned>(once.size()), spread.out_starts),
-              once);
-  });
-}
-
-TEST(Passes, AreAtMostThree) {
-  expect_three_passes<int, spread_rows>();
-  expect_three_passes<float, spread_flags>();
-}
 
 /// Adds, and throws on the call that `countdown` picks.
 struct fragile_plus {

@@ -4,4 +4,5 @@
 #include "calls_test.cpp"
 #include "float_sums_test.cpp"
 #include "layouts_test.cpp"
+#include "passes_test.cpp"
 // NOLINTEND(bugprone-suspicious-include)
