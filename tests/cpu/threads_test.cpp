@@ -3,9 +3,11 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include <cfenv>
 #include <chrono>
 #include <thread>
 
+#include "support/float_sums.hpp"
 #include "support/layout_recipe.hpp"
 
 namespace test {
@@ -45,6 +47,22 @@ TEST(Threads, ShareACompaction) {
   upsweep::compact(upsweep::cpu{5}, items.data(), kept.data(), shared_items, is_odd, &count);
   kept.resize(count);
   EXPECT_TRUE(same_bits(kept, expected));
+}
+
+TEST(Threads, RoundAsTheCallerDoes) {
+  random_bits bits(3);
+  const std::vector<float> items = weights(2 * shared_items, bits);
+  const auto sums = [&](int threads) {
+    std::vector<float> out(items.size());
+    upsweep::inclusive_scan(upsweep::cpu{threads}, items.data(), out.data(), items.size());
+    return out;
+  };
+  const std::vector<float> nearest = sums(5);
+  std::fesetround(FE_UPWARD);
+  const std::vector<float> upward = sums(1);
+  for (int run = 0; run < 5; ++run) EXPECT_TRUE(same_bits(sums(5), upward));
+  std::fesetround(FE_TONEAREST);
+  EXPECT_GT(upward.back(), nearest.back());
 }
 
 /// The size of the team that scans `n` items when offered `threads`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cfenv>
 #include <exception>
 #include <thread>
 
@@ -41,9 +42,10 @@ class team {
   void run(int threads, Work work) {
     if (threads == 1 || tasks_ <= 1) return work();
     is_shared_ = true;
-    forks_.fetch_add(1, std::memory_order_release);
+    std::fegetenv(&callers_mode_);
+    forks.fetch_add(1, std::memory_order_release);
     fork(this, static_cast<int>(lesser<index_t>(threads, tasks_)), &work);
-    static_cast<void>(joins_.load(std::memory_order_acquire));
+    static_cast<void>(joins.load(std::memory_order_acquire));
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -82,22 +84,28 @@ class team {
 
   template <class Work>
   void take_part(Work* work) {
-    static_cast<void>(forks_.load(std::memory_order_acquire));
+    static_cast<void>(forks.load(std::memory_order_acquire));
+    // A pooled thread rounds, and flushes to zero, as its maker did when it started.
+    std::fenv_t own_mode;
+    std::fegetenv(&own_mode);
+    std::fesetenv(&callers_mode_);
     try {
       (*work)();
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
-    joins_.fetch_add(1, std::memory_order_release);
+    std::fesetenv(&own_mode);
+    joins.fetch_add(1, std::memory_order_release);
   }
 
   /// Static, or their own construction would come before them with no order.
-  static inline std::atomic<unsigned> forks_{0};
-  static inline std::atomic<unsigned> joins_{0};
+  static inline std::atomic<unsigned> forks{0};
+  static inline std::atomic<unsigned> joins{0};
 
   index_t tasks_;
   bool is_shared_ = false;
   index_t next_alone_ = 0;
+  std::fenv_t callers_mode_{};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
   alignas(64) std::atomic<index_t> next_{0};
