@@ -15,8 +15,12 @@ class patch_scanner {
   using patch = host::patch;
 
  public:
+  /// A slab costs a few passes over a row, and each padded row of output costs a kernel call.
   static bool suits(const column_lines& lines) {
-    return lines.height * lines.width >= slice_items<item>;
+    const bool has_short_writes =
+        Job::has_out && lines.out_pitch != lines.width && lines.width * sizeof(item) < 512;
+    return lines.height >= 4 && lines.height * lines.width >= slice_items<item> &&
+           !has_short_writes;
   }
 
   explicit patch_scanner(Job& job)
