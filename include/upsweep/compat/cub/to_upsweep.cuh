@@ -14,8 +14,9 @@ using item_of = std::remove_cv_t<typename std::iterator_traits<Iterator>::value_
 /// Promotes as CUB's sum does, which decides the accumulator. It takes copies, since a struct's `+`
 /// need not be const. For numbers, `upsweep::plus` runs in its place.
 struct sum {
+  UPSWEEP_UNCHECKED
   template <class T>
-  __device__ auto operator()(T a, T b) const -> decltype(a + b) {
+  UPSWEEP_HOST_DEVICE auto operator()(T a, T b) const -> decltype(a + b) {
     return a + b;
   }
 };
