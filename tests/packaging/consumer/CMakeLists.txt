@@ -16,6 +16,8 @@ endif()
 
 foreach(kind COMPILE_OPTIONS COMPILE_DEFINITIONS LINK_OPTIONS LINK_LIBRARIES)
   get_target_property(leaked upsweep::upsweep INTERFACE_${kind})
+  # CMake puts these markers round a library that another directory linked.
+  list(FILTER leaked EXCLUDE REGEX "^::@")
   if(leaked AND NOT leaked MATCHES "^(UPSWEEP_SIMD|upsweep_simd|upsweep::detail_simd)$")
     message(FATAL_ERROR "upsweep::upsweep leaks ${kind}: ${leaked}")
   endif()
