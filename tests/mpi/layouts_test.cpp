@@ -6,56 +6,15 @@
 namespace test {
 namespace {
 
-template <unsigned Features, class In, class Op, class Out>
-class spread_recipe {
- public:
-  template <class Spread>
-  static void check(world& on, const Spread& spread, random_bits& bits) {
-    const problem_type problem(spread, bits);
-    const std::vector<Out> before = copy_of(problem.out(), spread.out_items);
-    std::apply([&](auto... chosen) { call(on, problem, spread, spread.layout(), chosen...); },
-               options(problem));
-    gather_pieces(problem.out(), before, spread.out_starts);
-    problem.expect_solved();
-  }
-
- private:
-  using problem_type = listed_problem<Features, In, Op, Out>;
-
-  static constexpr bool has(unsigned features) { return (Features & features) != 0; }
-
-  static auto options(const problem_type& problem) {
-    return std::tuple_cat(
-        only_if<has(with_totals)>([&] { return upsweep::totals(problem.totals()); }),
-        only_if<has(with_init)>([&] { return upsweep::init(problem.first_init()); }),
-        only_if<!has(recurs | recurs_by_number)>([] { return Op{}; }),
-        only_if<has(with_inits)>([&] { return upsweep::init_from(problem.inits()); }),
-        only_if<has(reversed)>([] { return upsweep::reverse; }));
-  }
-
-  template <class... Rest>
-  static void call(world& on, const problem_type& problem, const spread_lines& spread,
-                   Rest... rest) {
-    const In* const in = problem.in() + spread.in_start();
-    [[maybe_unused]] Out* const out = problem.out() + spread.out_start();
-    if constexpr (has(recurs)) {
-      upsweep::linear_recurrence(on.all, problem.factors() + spread.in_start(), in, out, rest...);
-    } else if constexpr (has(recurs_by_number)) {
-      upsweep::linear_recurrence(on.all, one_factor<In>, in, out, rest...);
-    } else if constexpr (has(reduces)) {
-      upsweep::reduce(on.all, in, problem.totals(), rest...);
-    } else if constexpr (has(exclusive)) {
-      upsweep::exclusive_scan(on.all, in, out, rest...);
-    } else {
-      upsweep::inclusive_scan(on.all, in, out, rest...);
-    }
-  }
-};
-
 template <class Spread, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
 void check_splits() {
-  for_random_spreads<Spread, Out>(Features,
-                                  spread_recipe<Features, In, Op, Out>::template check<Spread>);
+  for_random_spreads<Spread, Out>(Features, [](world& on, const Spread& spread, random_bits& bits) {
+    const listed_problem<Features, In, Op, Out> problem(spread, bits);
+    const std::vector<Out> before = copy_of(problem.out(), spread.out_items);
+    problem.submit(on.all, spread.layout(), spread.in_start(), spread.out_start());
+    gather_pieces(problem.out(), before, spread.out_starts);
+    problem.expect_solved();
+  });
 }
 
 using Layouts = OnBackend;

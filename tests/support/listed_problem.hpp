@@ -39,6 +39,14 @@ class listed_problem {
   Out* out() const { return out_.data(); }
   Out* totals() const { return totals_.data(); }
 
+  /// Makes the call that Features describe, on the arrays from these items on.
+  template <class Where, class Layout>
+  void submit(Where& where, Layout layout, std::int64_t in_start = 0,
+              std::int64_t out_start = 0) const {
+    std::apply([&](auto... chosen) { call(where, in_start, out_start, layout, chosen...); },
+               options());
+  }
+
   void expect_solved() const {
     EXPECT_TRUE(same_bits(out_.read(), expected_));
     EXPECT_TRUE(same_bits(totals_.read(), expected_totals_)) << "in the totals";
@@ -46,6 +54,31 @@ class listed_problem {
 
  private:
   static constexpr bool has(unsigned features) { return (Features & features) != 0; }
+
+  auto options() const {
+    return std::tuple_cat(only_if<has(with_totals)>([&] { return upsweep::totals(totals()); }),
+                          only_if<has(with_init)>([&] { return upsweep::init(first_init()); }),
+                          only_if<!has(recurs | recurs_by_number)>([] { return Op{}; }),
+                          only_if<has(with_inits)>([&] { return upsweep::init_from(inits()); }),
+                          only_if<has(reversed)>([] { return upsweep::reverse; }));
+  }
+
+  template <class Where, class... Rest>
+  void call(Where& where, std::int64_t in_start, std::int64_t out_start, Rest... rest) const {
+    const In* const in = in_.data() + in_start;
+    [[maybe_unused]] Out* const out = out_.data() + out_start;
+    if constexpr (has(recurs)) {
+      upsweep::linear_recurrence(where, factors() + in_start, in, out, rest...);
+    } else if constexpr (has(recurs_by_number)) {
+      upsweep::linear_recurrence(where, one_factor<In>, in, out, rest...);
+    } else if constexpr (has(reduces)) {
+      upsweep::reduce(where, in, totals(), rest...);
+    } else if constexpr (has(exclusive)) {
+      upsweep::exclusive_scan(where, in, out, rest...);
+    } else {
+      upsweep::inclusive_scan(where, in, out, rest...);
+    }
+  }
 
   /// Odd integers never wipe out the past, and signs keep reals exact.
   static std::vector<In> draw_factors(std::int64_t count, random_bits& bits) {

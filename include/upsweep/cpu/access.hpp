@@ -75,6 +75,17 @@ bool flag_at(Flags& flags, index_t index) {
   }
 }
 
+template <class Equal, class Key>
+bool keys_match([[maybe_unused]] Equal& equal, const Key& lower, const Key& higher) {
+  if constexpr (!std::is_same_v<Equal, equal_keys>) {
+    return equal(lower, higher);
+  } else if constexpr (is_half<Key>) {
+    return detail::widen(lower) == detail::widen(higher);
+  } else {
+    return lower == higher;
+  }
+}
+
 template <class Job>
 typename Job::state factor_at(Job& job, [[maybe_unused]] index_t offset) {
   if constexpr (Job::has_factor_array) {

@@ -89,18 +89,8 @@ class cutter {
     if constexpr (has_flags<Segments>) {
       return host::flag_at(segments_.flags, higher);
     } else {
-      return !match(host::read(segments_.keys, higher - 1), host::read(segments_.keys, higher));
-    }
-  }
-
-  template <class Key>
-  bool match(const Key& lower, const Key& higher) {
-    if constexpr (!std::is_same_v<decltype(segments_.equal), equal_keys>) {
-      return segments_.equal(lower, higher);
-    } else if constexpr (is_half<Key>) {
-      return detail::widen(lower) == detail::widen(higher);
-    } else {
-      return lower == higher;
+      return !host::keys_match(segments_.equal, host::read(segments_.keys, higher - 1),
+                               host::read(segments_.keys, higher));
     }
   }
 

@@ -42,14 +42,8 @@ struct host_access {
   }
 
   template <class Equal, class Key>
-  static bool keys_match([[maybe_unused]] Equal& equal, const Key& lower, const Key& higher) {
-    if constexpr (!std::is_same_v<Equal, equal_keys>) {
-      return equal(lower, higher);
-    } else if constexpr (is_half<Key>) {
-      return detail::widen(lower) == detail::widen(higher);
-    } else {
-      return lower == higher;
-    }
+  static bool keys_match(Equal& equal, const Key& lower, const Key& higher) {
+    return host::keys_match(equal, lower, higher);
   }
 };
 
