@@ -30,6 +30,15 @@ target_include_directories(upsweep_taskflow INTERFACE
 # System folders are searched last, and this one must come before Taskflow's.
 set_target_properties(upsweep_taskflow PROPERTIES EXPORT_NO_SYSTEM ON)
 
+if(SKBUILD_PROJECT_NAME STREQUAL "upsweep" AND PROJECT_IS_TOP_LEVEL)
+  option(UPSWEEP_PYTHON_GPU "Give the Python package its GPU part, if there is nvcc" ON)
+  if(UPSWEEP_PYTHON_GPU)
+    include(cmake/cuda.cmake)
+  endif()
+  add_subdirectory(python)
+  return()
+endif()
+
 include(cmake/mpi.cmake)
 
 if(UPSWEEP_TESTS OR UPSWEEP_EXAMPLES OR UPSWEEP_BENCH OR UPSWEEP_CUDPP)

@@ -1,0 +1,82 @@
+// A call with its types erased, on the way from the module to a place.
+#pragma once
+
+#include "geometry.hpp"
+
+namespace upsweep::python {
+
+enum class operation { sum, product, maximum, minimum, log_sum_exp };
+enum class marking { offsets, flags, keys };
+
+/// What cuts a line into segments. The array has one axis.
+struct segment_marks {
+  marking kind;
+  const view* array;
+};
+
+struct scan_call {
+  operation op;
+  item_type in_type;
+  item_type out_type;
+  const void* in;
+  void* out;
+  strided_layout layout;
+  bool exclusive;
+  bool reverse;
+  /// If there are marks, the layout is one row.
+  std::optional<segment_marks> marks;
+  /// The place turns the marks into a bit for each item, so that one kernel serves them all.
+  const std::uint32_t* heads = nullptr;
+
+  index_t row_items() const { return std::get<rows>(layout).width; }
+};
+
+/// One `a` for every item. Integers are taken modulo 2^64.
+using constant_factor = std::variant<std::uint64_t, double>;
+
+struct recurrence_call {
+  item_type type;
+  /// Null if `factor` serves.
+  const void* a;
+  constant_factor factor;
+  const void* b;
+  void* h;
+  /// Null, or a state for each line.
+  const void* initial;
+  strided_layout layout;
+  bool reverse;
+};
+
+void run_on_cpu(const scan_call& call);
+void run_on_cpu(const recurrence_call& call);
+void run_on_gpu(const scan_call& call, int device, std::uintptr_t stream);
+void run_on_gpu(const recurrence_call& call, int device, std::uintptr_t stream);
+
+/// Throws unless these offsets, in host memory, ascend within [0, items].
+void validate_offsets(const view& offsets, index_t items);
+
+/// For the child of a fork, in which OpenMP would wait for threads that are gone.
+void use_one_thread();
+
+/// Every kernel that reads one lane. Each is compiled in a file of its own, from kernels.hpp.
+template <class Place, class Lane>
+struct kernels {
+  static void run(Place& where, const scan_call& call);
+  static void run(Place& where, const recurrence_call& call);
+};
+
+template <class Place, class Call>
+void run_kernel(Place where, item_type input, const Call& call) {
+  visit_lane<Place>(input, [&](auto lane) {
+    kernels<Place, typename decltype(lane)::type>::run(where, call);
+  });
+}
+
+/// Whether a kernel scans from one type to the other, as if the input had been cast first.
+inline bool has_kernel(operation op, item_type in, item_type out) {
+  if (in == out) return true;
+  if (!in.is_integral() || !out.is_integral() || out.kind == item_kind::boolean) return false;
+  return in.bytes == out.bytes || (op == operation::sum && out.bytes == 8);
+}
+
+}  // namespace upsweep::python

@@ -1,0 +1,68 @@
+// The item types that Python passes, and the C++ types whose kernels serve them.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <upsweep/core/options.hpp>
+
+namespace upsweep::python {
+
+using detail::index_t;
+using detail::type_tag;
+
+enum class item_kind { boolean, signed_integer, unsigned_integer, real, brain_real };
+
+struct item_type {
+  item_kind kind;
+  int bytes;
+
+  bool is_integral() const { return kind != item_kind::real && kind != item_kind::brain_real; }
+  std::uint64_t sign_bit() const {
+    return kind == item_kind::signed_integer ? std::uint64_t{1} << (8 * bytes - 1) : 0;
+  }
+  bool operator==(item_type other) const { return kind == other.kind && bytes == other.bytes; }
+};
+
+/// Each place names its `float16` and `bfloat16`.
+template <class Place>
+struct halves;
+
+/// A lane is the C++ type that stands for an item. Integers of one size share the unsigned one.
+template <class Lane>
+using state_for = std::conditional_t<std::is_class_v<Lane>, float, Lane>;
+
+/// Calls `visit(type_tag<Lane>)`.
+template <class Visit>
+void visit_integer_lane(item_type type, Visit visit) {
+  switch (type.bytes) {
+    case 1: return visit(type_tag<std::uint8_t>{});
+    case 2: return visit(type_tag<std::uint16_t>{});
+    case 4: return visit(type_tag<std::uint32_t>{});
+    default: return visit(type_tag<std::uint64_t>{});
+  }
+}
+
+template <class Place, class Visit>
+void visit_lane(item_type type, Visit visit) {
+  if (type.is_integral()) return visit_integer_lane(type, visit);
+  if (type.kind == item_kind::brain_real) {
+    return visit(type_tag<typename halves<Place>::bfloat16>{});
+  }
+  switch (type.bytes) {
+    case 2: return visit(type_tag<typename halves<Place>::float16>{});
+    case 4: return visit(type_tag<float>{});
+    default: return visit(type_tag<double>{});
+  }
+}
+
+/// Takes an integer from its lane to 64 bits.
+struct extend_sign {
+  std::uint64_t sign_bit;
+
+  UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint64_t lane) const {
+    return (lane ^ sign_bit) - sign_bit;
+  }
+};
+
+}  // namespace upsweep::python

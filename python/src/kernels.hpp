@@ -1,0 +1,87 @@
+// Every instantiation of the library that the package holds. Each takes about two seconds of nvcc,
+// so whatever can be a value is not a type: signs, most operators, and the kind of marks.
+#pragma once
+
+#include <tuple>
+
+#include <upsweep/core/verbs.hpp>
+
+#include "operators.hpp"
+
+namespace upsweep::python {
+
+/// Calls `next(options...)`, with `option` among them if it is wanted.
+template <class Option, class Next, class... Options>
+void with_optional(bool is_wanted, Option option, Next next, Options... options) {
+  is_wanted ? next(options..., option) : next(options...);
+}
+
+/// `if_exclusive` holds the init, where the operator needs one.
+template <class In, class Out, class Place, class... Init, class... Options>
+void scan_with(Place& where, const scan_call& call, std::tuple<Init...> if_exclusive,
+               Options... options) {
+  const auto* const in = static_cast<const In*>(call.in);
+  auto* const out = static_cast<Out*>(call.out);
+  const auto scan_over = [&](auto layout) {
+    const auto scan = [&](auto... chosen) {
+      if (call.exclusive) {
+        exclusive_scan(where, in, out, layout, chosen..., std::get<Init>(if_exclusive)...);
+      } else {
+        inclusive_scan(where, in, out, layout, chosen...);
+      }
+    };
+    with_optional(call.reverse, reverse, scan, accumulate_as<state_for<Out>>, options...);
+  };
+  if (call.marks) return scan_over(by_flags(call.row_items(), bits(call.heads)));
+  std::visit(scan_over, call.layout);
+}
+
+template <class Place, class Lane>
+void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
+  using state = state_for<Lane>;
+  if constexpr (!std::is_integral_v<Lane>) {
+    if (call.op == operation::log_sum_exp) {
+      const std::tuple lowest(init(-std::numeric_limits<state>::infinity()));
+      return scan_with<Lane, Lane>(where, call, lowest, log_add_exp{});
+    }
+  } else if constexpr (sizeof(Lane) < 8) {
+    if (call.out_type.bytes == 8) {
+      return scan_with<Lane, std::uint64_t>(where, call, std::tuple(),
+                                            transform(extend_sign{call.in_type.sign_bit()}));
+    }
+  }
+  if (call.op == operation::sum && call.out_type.kind != item_kind::boolean) {
+    return scan_with<Lane, Lane>(where, call, std::tuple());
+  }
+  const chosen_operator<state> op(call.op, call.out_type);
+  scan_with<Lane, Lane>(where, call, std::tuple(init(op.identity())), op);
+}
+
+template <class Place, class Lane>
+void kernels<Place, Lane>::run([[maybe_unused]] Place& where,
+                               [[maybe_unused]] const recurrence_call& call) {
+  using state = state_for<Lane>;
+  if constexpr (sizeof(state) < 4) {
+    detail::fail("a recurrence of integers needs 32 or 64 bits");
+  } else {
+    const auto recur_over = [&](auto layout) {
+      const auto recur = [&](auto a, auto... options) {
+        linear_recurrence(where, a, static_cast<const Lane*>(call.b), static_cast<Lane*>(call.h),
+                          layout, accumulate_as<state>, options...);
+      };
+      const auto with_initial = [&](auto... chosen) {
+        with_optional(call.initial != nullptr, init_from(static_cast<const state*>(call.initial)),
+                      recur, chosen...);
+      };
+      if (call.a != nullptr) {
+        with_optional(call.reverse, reverse, with_initial, static_cast<const Lane*>(call.a));
+      } else {
+        const auto to_state = [](auto number) { return static_cast<state>(number); };
+        with_optional(call.reverse, reverse, with_initial, std::visit(to_state, call.factor));
+      }
+    };
+    std::visit(recur_over, call.layout);
+  }
+}
+
+}  // namespace upsweep::python

@@ -1,0 +1,79 @@
+// Offsets, flags and keys of any type and stride, read where the scan runs.
+#pragma once
+
+#include <upsweep/core/numbers.hpp>
+
+#include "calls.hpp"
+
+namespace upsweep::python {
+
+/// The bits that say which items start a segment come in words of this many.
+inline constexpr int word_bits = 32;
+
+template <class Lane>
+class strided_items {
+ public:
+  explicit strided_items(const view& array)
+      : items_(reinterpret_cast<const Lane*>(array.data)), stride_(array.dimensions[0].stride) {}
+
+  UPSWEEP_HOST_DEVICE state_for<Lane> operator[](index_t i) const {
+    return detail::convert_number<state_for<Lane>>(items_[i * stride_]);
+  }
+
+ private:
+  const Lane* items_;
+  index_t stride_;
+};
+
+template <class Lane>
+struct offset_reader {
+  strided_items<Lane> offsets;
+  extend_sign extend;
+
+  UPSWEEP_HOST_DEVICE index_t operator()(index_t i) const {
+    return static_cast<index_t>(extend(offsets[i]));
+  }
+};
+
+template <class Lane>
+struct is_flagged {
+  strided_items<Lane> flags;
+
+  UPSWEEP_HOST_DEVICE bool operator()(index_t i) const { return flags[i] != 0; }
+};
+
+template <class Lane>
+struct is_new_key {
+  strided_items<Lane> keys;
+
+  UPSWEEP_HOST_DEVICE bool operator()(index_t i) const {
+    return keys[i] != keys[i > 0 ? i - 1 : 0];
+  }
+};
+
+/// Calls `visit(offset_at)`.
+template <class Visit>
+void visit_offsets(const view& offsets, Visit visit) {
+  visit_integer_lane(offsets.type, [&](auto tag) {
+    using lane = typename decltype(tag)::type;
+    visit(offset_reader<lane>{strided_items<lane>(offsets), {offsets.type.sign_bit()}});
+  });
+}
+
+/// For flags or keys: calls `visit(is_head)`.
+template <class Place, class Visit>
+void visit_head_test(segment_marks marks, Visit visit) {
+  const view& array = *marks.array;
+  if (marks.kind == marking::flags) {
+    return visit_integer_lane(array.type, [&](auto tag) {
+      using lane = typename decltype(tag)::type;
+      visit(is_flagged<lane>{strided_items<lane>(array)});
+    });
+  }
+  visit_lane<Place>(array.type, [&](auto tag) {
+    using lane = typename decltype(tag)::type;
+    visit(is_new_key<lane>{strided_items<lane>(array)});
+  });
+}
+
+}  // namespace upsweep::python

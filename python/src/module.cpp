@@ -1,0 +1,120 @@
+// upsweep._core. The Python side has checked the arguments' types, shapes and devices, and
+// _core.pyi has the contracts.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/variant.h>
+
+#include "calls.hpp"
+#include "dlpack_view.hpp"
+
+namespace upsweep::python {
+namespace {
+
+namespace nb = nanobind;
+
+template <class Call>
+void run(const Call& call, int device, [[maybe_unused]] std::uintptr_t stream) {
+  if (device == host_memory) return run_on_cpu(call);
+#if UPSWEEP_PYTHON_GPU
+  run_on_gpu(call, device, stream);
+#else
+  detail::fail("this build has no GPU part, so reinstall it where nvcc is on PATH");
+#endif
+}
+
+bool scan(operation op, const dlpack_view& in, const dlpack_view& out, int axis, bool exclusive,
+          bool reverse, marking kind, const dlpack_view* marks, std::uintptr_t stream) {
+  const index_t length = in.dimensions.at(axis).size;
+  if (marks != nullptr && kind == marking::offsets && marks->device == host_memory) {
+    validate_offsets(*marks, length);
+  }
+  if (out.is_empty()) return true;
+  if (length == 0 || !has_kernel(op, in.type, out.type)) return false;
+  const bool in_place = in.data == out.data && in.is_laid_out_as(out);
+  if (!in_place && in.may_overlap(out)) return false;
+
+  const bool includes_initial = out.dimensions.at(axis).size > length;
+  const view body = out.narrowed(axis, includes_initial && !reverse ? 1 : 0, length);
+  const std::optional<strided_layout> layout = layout_of(in, body, axis);
+  if (!layout || (marks != nullptr && !std::holds_alternative<rows>(*layout))) return false;
+
+  if (includes_initial) {
+    // An exclusive scan of single items writes the identity, whatever it reads.
+    const view edge = out.narrowed(axis, reverse ? length : 0, 1);
+    const std::optional<strided_layout> items = layout_of(edge, edge, axis);
+    if (!items) return false;
+    run(scan_call{op, out.type, out.type, edge.data, edge.data, *items, true, false, {}},
+        out.device, stream);
+  }
+  scan_call call{op, in.type, out.type, in.data, body.data, *layout, exclusive, reverse, {}};
+  if (marks != nullptr) call.marks = segment_marks{kind, marks};
+  run(call, out.device, stream);
+  return true;
+}
+
+void recur(const dlpack_view* a, constant_factor factor, const dlpack_view& b, const dlpack_view& h,
+           const dlpack_view* initial, int axis, bool reverse, std::uintptr_t stream) {
+  if (h.is_empty()) return;
+  const std::optional<strided_layout> layout = layout_of(h, h, axis);
+  if (!layout) detail::fail("the states of a recurrence are not dense");
+  const auto data_of = [](const view* array) { return array != nullptr ? array->data : nullptr; };
+  run(recurrence_call{h.type, data_of(a), factor, b.data, h.data, data_of(initial), *layout,
+                      reverse},
+      h.device, stream);
+}
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const error& failure) {
+    PyErr_SetString(failure.cuda_status() == 0 ? PyExc_ValueError : PyExc_RuntimeError,
+                    failure.what());
+  }
+}
+
+void bind_view(nb::module_& core) {
+  const auto comparing = [](bool (view::*test)(const view&) const) {
+    return [test](const dlpack_view& self, const dlpack_view& other) { return (self.*test)(other); };
+  };
+  nb::class_<dlpack_view>(core, "View")
+      .def(nb::init<const dlpack_view::any_array&, bool>(), nb::arg().noconvert(),
+           nb::arg("is_bfloat16") = false)
+      .def("is_dense", &view::is_dense)
+      .def("may_repeat_items", &view::may_repeat_items)
+      .def("is_laid_out_as", comparing(&view::is_laid_out_as))
+      .def("may_overlap", comparing(&view::may_overlap));
+}
+
+void bind(nb::module_& core) {
+  core.attr("version") = UPSWEEP_VERSION;
+  core.attr("has_gpu") = UPSWEEP_PYTHON_GPU != 0;
+  nb::register_exception_translator(translate_error);
+  bind_view(core);
+  nb::enum_<operation>(core, "Operation")
+      .value("sum", operation::sum)
+      .value("product", operation::product)
+      .value("maximum", operation::maximum)
+      .value("minimum", operation::minimum)
+      .value("log_sum_exp", operation::log_sum_exp);
+  nb::enum_<marking>(core, "Marking")
+      .value("offsets", marking::offsets)
+      .value("flags", marking::flags)
+      .value("keys", marking::keys);
+
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  const nb::arg plain;
+  core.def("scan", scan, plain, plain, plain, plain, plain, plain, plain, nb::arg().none(), plain,
+           without_gil);
+  core.def("recur", recur, nb::arg().none(), plain, plain, plain, nb::arg().none(), plain, plain,
+           plain, without_gil);
+  core.def(
+      "validate_offsets",
+      [](const dlpack_view& offsets, index_t items) { validate_offsets(offsets, items); },
+      without_gil);
+  core.def("use_one_thread", use_one_thread);
+}
+
+}  // namespace
+}  // namespace upsweep::python
+
+NB_MODULE(_core, core) { upsweep::python::bind(core); }

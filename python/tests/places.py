@@ -1,0 +1,114 @@
+"""A place is an array library on a device. Tests state their data in NumPy, and move it there."""
+
+import functools
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import upsweep
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
+FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
+TYPES = [np.dtype(bool), *INTEGERS, *FLOATS]
+
+MUTABLE = ["numpy", "torch-cpu", "torch-gpu", "cupy-gpu"]
+ALL = [*MUTABLE, "jax-cpu", "jax-gpu"]
+
+
+def require_gpu(is_present):
+    if not is_present or not upsweep._core.has_gpu:
+        pytest.skip("needs a GPU, and a build for it")
+
+
+class NumPy:
+    on_gpu = False
+    is_mutable = True
+    has_negative_strides = True
+    module = np
+
+    def put(self, items):
+        return np.array(items)
+
+    def get(self, array):
+        assert type(array) is np.ndarray
+        return array
+
+    def dtype(self, dtype):
+        return dtype
+
+    def permute(self, array, axes):
+        return array.transpose(axes)
+
+
+class CuPy(NumPy):
+    on_gpu = True
+
+    def __init__(self):
+        self.module = pytest.importorskip("cupy")
+        require_gpu(self.module.cuda.is_available())
+
+    def put(self, items):
+        return self.module.array(np.array(items))
+
+    def get(self, array):
+        assert type(array) is self.module.ndarray
+        return array.get()
+
+
+class Torch(NumPy):
+    has_negative_strides = False
+
+    def __init__(self, device):
+        self.module = pytest.importorskip("torch")
+        self.on_gpu = device == "gpu"
+        self.device = "cuda" if self.on_gpu else "cpu"
+        if self.on_gpu:
+            require_gpu(self.module.cuda.is_available())
+
+    def put(self, items):
+        items = np.array(items, order="C")
+        if items.dtype != BFLOAT16:
+            return self.module.from_numpy(items).to(self.device)
+        bits = self.module.from_numpy(items.view("i2"))
+        return bits.to(self.device).view(self.dtype(items.dtype))
+
+    def get(self, array):
+        assert type(array) is self.module.Tensor and array.device.type == self.device
+        bits = array.view(self.dtype(f"i{array.element_size()}")).cpu().numpy()
+        return bits.view(str(array.dtype).removeprefix("torch."))
+
+    def dtype(self, dtype):
+        return getattr(self.module, np.dtype(dtype).name)
+
+    def permute(self, array, axes):
+        return array.permute(axes)
+
+
+class Jax(NumPy):
+    is_mutable = False
+
+    def __init__(self, device):
+        self.jax = pytest.importorskip("jax")
+        self.jax.config.update("jax_enable_x64", True)
+        self.module = self.jax.numpy
+        self.on_gpu = device == "gpu"
+        if self.on_gpu:
+            require_gpu(self.jax.default_backend() == "gpu")
+        self.device = self.jax.devices(device)[0]
+
+    def put(self, items):
+        return self.jax.device_put(np.array(items), self.device)
+
+    def get(self, array):
+        assert isinstance(array, self.jax.Array) and array.devices() == {self.device}
+        return np.asarray(array)
+
+
+@functools.cache
+def place_named(name):
+    library, _, device = name.partition("-")
+    if library in ("torch", "jax"):
+        return {"torch": Torch, "jax": Jax}[library](device)
+    return {"numpy": NumPy, "cupy": CuPy}[library]()

@@ -1,0 +1,175 @@
+import itertools
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from places import BFLOAT16, FLOATS, TYPES, NumPy
+from reference import UFUNCS, assert_same, random_items
+from views import directions, generators, recipes, shapes
+
+import upsweep
+
+names = st.sampled_from(list(UFUNCS))
+
+
+@pytest.mark.parametrize("dtype", TYPES, ids=str)
+@pytest.mark.parametrize("name", UFUNCS)
+def test_every_kernel_across_tiles(kernel_place, name, dtype):
+    generator = np.random.default_rng(1)
+    x = random_items(generator, name, dtype, (2, 20_011, 3))
+    offsets = np.array([0, 1, 1, 33, 64, 90_000, x.size])
+    flat = x.reshape(-1)
+    results = {reference.result_type(name, dtype)}
+    if name != "logcumsumexp":
+        results.add(dtype)
+    for result, exclusive, reverse in itertools.product(results, (False, True), (False, True)):
+        options = {"exclusive": exclusive, "reverse": reverse}
+
+        def scanned(items, options=options, result=result, **more):
+            array, dtype = kernel_place.put(items), kernel_place.dtype(result)
+            return kernel_place.get(getattr(upsweep, name)(array, dtype=dtype, **options, **more))
+
+        for items in (x, x.reshape(2, -1)):
+            expected = reference.scan(name, items, 1, dtype=result, **options)
+            assert_same(scanned(items, axis=1), expected, name)
+        expected = reference.segmented_scan(name, flat, offsets, dtype=result, **options)
+        assert_same(scanned(flat, offsets=kernel_place.put(offsets)), expected, name)
+
+
+def check_random_view(place, data):
+    name, dtype, shape = data.draw(st.tuples(names, st.sampled_from(TYPES), shapes))
+    axis = data.draw(st.integers(-len(shape), len(shape) - 1))
+    options = data.draw(directions)
+    recipe = data.draw(recipes(place, shape))
+    base = random_items(data.draw(generators), name, dtype, recipe.base_shape)
+    if name == "cumprod" and dtype in FLOATS:
+        # A broadcast would repeat a 2 until it overflowed.
+        base = np.sign(base)
+    array = place.put(base)
+    result = getattr(upsweep, name)(recipe.view(place, array), axis, **options)
+    expected = reference.scan(name, recipe.view(NumPy(), base), axis, **options)
+    assert_same(place.get(result), expected, name)
+    assert_same(place.get(array), base)
+
+
+@given(st.data())
+@settings(max_examples=500)
+def test_views(mutable_place, data):
+    check_random_view(mutable_place, data)
+
+
+@given(st.data())
+@settings(max_examples=40)
+def test_jax_arrays(jax_place, data):
+    check_random_view(jax_place, data)
+
+
+@given(st.data())
+@settings(max_examples=500)
+def test_out_is_written_and_its_neighbours_are_not(mutable_place, data):
+    place = mutable_place
+    name, dtype, shape = data.draw(st.tuples(names, st.sampled_from(TYPES), shapes))
+    axis = data.draw(st.integers(0, len(shape) - 1))
+    options, generator = data.draw(directions), data.draw(generators)
+    x = random_items(generator, name, dtype, shape)
+    expected = reference.scan(name, x, axis, **options)
+    recipe = data.draw(recipes(place, expected.shape, may_broadcast=False))
+    poison = random_items(generator, "cummax", expected.dtype, recipe.base_shape)
+    base = place.put(poison)
+    out = recipe.view(place, base)
+
+    assert getattr(upsweep, name)(place.put(x), axis, out=out, **options) is out
+    recipe.view(NumPy(), poison)[...] = expected
+    assert_same(place.get(base), poison, name)
+
+
+@given(st.data())
+def test_out_may_overlap_x(mutable_place, data):
+    place = mutable_place
+    dtype = data.draw(st.sampled_from([np.dtype("i4"), BFLOAT16]))
+    base = random_items(data.draw(generators), "cumsum", dtype, (12, 12))
+    squares = st.sampled_from([np.s_[:6, :6], np.s_[1:7, 2:8], np.s_[::2, ::2], np.s_[1::2, ::2]])
+    read, written = data.draw(squares), data.draw(squares)
+    axes = data.draw(st.permutations([0, 1]))
+    axis, exclusive = data.draw(st.integers(0, 1)), data.draw(st.booleans())
+    array = place.put(base)
+
+    upsweep.cumsum(place.permute(array[read], axes), axis, exclusive=exclusive, out=array[written])
+    x = base[read].transpose(axes)
+    base[written] = reference.scan("cumsum", x, axis, exclusive=exclusive, dtype=dtype)
+    assert_same(place.get(array), base)
+
+
+@pytest.mark.parametrize("name", ["cumsum", "cummax"])
+def test_x_is_cast_to_dtype_first(kernel_place, name):
+    for source, result in itertools.product(TYPES, TYPES):
+        # A negative float has no defined cast to an unsigned integer.
+        x = np.array([3.5, 0, 100, 2.25, 90] if source in FLOATS else [3, 0, -100, 2, 90])
+        x = x.astype(source)
+        if result == np.float16 and source.kind == "u" and source.itemsize > 1:
+            continue
+        actual = getattr(upsweep, name)(kernel_place.put(x), dtype=kernel_place.dtype(result))
+        if result in FLOATS and source.kind == "u" and source.itemsize > 2:
+            expected = reference.scan(name, x, dtype=result).astype("f8")
+            np.testing.assert_allclose(kernel_place.get(actual).astype("f8"), expected, 1e-6)
+        else:
+            assert_same(kernel_place.get(actual), reference.scan(name, x, dtype=result))
+
+
+@pytest.mark.parametrize("dtype", [dtype for dtype in TYPES if dtype != BFLOAT16], ids=str)
+def test_promotion_is_that_of_cumulative_sum(place, dtype):
+    x = np.array([[1, 0, 1], [1, 1, 0]], dtype)
+    expected = np.cumulative_sum(x, axis=1, include_initial=True)
+    assert_same(place.get(upsweep.cumsum(place.put(x), -1, include_initial=True)), expected)
+
+
+def test_halves_accumulate_as_floats(place):
+    ones = place.put(np.ones((4096, 3), BFLOAT16))
+    assert place.get(upsweep.cumsum(ones, 0))[-1].tolist() == [4096] * 3
+    sums = upsweep.cumsum(place.put(np.array([256, 1, 1, 1, 1], BFLOAT16)))
+    assert place.get(sums).tolist() == [256, 256, 258, 260, 260]
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
+def test_every_half_converts_and_rounds(kernel_place, dtype):
+    every = np.arange(1 << 16, dtype=np.uint16).view(dtype)
+    pairs = np.stack([every, np.random.default_rng(2).permutation(every)], axis=1)
+    for name in ("cumsum", "cumprod"):
+        with np.errstate(all="ignore"):
+            expected = UFUNCS[name].accumulate(pairs.astype("f4"), axis=1).astype(dtype)
+            actual = kernel_place.get(getattr(upsweep, name)(kernel_place.put(pairs), 1))
+            assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_special_values(place, dtype):
+    def scanned(function, *items, **options):
+        result = function(place.put(np.array(items, dtype)), **options)
+        return place.get(result).astype("f8")
+
+    same, nan, inf = np.testing.assert_array_equal, np.nan, np.inf
+    same(scanned(upsweep.cummax, 2, nan, 7, 1), [2, nan, nan, nan])
+    same(scanned(upsweep.cummin, 2, nan, 7, 1, reverse=True), [nan, nan, 1, 1])
+    same(scanned(upsweep.cummax, -inf, 2, exclusive=True), [-inf, -inf])
+    same(scanned(upsweep.logcumsumexp, -inf, -inf, 1000, inf, inf), [-inf, -inf, 1000, inf, inf])
+    same(np.signbit(scanned(upsweep.cumsum, -0.0, -0.0, include_initial=True)), [0, 1, 1])
+
+
+def test_float_sums_repeat_and_never_decrease(place):
+    x = place.put(np.random.default_rng(3).random(1 << 21, np.float32) ** 9)
+    sums = place.get(upsweep.cumsum(x))
+    assert (np.diff(sums) >= 0).all()
+    assert_same(place.get(upsweep.cumsum(x)), sums)
+    assert_same(place.get(upsweep.cumsum(x, exclusive=True))[1:], sums[:-1])
+
+
+def test_numpy_arrays_that_dlpack_cannot_describe():
+    records = np.zeros(5, [("tag", "u1"), ("value", "f8")])
+    records["value"] = [1, 2, 3, 4, 5]
+    for x in (records["value"], records["value"].astype(">f8")):
+        assert upsweep.cumsum(x).tolist() == [1, 3, 6, 10, 15]
+    windows = np.lib.stride_tricks.sliding_window_view(np.arange(9), 4)
+    for axis in (0, 1):
+        assert_same(upsweep.cumsum(windows, axis), np.cumsum(windows, axis))

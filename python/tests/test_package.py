@@ -1,0 +1,82 @@
+import os
+import re
+import runpy
+import subprocess
+import sys
+import threading
+from importlib import metadata, resources
+from pathlib import Path
+
+import numpy as np
+import pytest
+from places import place_named
+
+import upsweep
+
+PROJECT = Path(__file__).parents[2]
+
+
+def run_python(source):
+    finished = subprocess.run([sys.executable, "-c", source], timeout=60, capture_output=True)
+    assert finished.returncode == 0, finished.stderr.decode()
+
+
+def test_no_library_is_needed_or_imported():
+    assert not metadata.requires("upsweep")
+    run_python("import sys, upsweep; assert not {'numpy', 'torch', 'jax', 'cupy'} & {*sys.modules}")
+
+
+def test_the_package_is_typed_and_has_its_version():
+    assert (resources.files("upsweep") / "py.typed").is_file()
+    assert upsweep.__version__ == metadata.version("upsweep")
+
+
+def test_include_dir_has_the_headers():
+    source = b"#include <upsweep/upsweep.hpp>\nauto layout = upsweep::rows{1, 2};"
+    command = ["g++", "-std=c++17", "-fsyntax-only", "-I", upsweep.include_dir(), "-xc++", "-"]
+    assert subprocess.run(command, input=source).returncode == 0
+    assert os.path.isfile(os.path.join(upsweep.include_dir(), "upsweep", "block.cuh"))
+
+
+def test_the_gil_is_released():
+    x = np.ones(1 << 23)
+    out = np.zeros_like(x)
+    worker = threading.Thread(target=upsweep.logcumsumexp, args=[x], kwargs={"out": out})
+    worker.start()
+    has_seen_it_midway = False
+    while worker.is_alive():
+        has_seen_it_midway |= bool(out[0] != 0 and out[-1] == 0)
+    assert has_seen_it_midway
+
+
+def test_a_forked_child_can_scan():
+    run_python("""if True:
+        import multiprocessing, numpy, upsweep
+        def total(_):
+            return upsweep.cumsum(numpy.ones(1 << 20))[-1]
+        total(0)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map_async(total, [0]).get(20) == [1 << 20]""")
+
+
+def manual_examples():
+    for page in (PROJECT / "README.md", PROJECT / "docs/python.md"):
+        blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+        for number, source in enumerate(blocks):
+            yield pytest.param(source, id=f"{page.stem}-{number}")
+
+
+@pytest.mark.parametrize("source", list(manual_examples()))
+def test_examples_in_the_manual(source):
+    """Each ends in an assertion of its own."""
+    assert "assert " in source
+    code = compile(source, "example", "exec")
+    for library in ("torch", "jax"):
+        if f"import {library}" in source:
+            place_named(f"{library}-{'gpu' if 'cuda' in source else 'cpu'}")
+    exec(code, {})
+
+
+def test_the_raw_kernel_example():
+    place_named("cupy-gpu")
+    assert runpy.run_path(PROJECT / "examples/raw_kernel.py")["is_right"]()

@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from places import FLOATS, INTEGERS, TYPES, place_named
+from reference import UFUNCS, assert_same, random_items
+from views import generators
+
+import upsweep
+
+
+def random_marks(generator, kind, dtype, n, chance):
+    """The marks, and the first index of each segment."""
+    is_head = generator.random(n) < chance
+    heads = np.flatnonzero(is_head)
+    if kind == "offsets":
+        heads = heads[heads <= np.iinfo(dtype).max]
+        return np.sort([0, *heads, *heads[::3]]).astype(dtype), heads
+    if kind == "flags":
+        return (is_head << (8 * dtype.itemsize - 1)).astype(dtype), heads
+    return (np.cumsum(is_head) % 2).astype(dtype), heads
+
+
+MARKS = [
+    *(("offsets", dtype) for dtype in INTEGERS),
+    *(("flags", dtype) for dtype in TYPES if dtype not in FLOATS),
+    *(("keys", dtype) for dtype in TYPES),
+]
+
+
+def check_random_segments(place, data):
+    name, dtype = data.draw(st.sampled_from(list(UFUNCS))), data.draw(st.sampled_from(TYPES))
+    kind, mark_type = data.draw(st.sampled_from(MARKS))
+    n = data.draw(st.sampled_from([1, 2, 31, 32, 33, 1023, 1025, 8193, 0]))
+    options = {"exclusive": data.draw(st.booleans()), "reverse": data.draw(st.booleans())}
+    generator = data.draw(generators)
+    chance = data.draw(st.sampled_from([0, 0.01, 0.3, 1] if n < 100 else [0, 0.01]))
+    marks, heads = random_marks(generator, kind, mark_type, n, chance)
+    x = random_items(generator, name, dtype, (n,))
+
+    def strided(items):
+        step = data.draw(st.sampled_from([1, 2, -1] if place.has_negative_strides else [1, 2]))
+        return place.put(items[::-1] if step < 0 else np.repeat(items, step))[::step]
+
+    result = getattr(upsweep, name)(strided(x), **{kind: strided(marks)}, **options)
+    assert_same(place.get(result), reference.segmented_scan(name, x, heads, **options), name)
+
+
+@given(st.data())
+@settings(max_examples=300)
+def test_random_segments(mutable_place, data):
+    check_random_segments(mutable_place, data)
+
+
+@given(st.data())
+@settings(max_examples=25)
+def test_random_segments_of_jax(jax_place, data):
+    check_random_segments(jax_place, data)
+
+
+@pytest.mark.parametrize(("kind", "dtype"), MARKS, ids=str)
+def test_every_type_of_mark(kernel_place, kind, dtype):
+    generator = np.random.default_rng(4)
+    x = random_items(generator, "cumsum", np.dtype("i8"), (100_003,))
+    marks, heads = random_marks(generator, kind, dtype, len(x), 0.01)
+    sums = upsweep.cumsum(kernel_place.put(x), **{kind: kernel_place.put(marks)})
+    assert_same(kernel_place.get(sums), reference.segmented_scan("cumsum", x, heads))
+
+
+def test_items_outside_the_offsets_are_segments(place):
+    sums = upsweep.cumsum(place.put([1] * 7), offsets=place.put([2, 2, 5]))
+    assert place.get(sums).tolist() == [1, 2, 1, 2, 3, 1, 2]
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_float_keys_compare_as_numbers(place, dtype):
+    keys = place.put(np.array([0.0, -0.0, np.nan, np.nan, 1, 1], dtype))
+    assert place.get(upsweep.cumsum(place.put([1] * 6), keys=keys)).tolist() == [1, 2, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("dtype", ["i8", "f4"])
+def test_out_may_be_the_keys(mutable_place, dtype):
+    keys = mutable_place.put([5, 5, 5, 9, 9])
+    upsweep.cumsum(mutable_place.put(np.ones(5, dtype)), keys=keys, dtype=keys.dtype, out=keys)
+    assert mutable_place.get(keys).tolist() == [1, 2, 3, 1, 2]
+
+
+BAD_OFFSETS = [
+    ([0, 4, 3, 5], r"offsets\[2\] is 3, which is less than the 4"),
+    ([0, 6], r"offsets\[1\] is 6, which is outside \[0, 5\]"),
+    (np.array([-1, 2], "i1"), r"offsets\[0\] is -1,"),
+    (np.array([0, 2**64 - 1], "u8"), r"offsets\[1\] is 18446744073709551615,"),
+]
+
+
+@pytest.mark.parametrize(("offsets", "message"), BAD_OFFSETS)
+def test_bad_offsets(place, offsets, message):
+    x, offsets = place.put([1] * 5), place.put(offsets)
+    with pytest.raises(ValueError, match=message):
+        upsweep.validate_offsets(offsets, 5)
+    if place.on_gpu:
+        assert set(place.get(upsweep.cumsum(x, offsets=offsets))) <= {1, 2, 3, 4, 5}
+    else:
+        with pytest.raises(ValueError, match=message):
+            upsweep.cumsum(x, offsets=offsets)
+    assert upsweep.validate_offsets(place.put([0, 0, 5]), 5) is None
+
+
+def test_bad_offsets_leave_out_alone():
+    out = np.full(3, 7.0)
+    with pytest.raises(ValueError, match="offsets"):
+        upsweep.cumsum(np.ones(3, "f4"), offsets=np.array([2, 1]), dtype="f8", out=out)
+    assert out.tolist() == [7, 7, 7]
+
+
+@pytest.mark.parametrize(
+    ("of_x", "of_marks"),
+    [
+        ("torch-cpu", "numpy"),
+        ("numpy", "torch-cpu"),
+        ("jax-cpu", "numpy"),
+        ("jax-gpu", "numpy"),
+        ("torch-gpu", "cupy-gpu"),
+        ("cupy-gpu", "torch-gpu"),
+        ("jax-gpu", "torch-gpu"),
+    ],
+)
+def test_marks_of_another_library(of_x, of_marks):
+    place, other = place_named(of_x), place_named(of_marks)
+    flags = other.put([0, 0, 1, 0, 0])
+    if other.has_negative_strides:
+        flags = flags[::-1]
+    assert place.get(upsweep.cumsum(place.put([1] * 5), flags=flags)).tolist() == [1, 2, 1, 2, 3]

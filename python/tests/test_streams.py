@@ -1,0 +1,160 @@
+"""Order on the current stream, graphs and memory. All of these need a GPU."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from places import place_named
+
+import upsweep
+
+N = 3_000_017
+SECOND = 2_000_000_000
+
+
+class TorchStreams:
+    def __init__(self, torch):
+        self.torch, self.stream = torch, torch.cuda.Stream()
+
+    def side(self):
+        self.torch.cuda.synchronize()
+        return self.torch.cuda.stream(self.stream)
+
+    def stall(self, cycles):
+        self.torch.cuda._sleep(cycles)
+
+    def is_busy(self):
+        return not self.torch.cuda.current_stream().query()
+
+    def captured(self, work):
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph):
+            work()
+        return graph.replay
+
+
+class CuPyStreams:
+    def __init__(self, cupy):
+        self.cupy, self.stream = cupy, cupy.cuda.Stream(non_blocking=True)
+
+    def side(self):
+        self.cupy.cuda.Device().synchronize()
+        return self.stream
+
+    def stall(self, cycles):
+        source = """extern "C" __global__ void stall(long long cycles) {
+            for (long long start = clock64(); clock64() - start < cycles;) {} }"""
+        self.cupy.RawKernel(source, "stall")((1,), (1,), (np.int64(cycles),))
+
+    def is_busy(self):
+        return not self.cupy.cuda.get_current_stream().done
+
+    def captured(self, work):
+        with self.side():
+            self.stream.begin_capture()
+            work()
+            return self.stream.end_capture().launch
+
+
+def streams_of(place):
+    return (TorchStreams if place.module.__name__ == "torch" else CuPyStreams)(place.module)
+
+
+def every_kind_of_call(x, marks):
+    """With ones for `x`, each result ends in N - 2."""
+    return [
+        upsweep.cumsum(x[2:]),
+        upsweep.cumsum(x[2:], include_initial=True, dtype="float64"),
+        upsweep.cumsum(x, offsets=marks["offsets"]),
+        upsweep.cumsum(x, keys=marks["keys"]),
+        upsweep.linear_recurrence(x[3:], x[3:], initial=1),
+    ]
+
+
+@pytest.fixture
+def marks(stream_place):
+    return {"offsets": stream_place.put([0, 2, N]), "keys": stream_place.put(np.arange(N) < 2)}
+
+
+@pytest.mark.parametrize("is_side", [False, True])
+def test_calls_follow_the_current_stream_and_never_wait(stream_place, marks, is_side):
+    streams, x = streams_of(stream_place), stream_place.put(np.zeros(N, "f4"))
+
+    def check():
+        # Loading a kernel may wait, and so may the first allocation on a stream.
+        every_kind_of_call(x, marks)
+        x[...] = 0
+        streams.stall(SECOND // 4)
+        x[...] = 1
+        results = every_kind_of_call(x, marks)
+        x[...] = 0
+        assert streams.is_busy()
+        assert [stream_place.get(each)[-1] for each in results] == [N - 2] * len(results)
+
+    if is_side:
+        with streams.side():
+            check()
+    else:
+        check()
+
+
+def test_graphs_replay_on_new_data(stream_place, marks):
+    place = stream_place
+    x, whole, cut = (place.put(np.zeros(N, "f4")) for _ in range(3))
+    states = []
+
+    def work():
+        upsweep.cumsum(x, out=whole)
+        upsweep.cumsum(x, keys=marks["keys"], out=cut)
+        states.append(upsweep.linear_recurrence(1, x))
+
+    replay = streams_of(place).captured(work)
+    for value in (1, 3, 2):
+        x[...] = value
+        replay()
+        upsweep.cumsum(x, offsets=marks["offsets"])
+        lasts = [place.get(each)[-1] for each in (whole, cut, *states)]
+        assert lasts == [value * N, value * (N - 2), value * N]
+
+
+def test_threads_with_their_own_streams(stream_place):
+    def scan_repeatedly(thread):
+        x = stream_place.put(np.full(100_000 * thread, thread))
+        with streams_of(stream_place).side():
+            results = [upsweep.cumsum(x) for _ in range(50)]
+            return {stream_place.get(each[-1:]).item() for each in results}
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(scan_repeatedly, range(1, 5))) == [
+            {100_000 * thread**2} for thread in range(1, 5)
+        ]
+
+
+def test_marks_of_another_library_are_waited_for():
+    torch, cupy = place_named("torch-gpu"), place_named("cupy-gpu")
+    x, flags = torch.put([1] * 4), cupy.put([0] * 4)
+    with streams_of(torch).side(), streams_of(cupy).side():
+        streams_of(cupy).stall(SECOND // 10)
+        flags[2] = 1
+        assert upsweep.cumsum(x, flags=flags).tolist() == [1, 2, 1, 2]
+
+
+def test_common_views_need_no_memory_but_the_result():
+    torch = place_named("torch-gpu").module
+    x = torch.ones(64, 128, 256, device="cuda")
+    for view, axis in [(x, 1), (x.permute(2, 0, 1), 0), (x[..., :128], 2), (x[::2], 0)]:
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        sums = upsweep.cumsum(view, axis)
+        assert torch.cuda.max_memory_allocated() - before == sums.nbytes
+        assert torch.equal(sums, view.cumsum(axis))
+        del sums
+
+
+def test_more_items_than_32_bits_count():
+    torch = place_named("torch-gpu").module
+    n = 2**32 + 3
+    ones = torch.ones(n, dtype=torch.uint8, device="cuda")
+    offsets = torch.tensor([0, n - 2], device="cuda")
+    for marks, expected in [({"keys": ones}, [0, 1, 2, 3]), ({"offsets": offsets}, [0, 1, 1, 2])]:
+        assert upsweep.cumsum(ones, dtype=ones.dtype, **marks)[-4:].tolist() == expected

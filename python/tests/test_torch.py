@@ -1,0 +1,126 @@
+"""upsweep.torch, and what is particular to tensors."""
+
+import itertools
+
+import pytest
+
+import upsweep
+
+torch = pytest.importorskip("torch")
+operators = pytest.importorskip("upsweep.torch")
+BOTH = (False, True)
+
+
+@pytest.fixture
+def random(torch_place):
+    torch.manual_seed(7)
+    return lambda *shape, dtype=torch.float64: torch.randn(
+        shape, dtype=dtype, device=torch_place.device, requires_grad=True
+    )
+
+
+def cumsum_calls(random):
+    line, cube = random(7), random(2, 4, 3)
+    marks = torch.tensor([0, 0, 1, 1, 0, 1, 1], device=line.device)
+    offsets = torch.tensor([1, 3, 3, 6], device=line.device)
+    for reverse in BOTH:
+        for form in ({}, {"exclusive": True}, {"include_initial": True}):
+            yield cube, {"axis": -2, "reverse": reverse, **form}
+        yield cube.detach().permute(2, 0, 1).requires_grad_(), {"axis": 0, "reverse": reverse}
+        for segments in ({"offsets": offsets}, {"flags": marks}, {"keys": marks}):
+            yield line, {"reverse": reverse, "exclusive": reverse, **segments}
+            yield line, {"reverse": reverse, "exclusive": not reverse, **segments}
+    yield random(0), {"include_initial": True}
+
+
+def recurrence_calls(random):
+    for reverse, initial in itertools.product(BOTH, (None, (2, 3), (3,))):
+        for a, b in [((2, 4, 3), (2, 4, 3)), ((3,), (2, 4, 3)), ((2, 4, 3), (4, 1))]:
+            yield random(*a), random(*b), 1, initial and random(*initial), reverse
+    for length in (0, 1):
+        yield random(2, length), random(2, length), -1, random(2), False
+
+
+def test_gradients_of_cumsum(random):
+    for x, options in cumsum_calls(random):
+
+        def function(x, options=options):
+            return operators.cumsum(x, **options)
+
+        assert torch.equal(function(x), upsweep.cumsum(x.detach(), **options))
+        assert torch.autograd.gradcheck(function, x)
+        assert torch.autograd.gradgradcheck(function, x, fast_mode=True)
+
+
+def test_gradients_of_linear_recurrence(random):
+    for a, b, axis, initial, reverse in recurrence_calls(random):
+
+        def function(a, b, initial, axis=axis, reverse=reverse):
+            return operators.linear_recurrence(a, b, axis, initial=initial, reverse=reverse)
+
+        assert torch.autograd.gradcheck(function, (a, b, initial), fast_mode=True)
+        assert torch.autograd.gradgradcheck(function, (a, b, initial), fast_mode=True)
+    for reverse in BOTH:
+
+        def with_number(b, initial, reverse=reverse):
+            return operators.linear_recurrence(0.9, b, initial=initial, reverse=reverse)
+
+        assert torch.autograd.gradcheck(with_number, (random(2, 5), random(2)))
+
+
+def test_opcheck(random):
+    calls = [(torch.ops.upsweep.cumsum, (x,), options) for x, options in cumsum_calls(random)]
+    calls += [(torch.ops.upsweep.linear_recurrence, each, {}) for each in recurrence_calls(random)]
+    calls = calls[::5]
+    calls.append((torch.ops.upsweep.linear_recurrence, (None, random(2, 5)), {"factor": 0.5}))
+    for operator, arguments, options in calls:
+        assert set(torch.library.opcheck(operator, arguments, options).values()) == {"SUCCESS"}
+
+
+def test_gradients_have_their_inputs_types(random):
+    a, b, initial = random(5, dtype=torch.bfloat16), random(5, dtype=torch.bfloat16), random()
+    h = operators.linear_recurrence(a, b, initial=initial)
+    operators.cumsum(h, dtype=torch.float32).sum().backward()
+    assert [each.grad.dtype for each in (a, b, initial)] == [a.dtype, b.dtype, initial.dtype]
+    assert b.grad[-1] == 1
+
+
+def test_training_under_compile(random, torch_place):
+    def loss(a, b, flags):
+        h = operators.linear_recurrence(a.sigmoid(), b.transpose(0, 1), 0, initial=0.5)
+        h = operators.linear_recurrence(0.9, h, reverse=True)
+        return operators.cumsum(h.flatten(), flags=flags).square().mean()
+
+    # Inductor would spend a minute compiling C++ for the CPU.
+    backend = "inductor" if torch_place.on_gpu else "aot_eager"
+    compiled = torch.compile(loss, fullgraph=True, dynamic=True, backend=backend)
+    for length in (6, 9):
+        a, b = random(4), random(4, length)
+        flags = torch.arange(4 * length, device=a.device) % 5 == 0
+        results = [function(a, b, flags) for function in (loss, compiled)]
+        torch.testing.assert_close(*results)
+        torch.testing.assert_close(*(torch.autograd.grad(each, (a, b)) for each in results))
+
+
+def test_operators_name_bad_arguments(random):
+    with pytest.raises(ValueError, match="^axis must be given"):
+        operators.cumsum(random(2, 2))
+    with pytest.raises(TypeError, match="^axis must be an integer"):
+        operators.cumsum(random(2), 0.5)
+    with pytest.raises(TypeError, match="^offsets must be a tensor"):
+        operators.cumsum(random(2), offsets=[0, 2])
+    with pytest.raises(TypeError, match="^a must be a tensor"):
+        operators.linear_recurrence(None, random(2))
+
+
+def test_writing_out_is_seen_by_autograd(random):
+    saved = random(3).detach()
+    product = (random(3) * saved).sum()
+    upsweep.cumsum(saved, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+
+
+def test_lazily_negated_tensors(torch_place):
+    negated = torch.tensor([1j, 2j], device=torch_place.device).conj().imag
+    assert upsweep.cumsum(negated).tolist() == [-1, -3]

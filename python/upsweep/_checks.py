@@ -1,0 +1,173 @@
+"""Checks a call's arguments. It reads no items, so it also serves arrays that are being traced."""
+
+import operator
+from itertools import zip_longest
+from numbers import Integral, Real
+from typing import Any
+
+from ._calls import Array, Number, Recurrence, Scan, Shape
+from ._core import Marking, Operation
+from ._libraries import Library
+from ._types import ItemType, common_type, widened_integer
+
+# Reading a member of an enum is slow enough to show in a small call.
+_WIDENING = (Operation.sum, Operation.product)
+_LOG_SUM_EXP = Operation.log_sum_exp
+_UNMARKED = Marking.flags
+_MARK_KINDS = {
+    Marking.offsets: ("int", "uint"),
+    Marking.flags: ("bool", "int", "uint"),
+    Marking.keys: ("bool", "int", "uint", "float"),
+}
+
+
+def checked_integer(name: str, value: Any) -> int:
+    if not isinstance(value, bool):
+        try:
+            return operator.index(value)
+        except TypeError:
+            pass
+    raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+
+
+def checked_axis(axis: object, name: str, dimensions: int) -> int:
+    if dimensions == 0:
+        raise ValueError(f"{name} has no axis to scan along")
+    if axis is None:
+        if dimensions > 1:
+            raise ValueError(f"axis must be given, since {name} has {dimensions} dimensions")
+        return 0
+    index = checked_integer("axis", axis)
+    if not -dimensions <= index < dimensions:
+        raise ValueError(f"axis is {index}, but {name} has {dimensions} dimensions")
+    return index % dimensions
+
+
+def check_marks(library: Library, marking: Marking, marks: Array, items: int) -> None:
+    name, shape = marking.name, tuple(marks.shape)
+    item = library.type_of(name, marks)
+    if item.kind not in _MARK_KINDS[marking]:
+        raise TypeError(f"{name} must hold integers, not {item}")
+    if marking is not Marking.offsets and shape != (items,):
+        raise ValueError(f"{name} has shape {shape}, but x has shape {(items,)}")
+    if marking is Marking.offsets and (len(shape) != 1 or shape[0] == 0):
+        raise ValueError(f"offsets has shape {shape}, but needs one axis and at least one item")
+
+
+def _checked_segments(
+    library: Library, x: Array, include_initial: bool, *candidates: object
+) -> tuple[Marking, Array]:
+    given = [each for each in zip(Marking, candidates, strict=True) if each[1] is not None]
+    names = " and ".join(marking.name for marking, _ in given)
+    if len(given) > 1:
+        raise ValueError(f"{names} cannot be given together")
+    if x.ndim != 1:
+        raise ValueError(f"{names} can only cut an x of one dimension, not {x.ndim}")
+    if include_initial:
+        raise ValueError(f"include_initial does not go with {names}, but exclusive does")
+    marking, marks = given[0]
+    marks = library.adopt(names, marks, "x", x)
+    check_marks(library, marking, marks, x.shape[0])
+    return marking, marks
+
+
+def _default_result(library: Library, operation: Operation, item: ItemType) -> ItemType:
+    if item.kind == "float":
+        return item
+    if operation is _LOG_SUM_EXP:
+        return library.default_float()
+    return widened_integer(item, library.integer_bits()) if operation in _WIDENING else item
+
+
+def checked_scan(
+    library: Library,
+    operation: Operation,
+    x: Array,
+    axis: object,
+    exclusive: object,
+    reverse: object,
+    include_initial: object,
+    dtype: object,
+    out: Array | None,
+    offsets: object,
+    flags: object,
+    keys: object,
+) -> tuple[Scan, Array | None]:
+    """The call, and its offsets, flags or keys as an array of the library."""
+    item = library.type_of("x", x)
+    index = checked_axis(axis, "x", x.ndim)
+    if exclusive and include_initial:
+        raise ValueError("exclusive and include_initial cannot both be true")
+
+    if dtype is None:
+        result = _default_result(library, operation, item)
+    else:
+        result = library.type_named(dtype)
+        if operation is _LOG_SUM_EXP and result.kind != "float":
+            raise TypeError(f"dtype must be a floating-point type, not {result}")
+    if out is not None:
+        library.check_out(out, x)
+        written = library.type_of("out", out)
+        if dtype is None and written is item and operation in _WIDENING:
+            result = item
+        if written is not result:
+            raise TypeError(f"out holds {written}, but the result's dtype is {result}")
+
+    marking, marks = _UNMARKED, None
+    if offsets is not None or flags is not None or keys is not None:
+        marking, marks = _checked_segments(library, x, bool(include_initial), offsets, flags, keys)
+    options = bool(exclusive), bool(reverse), bool(include_initial)
+    call = Scan(operation, index, result, *options, marking)
+    if out is not None and out.shape != (shape := call.result_shape(x.shape)):
+        raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
+    return call, marks
+
+
+def _broadcast_shape(first: Shape, second: Shape) -> Shape | None:
+    pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
+    if any(one != other and one != 1 and other != 1 for one, other in pairs):
+        return None
+    return tuple(other if one == 1 else one for one, other in reversed(pairs))
+
+
+def _number_or_array(library: Library, name: str, value: object, b: Array) -> Array | Number:
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return library.adopt(name, value, "b", b)
+
+
+def _check_fits(library: Library, name: str, value: Array | Number, result: ItemType) -> None:
+    if isinstance(value, int):
+        if not result.holds(value):
+            raise ValueError(f"{name} is {value}, which is out of range for {result}")
+    elif isinstance(value, float) or library.type_of(name, value).kind == "float":
+        if result.kind != "float":
+            raise TypeError(f"{name} is floating-point, but a and b give {result}")
+
+
+def checked_recurrence(
+    library: Library, a: Array, b: Array, axis: object, initial: Array, reverse: object
+) -> tuple[Recurrence, Array | Number, Array | Number | None]:
+    """The call, and its `a` and `initial` as arrays of the library or as Python numbers."""
+    result = library.type_of("b", b)
+    shape = tuple(b.shape)
+    a = _number_or_array(library, "a", a, b)
+    if not isinstance(a, Number):
+        result = common_type(library.type_of("a", a), result)
+        broadcast = _broadcast_shape(tuple(a.shape), shape)
+        if broadcast is None:
+            raise ValueError(f"a has shape {tuple(a.shape)}, which b's {shape} does not fit")
+        shape = broadcast
+    if result.kind != "float":
+        integer = widened_integer(result, library.integer_bits())
+        result = library.default_float() if isinstance(a, float) else integer
+    _check_fits(library, "a", a, result)
+    call = Recurrence(shape, checked_axis(axis, "b", len(shape)), result, bool(reverse))
+
+    if initial is not None:
+        initial = _number_or_array(library, "initial", initial, b)
+        _check_fits(library, "initial", initial, result)
+        given = () if isinstance(initial, Number) else tuple(initial.shape)
+        if _broadcast_shape(given, call.state_shape) != call.state_shape:
+            raise ValueError(f"initial has shape {given}, but the states have {call.state_shape}")
+    return call, a, initial

@@ -1,0 +1,61 @@
+import enum
+
+version: str
+has_gpu: bool
+
+class Operation(enum.Enum):
+    sum = 0
+    product = 1
+    maximum = 2
+    minimum = 3
+    log_sum_exp = 4
+
+class Marking(enum.Enum):
+    offsets = 0
+    flags = 1
+    keys = 2
+
+class View:
+    """The memory of a DLPack capsule or a NumPy array. See view.hpp."""
+
+    def __init__(self, source: object, /, is_bfloat16: bool = False) -> None: ...
+    def is_dense(self) -> bool: ...
+    def may_repeat_items(self) -> bool: ...
+    def is_laid_out_as(self, other: View, /) -> bool: ...
+    def may_overlap(self, other: View, /) -> bool: ...
+
+def scan(
+    operation: Operation,
+    x: View,
+    out: View,
+    axis: int,
+    exclusive: bool,
+    reverse: bool,
+    marking: Marking,
+    marks: View | None,
+    stream: int,
+    /,
+) -> bool:
+    """False, with nothing written, if no kernel takes these types and strides.
+
+    A dense array always scans in place. An `out` that is longer than `x` includes the initial.
+    """
+
+def recur(
+    a: View | None,
+    factor: int | float,
+    b: View,
+    h: View,
+    initial: View | None,
+    axis: int,
+    reverse: bool,
+    stream: int,
+    /,
+) -> None:
+    """`h` is dense, and `a` and `b` are laid out as it is. `factor` serves where `a` is None.
+
+    `initial` holds states, and is dense with its axes in the order of those of `h`.
+    """
+
+def validate_offsets(offsets: View, items: int, /) -> None: ...
+def use_one_thread() -> None: ...

@@ -1,0 +1,101 @@
+"""The cumulative functions, which differ only in their operator."""
+
+from typing import Protocol, TypeVar
+
+from . import _core
+from ._calls import Array
+from ._checks import check_marks, checked_integer, checked_scan
+from ._core import Marking, Operation
+from ._libraries import library_of
+
+ArrayT = TypeVar("ArrayT")
+
+_CONTRACT = """
+
+`x` is an array of NumPy, PyTorch, CuPy or JAX, and the result is one of the same library on the
+same device. `axis` may be left out if there is only one.
+
+exclusive: leaves each item out of its own result, so a line starts with {identity}.
+reverse: runs from the high end.
+include_initial: puts {identity} before the results, which makes the axis one longer.
+dtype: the result's type, to which `x` is cast first. {promotion}
+out: receives the result, and is returned. It may be `x`.
+offsets, flags, keys: at most one, to cut a 1-D `x` into segments that are scanned alone. A segment
+    starts at each offset, at each non-zero flag, or wherever the key changes.
+"""
+_WIDENS = "By default bools and integers widen to\n    the library's default size."
+_KEEPS = "By default it is the type of `x`."
+_FLOATS = "By default bools and integers become\n    the library's default float."
+
+
+class Cumulative(Protocol):
+    def __call__(
+        self,
+        x: ArrayT,
+        axis: int | None = None,
+        *,
+        exclusive: bool = False,
+        reverse: bool = False,
+        include_initial: bool = False,
+        dtype: object = None,
+        out: ArrayT | None = None,
+        offsets: object = None,
+        flags: object = None,
+        keys: object = None,
+    ) -> ArrayT: ...
+
+
+def _cumulative(
+    name: str, operation: Operation, summary: str, identity: str, promotion: str
+) -> Cumulative:
+    def function(
+        x: ArrayT,
+        axis: int | None = None,
+        *,
+        exclusive: bool = False,
+        reverse: bool = False,
+        include_initial: bool = False,
+        dtype: object = None,
+        out: ArrayT | None = None,
+        offsets: object = None,
+        flags: object = None,
+        keys: object = None,
+    ) -> ArrayT:
+        library = library_of("x", x)
+        x = library.readable("x", x)
+        options = exclusive, reverse, include_initial, dtype, out, offsets, flags, keys
+        call, marks = checked_scan(library, operation, x, axis, *options)
+        result: ArrayT = library.scan(call, x, marks, out)
+        return result
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "upsweep"
+    function.__doc__ = summary + _CONTRACT.format(identity=identity, promotion=promotion)
+    return function
+
+
+cumsum = _cumulative("cumsum", Operation.sum, "Running sums.", "0", _WIDENS)
+cumprod = _cumulative("cumprod", Operation.product, "Running products.", "1", _WIDENS)
+cummax = _cumulative(
+    "cummax", Operation.maximum, "Running maxima. NaN propagates.", "the least value", _KEEPS
+)
+cummin = _cumulative(
+    "cummin", Operation.minimum, "Running minima. NaN propagates.", "the greatest value", _KEEPS
+)
+logcumsumexp = _cumulative(
+    "logcumsumexp", Operation.log_sum_exp, "log(cumsum(exp(x))), without overflow.", "-inf", _FLOATS
+)
+
+
+def validate_offsets(offsets: Array, n: int) -> None:
+    """Raises ValueError unless the offsets ascend within [0, n].
+
+    It waits for the device, which is why a scan on a GPU does not check them.
+    """
+    library = library_of("offsets", offsets)
+    items = checked_integer("n", n)
+    if not 0 <= items < 1 << 63:
+        raise ValueError(f"n is {items}, which is not a length")
+    check_marks(library, Marking.offsets, offsets, items)
+    on_host = library.to_host(library.readable("offsets", offsets))
+    _core.validate_offsets(_core.View(on_host), items)

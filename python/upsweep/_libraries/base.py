@@ -1,0 +1,102 @@
+"""What Upsweep needs of an array library."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+from .. import _core
+from .._calls import Array, Number, Recurrence, Scan
+from .._types import TYPES, ItemType
+
+# DLPack forbids stream 0, and has this for CUDA's legacy default stream. So does CUDA.
+LEGACY_STREAM = 1
+
+
+def require_gpu_part(name: str) -> None:
+    if not _core.has_gpu:
+        raise ValueError(
+            f"{name} is on a GPU, but upsweep was built without its GPU part; "
+            "reinstall it with nvcc on PATH"
+        )
+
+
+class Library(ABC):
+    """`name` is always that of the argument, for an error's message."""
+
+    title: str
+    array_class: type
+
+    def __init__(self) -> None:
+        self._types: dict[Hashable, ItemType] = {}
+
+    def type_of(self, name: str, array: Array) -> ItemType:
+        item = self._types.get(array.dtype)
+        if item is None:
+            item = TYPES.get(self.name_of(array.dtype))
+            if item is None:
+                raise TypeError(f"{name} holds {array.dtype}, which upsweep does not scan")
+            self._types[array.dtype] = item
+        return item
+
+    def type_named(self, dtype: Any) -> ItemType:
+        """For the argument `dtype`."""
+        try:
+            return TYPES[self.name_of(dtype)]
+        except (KeyError, TypeError, ValueError, SyntaxError):
+            raise TypeError(f"dtype is {dtype!r}, which upsweep does not scan") from None
+
+    def adopt(self, name: str, value: Any, leader_name: str, leader: Array) -> Array:
+        """An input beside the leading one, as an array of this library on the same device."""
+        if not isinstance(value, self.array_class):
+            if not hasattr(value, "__dlpack__"):
+                raise TypeError(f"{name} must be an array, not {type(value).__name__}")
+            try:
+                value = self.from_dlpack(value)
+            except (BufferError, RuntimeError, TypeError, ValueError) as failure:
+                message = f"{name} cannot be shared with {leader_name}, an array of {self.title}"
+                raise ValueError(f"{message}: {failure}") from failure
+        self.require_same_device(name, value, leader_name, leader)
+        return self.readable(name, value)
+
+    def require_same_device(self, name: str, array: Array, leader_name: str, leader: Array) -> None:
+        device, wanted = self.device_of(array), self.device_of(leader)
+        if device is not None and wanted is not None and device != wanted:
+            raise ValueError(f"{name} is on {device}, but {leader_name} is on {wanted}")
+
+    def integer_bits(self) -> int:
+        """The size of the library's default integer."""
+        return 64
+
+    def default_float(self) -> ItemType:
+        return TYPES["float64"]
+
+    @abstractmethod
+    def name_of(self, dtype: Any) -> str: ...
+
+    @abstractmethod
+    def device_of(self, array: Array) -> object:
+        """None if the array goes wherever it is needed."""
+
+    @abstractmethod
+    def from_dlpack(self, foreign: Any) -> Array:
+        """Orders the library's current stream after the producer's."""
+
+    @abstractmethod
+    def to_host(self, array: Array) -> object:
+        """Waits, and gives the source of a view in host memory."""
+
+    @abstractmethod
+    def readable(self, name: str, array: Array) -> Array:
+        """The same items in an array whose memory can be read as it is, or an error."""
+
+    @abstractmethod
+    def check_out(self, out: Any, x: Array) -> None:
+        """Raises unless `out` can take a result of `x`, apart from its shape and type."""
+
+    @abstractmethod
+    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array: ...
+
+    @abstractmethod
+    def recur(
+        self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
+    ) -> Array: ...

@@ -1,0 +1,56 @@
+"""NumPy, with bfloat16 from ml_dtypes."""
+
+from typing import Any
+
+import numpy
+
+from .._calls import Array, Shape
+from .._core import View
+from .._types import BFLOAT16, ItemType
+from .mutable import MutableLibrary
+
+
+class NumPy(MutableLibrary):
+    title = "NumPy"
+    array_class = numpy.ndarray
+
+    def name_of(self, dtype: Any) -> str:
+        return str(numpy.dtype(dtype).name)
+
+    def device_of(self, array: Array) -> object:
+        return "cpu"
+
+    def from_dlpack(self, foreign: Any) -> Array:
+        return numpy.from_dlpack(foreign)
+
+    def to_host(self, array: Array) -> object:
+        return array
+
+    def readable(self, name: str, array: Array) -> Array:
+        if type(array) is not numpy.ndarray and isinstance(array, numpy.ma.MaskedArray):
+            raise TypeError(f"{name} is a masked array, so fill its masked items first")
+        if array.flags.aligned and array.dtype.isnative:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+
+    def check_out(self, out: Any, x: Array) -> None:
+        super().check_out(out, x)
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+
+    def stream_of(self, name: str, array: Array) -> int:
+        return 0
+
+    def view(self, array: Array, stream: int) -> View:
+        if self.type_of("an array", array) is BFLOAT16:
+            return View(array.view(numpy.uint16), is_bfloat16=True)
+        return View(array)
+
+    def empty_like(self, array: Array, item: ItemType) -> Array:
+        return numpy.empty_like(array, item.name, subok=False)
+
+    def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
+        return numpy.empty(shape, item.name)
+
+
+LIBRARY = NumPy()

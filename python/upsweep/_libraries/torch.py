@@ -1,0 +1,73 @@
+"""PyTorch, without gradients. upsweep.torch adds those."""
+
+from typing import Any
+
+import torch
+from torch.utils.dlpack import to_dlpack
+
+from .._calls import Array, Scan, Shape
+from .._core import View
+from .._types import TYPES, ItemType
+from .base import require_gpu_part
+from .mutable import MutableLibrary
+
+DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
+
+
+class Torch(MutableLibrary):
+    title = "PyTorch"
+    array_class = torch.Tensor
+
+    def name_of(self, dtype: Any) -> str:
+        return str(dtype).removeprefix("torch.")
+
+    def default_float(self) -> ItemType:
+        return self.type_named(torch.get_default_dtype())
+
+    def device_of(self, array: Array) -> object:
+        return array.device
+
+    def from_dlpack(self, foreign: Any) -> Array:
+        # PyTorch ends the process when it is given a negative stride.
+        if any(stride < 0 for stride in getattr(foreign, "strides", None) or ()):
+            foreign = foreign.copy()
+        return torch.from_dlpack(foreign)
+
+    def to_host(self, array: Array) -> object:
+        return to_dlpack(array.cpu())
+
+    def readable(self, name: str, array: Array) -> Array:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError(f"{name} requires grad, so call upsweep.torch or detach it")
+        if array.layout is not torch.strided or array.is_nested:
+            raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")
+        return array.resolve_neg() if array.is_neg() else array
+
+    def stream_of(self, name: str, array: Array) -> int:
+        if array.is_cuda:
+            require_gpu_part(name)
+            # Triton's way. The public one builds an object, which is a fifth of a small call.
+            return int(torch._C._cuda_getCurrentRawStream(array.get_device()))
+        if not array.is_cpu:
+            raise ValueError(f"{name} is on {array.device}, which is not a CPU or a CUDA GPU")
+        return 0
+
+    def view(self, array: Array, stream: int) -> View:
+        # The stream is the tensor's own, so `__dlpack__` would spend its 3 us ordering nothing.
+        return View(to_dlpack(array))
+
+    def empty_like(self, array: Array, item: ItemType) -> Array:
+        return torch.empty_like(array, dtype=DTYPES[item])
+
+    def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
+        return array.new_empty(shape, dtype=DTYPES[item])
+
+    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
+        result = super().scan(call, x, marks, out)
+        if out is not None:
+            # Or a backward pass that saved `out` would use the new items unawares.
+            torch.autograd.graph.increment_version(out)
+        return result
+
+
+LIBRARY = Torch()

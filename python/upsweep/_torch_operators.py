@@ -1,0 +1,149 @@
+"""The custom operators behind upsweep.torch. Each gradient is the same operator run backwards."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ._calls import Array, Number, Recurrence, Scan
+from ._checks import checked_recurrence, checked_scan
+from ._core import Operation
+from ._libraries.torch import LIBRARY
+
+
+def _checked_cumsum(
+    x: Tensor,
+    axis: int | None = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
+    dtype: torch.dtype | None = None,
+    offsets: Tensor | None = None,
+    flags: Tensor | None = None,
+    keys: Tensor | None = None,
+) -> tuple[Scan, Tensor, Tensor | None]:
+    x = LIBRARY.readable("x", x)
+    options = exclusive, reverse, include_initial, dtype, None, offsets, flags, keys
+    call, marks = checked_scan(LIBRARY, Operation.sum, x, axis, *options)
+    return call, x, marks
+
+
+def _run_cumsum(*arguments: Any, **named: Any) -> Tensor:
+    with torch.no_grad():
+        return LIBRARY.scan(*_checked_cumsum(*arguments, **named), None)
+
+
+def _trace_cumsum(*arguments: Any, **named: Any) -> Tensor:
+    with torch.no_grad():
+        call, x, _ = _checked_cumsum(*arguments, **named)
+        return LIBRARY.empty_result(call, x)
+
+
+def _save_cumsum(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    x, axis, ctx.exclusive, ctx.reverse, ctx.include_initial, _, *marks = inputs
+    ctx.axis, ctx.dtype = axis or 0, x.dtype
+    ctx.save_for_backward(*marks)
+
+
+def _cumsum_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    if ctx.include_initial:
+        gradient = gradient.narrow(ctx.axis, 0 if ctx.reverse else 1, gradient.shape[ctx.axis] - 1)
+    options = ctx.axis, ctx.exclusive, not ctx.reverse, False, None
+    return cumsum(gradient, *options, *ctx.saved_tensors).to(ctx.dtype), *[None] * 8
+
+
+cumsum = torch.library.custom_op(
+    "upsweep::cumsum",
+    _run_cumsum,
+    mutates_args=(),
+    schema="(Tensor x, int? axis=None, bool exclusive=False, bool reverse=False, "
+    "bool include_initial=False, ScalarType? dtype=None, "
+    "Tensor? offsets=None, Tensor? flags=None, Tensor? keys=None) -> Tensor",
+)
+cumsum.register_fake(_trace_cumsum)
+cumsum.register_autograd(_cumsum_gradient, setup_context=_save_cumsum)
+
+
+def _checked_recurrence(
+    a: Tensor | None,
+    b: Tensor,
+    axis: int = -1,
+    initial: Tensor | None = None,
+    reverse: bool = False,
+    factor: Number = 1,
+) -> tuple[Recurrence, Array | Number, Tensor, Tensor | None]:
+    b = LIBRARY.readable("b", b)
+    call, factors, states = checked_recurrence(
+        LIBRARY, factor if a is None else a, b, axis, initial, reverse
+    )
+    return call, factors, b, states
+
+
+def _run_recurrence(*arguments: Any, **named: Any) -> Tensor:
+    with torch.no_grad():
+        return LIBRARY.recur(*_checked_recurrence(*arguments, **named))
+
+
+def _trace_recurrence(*arguments: Any, **named: Any) -> Tensor:
+    with torch.no_grad():
+        call, a, b, _ = _checked_recurrence(*arguments, **named)
+        return LIBRARY.empty_states(call, a, b)
+
+
+def _save_recurrence(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    a, b, axis, initial, ctx.reverse, ctx.factor = inputs
+    ctx.axis, ctx.b_shape = axis % output.ndim, b.shape
+    ctx.save_for_backward(a, initial, output if a is not None and a.requires_grad else None)
+
+
+def _recurrence_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    """With `g[t] = gradient[t] + a[t + 1] * g[t + 1]`, b gets `g` and a gets `g[t] * h[t - 1]`."""
+    a, initial, h = ctx.saved_tensors
+    axis, reverse = ctx.axis, ctx.reverse
+    length = gradient.shape[axis]
+    first = -1 if reverse else 0
+
+    following = None
+    if a is not None:
+        following = a[(None,) * (gradient.ndim - a.ndim)]
+        if following.shape[axis] > 1:
+            # What wraps round is first in the opposite direction, where it has no effect.
+            following = following.roll(1 if reverse else -1, axis)
+    g = linear_recurrence(following, gradient, axis, None, not reverse, ctx.factor)
+
+    for_a = for_initial = None
+    if h is not None:
+        for_a = _factor_gradient(g, h, initial, axis, reverse).sum_to_size(a.shape)
+    if initial is not None and initial.requires_grad:
+        if length == 0:
+            for_initial = torch.zeros_like(initial)
+        else:
+            scale = ctx.factor if a is None else a.expand_as(g).select(axis, first)
+            for_initial = (scale * g.select(axis, first)).sum_to_size(initial.shape)
+    for_b = g.sum_to_size(ctx.b_shape) if ctx.needs_input_grad[1] else None
+    return for_a, for_b, None, for_initial, None, None
+
+
+def _factor_gradient(
+    g: Tensor, h: Tensor, initial: Tensor | None, axis: int, reverse: bool
+) -> Tensor:
+    if g.shape[axis] == 0:
+        return g
+    steps = g.shape[axis] - 1
+    later = g.narrow(axis, 0 if reverse else 1, steps) * h.narrow(axis, 1 if reverse else 0, steps)
+    edge = g.select(axis, -1 if reverse else 0)
+    edge = torch.zeros_like(edge) if initial is None else (edge * initial).to(g.dtype)
+    parts = [edge.unsqueeze(axis), later]
+    return torch.cat(parts[::-1] if reverse else parts, axis)
+
+
+# `factor` stands for `a` where that is None.
+linear_recurrence = torch.library.custom_op(
+    "upsweep::linear_recurrence",
+    _run_recurrence,
+    mutates_args=(),
+    schema="(Tensor? a, Tensor b, int axis=-1, Tensor? initial=None, bool reverse=False, "
+    "Scalar factor=1) -> Tensor",
+)
+linear_recurrence.register_fake(_trace_recurrence)
+linear_recurrence.register_autograd(_recurrence_gradient, setup_context=_save_recurrence)
