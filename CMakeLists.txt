@@ -12,6 +12,16 @@ add_library(upsweep::upsweep ALIAS upsweep)
 target_include_directories(upsweep INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(upsweep INTERFACE cxx_std_17 cuda_std_17)
 
+# The Python package goes without Highway, whose shared library a wheel would need everywhere.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  option(UPSWEEP_PYTHON_GPU "Give the Python package its GPU part, if there is nvcc" ON)
+  if(UPSWEEP_PYTHON_GPU)
+    include(cmake/cuda.cmake)
+  endif()
+  add_subdirectory(python)
+  return()
+endif()
+
 find_package(hwy 1.0 CONFIG QUIET)
 if(hwy_FOUND)
   add_subdirectory(src/simd)
@@ -29,15 +39,6 @@ target_include_directories(upsweep_taskflow INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/upsweep/compat/taskflow>)
 # System folders are searched last, and this one must come before Taskflow's.
 set_target_properties(upsweep_taskflow PROPERTIES EXPORT_NO_SYSTEM ON)
-
-if(SKBUILD_PROJECT_NAME STREQUAL "upsweep" AND PROJECT_IS_TOP_LEVEL)
-  option(UPSWEEP_PYTHON_GPU "Give the Python package its GPU part, if there is nvcc" ON)
-  if(UPSWEEP_PYTHON_GPU)
-    include(cmake/cuda.cmake)
-  endif()
-  add_subdirectory(python)
-  return()
-endif()
 
 include(cmake/mpi.cmake)
 

@@ -67,9 +67,8 @@ struct kernels {
 
 template <class Place, class Call>
 void run_kernel(Place where, item_type input, const Call& call) {
-  visit_lane<Place>(input, [&](auto lane) {
-    kernels<Place, typename decltype(lane)::type>::run(where, call);
-  });
+  visit_lane<Place>(
+      input, [&](auto lane) { kernels<Place, typename decltype(lane)::type>::run(where, call); });
 }
 
 /// Whether a kernel scans from one type to the other, as if the input had been cast first.

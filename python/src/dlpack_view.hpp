@@ -28,6 +28,7 @@ class dlpack_view : public view {
       dimensions[i] = {static_cast<index_t>(array.shape(i)),
                        static_cast<index_t>(bytes) / type.bytes};
     }
+    if (data == nullptr && !is_empty()) detail::fail("an array has items, but no memory");
   }
 
  private:

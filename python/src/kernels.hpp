@@ -1,11 +1,8 @@
 // Every instantiation of the library that the package holds. Each takes about two seconds of nvcc,
-// so whatever can be a value is not a type: signs, most operators, and the kind of marks.
+// so whatever can be a value is not a type: signs, most operators, exclusion and the kind of marks.
 #pragma once
 
-#include <tuple>
-
-#include <upsweep/core/verbs.hpp>
-
+#include "exclusive_if.hpp"
 #include "operators.hpp"
 
 namespace upsweep::python {
@@ -16,19 +13,12 @@ void with_optional(bool is_wanted, Option option, Next next, Options... options)
   is_wanted ? next(options..., option) : next(options...);
 }
 
-/// `if_exclusive` holds the init, where the operator needs one.
-template <class In, class Out, class Place, class... Init, class... Options>
-void scan_with(Place& where, const scan_call& call, std::tuple<Init...> if_exclusive,
-               Options... options) {
-  const auto* const in = static_cast<const In*>(call.in);
-  auto* const out = static_cast<Out*>(call.out);
+template <class In, class Out, class Place, class... Options>
+void scan_with(Place& where, const scan_call& call, Options... options) {
   const auto scan_over = [&](auto layout) {
     const auto scan = [&](auto... chosen) {
-      if (call.exclusive) {
-        exclusive_scan(where, in, out, layout, chosen..., std::get<Init>(if_exclusive)...);
-      } else {
-        inclusive_scan(where, in, out, layout, chosen...);
-      }
+      exclusive_scan(exclusive_if<Place>{where, call.exclusive}, static_cast<const In*>(call.in),
+                     static_cast<Out*>(call.out), layout, chosen...);
     };
     with_optional(call.reverse, reverse, scan, accumulate_as<state_for<Out>>, options...);
   };
@@ -41,20 +31,21 @@ void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
   using state = state_for<Lane>;
   if constexpr (!std::is_integral_v<Lane>) {
     if (call.op == operation::log_sum_exp) {
-      const std::tuple lowest(init(-std::numeric_limits<state>::infinity()));
-      return scan_with<Lane, Lane>(where, call, lowest, log_add_exp{});
+      // The library knows no identity in the CPU's halves.
+      const auto lowest = init(-std::numeric_limits<state>::infinity());
+      return scan_with<Lane, Lane>(where, call, log_add_exp{}, lowest);
     }
   } else if constexpr (sizeof(Lane) < 8) {
     if (call.out_type.bytes == 8) {
-      return scan_with<Lane, std::uint64_t>(where, call, std::tuple(),
-                                            transform(extend_sign{call.in_type.sign_bit()}));
+      const extend_sign widen{call.in_type.sign_bit()};
+      return scan_with<Lane, std::uint64_t>(where, call, transform(widen));
     }
   }
   if (call.op == operation::sum && call.out_type.kind != item_kind::boolean) {
-    return scan_with<Lane, Lane>(where, call, std::tuple());
+    return scan_with<Lane, Lane>(where, call);
   }
   const chosen_operator<state> op(call.op, call.out_type);
-  scan_with<Lane, Lane>(where, call, std::tuple(init(op.identity())), op);
+  scan_with<Lane, Lane>(where, call, op, init(op.identity()));
 }
 
 template <class Place, class Lane>

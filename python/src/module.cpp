@@ -74,7 +74,8 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void bind_view(nb::module_& core) {
   const auto comparing = [](bool (view::*test)(const view&) const) {
-    return [test](const dlpack_view& self, const dlpack_view& other) { return (self.*test)(other); };
+    return
+        [test](const dlpack_view& self, const dlpack_view& other) { return (self.*test)(other); };
   };
   nb::class_<dlpack_view>(core, "View")
       .def(nb::init<const dlpack_view::any_array&, bool>(), nb::arg().noconvert(),

@@ -62,6 +62,7 @@ class Torch(NumPy):
 
     def __init__(self, device):
         self.module = pytest.importorskip("torch")
+        self.module.set_default_dtype(self.module.float64)
         self.on_gpu = device == "gpu"
         self.device = "cuda" if self.on_gpu else "cpu"
         if self.on_gpu:

@@ -141,7 +141,7 @@ def test_marks_of_another_library_are_waited_for():
 
 def test_common_views_need_no_memory_but_the_result():
     torch = place_named("torch-gpu").module
-    x = torch.ones(64, 128, 256, device="cuda")
+    x = torch.ones(64, 128, 256, dtype=torch.float32, device="cuda")
     for view, axis in [(x, 1), (x.permute(2, 0, 1), 0), (x[..., :128], 2), (x[::2], 0)]:
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()

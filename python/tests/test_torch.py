@@ -124,3 +124,11 @@ def test_writing_out_is_seen_by_autograd(random):
 def test_lazily_negated_tensors(torch_place):
     negated = torch.tensor([1j, 2j], device=torch_place.device).conj().imag
     assert upsweep.cumsum(negated).tolist() == [-1, -3]
+
+
+def test_integers_become_the_default_float(torch_place):
+    torch.set_default_dtype(torch.float32)
+    try:
+        assert upsweep.logcumsumexp(torch_place.put([1])).dtype == torch.float32
+    finally:
+        torch.set_default_dtype(torch.float64)

@@ -46,6 +46,10 @@ struct scan_job {
   static constexpr bool totals_empty_lines =
       has_totals && (has_init || has_identity<Op, value_or<Totals, state>>);
 
+  /// The GPU and the CPU's generic loops ask this wherever the two scans differ. A job that derives
+  /// from an exclusive one can hide it, and then one kernel serves both.
+  UPSWEEP_HOST_DEVICE static constexpr bool writes_exclusive() { return exclusive; }
+
   In in;
   Out out;
   Lines lines;

@@ -133,7 +133,9 @@ T combine([[maybe_unused]] Op& op, const T& earlier, const T& later) {
 template <class Job, class T>
 void write_result([[maybe_unused]] Job& job, [[maybe_unused]] index_t offset,
                   [[maybe_unused]] const T& before, [[maybe_unused]] const T& through) {
-  if constexpr (Job::has_out) host::write(job.out, offset, Job::exclusive ? before : through);
+  if constexpr (Job::has_out) {
+    host::write(job.out, offset, job.writes_exclusive() ? before : through);
+  }
 }
 
 template <class Job, class T>
@@ -153,10 +155,10 @@ typename Job::accumulator start_line(Job& job, [[maybe_unused]] index_t line, in
     host::write_result(job, out_offset, init, running);
     return running;
   } else {
-    if constexpr (Job::exclusive) {
-      host::write_identity<Job>(job.out, out_offset);
-    } else {
+    if (!job.writes_exclusive()) {
       host::write_result(job, out_offset, item, item);
+    } else if constexpr (Job::exclusive) {
+      host::write_identity<Job>(job.out, out_offset);
     }
     return item;
   }

@@ -42,8 +42,8 @@ class patch_scanner {
   }
 
   void finish_open(const patch part, const box<accumulator>* carries) {
-    constexpr index_t lag = Job::exclusive ? 1 : 0;
-    for (index_t i = 0; Job::exclusive && i < part.width; ++i) {
+    const index_t lag = job_.writes_exclusive() ? 1 : 0;
+    for (index_t i = 0; lag > 0 && i < part.width; ++i) {
       host::write(job_.out, part.out_offset + i, *carries[i]);
     }
     const box<accumulator>* partial = buffer_.data();

@@ -41,9 +41,9 @@ class piece_scanner {
   }
 
   void finish_open(const piece open, const accumulator carry) {
-    constexpr index_t lag = Job::exclusive ? 1 : 0;
+    const index_t lag = job_.writes_exclusive() ? 1 : 0;
     const box<accumulator>* const partial = buffer_.data();
-    if constexpr (Job::exclusive) host::write(job_.out, open.out_offset, carry);
+    if (lag > 0) host::write(job_.out, open.out_offset, carry);
     for (index_t i = lag; i < open.count; ++i) {
       host::write(job_.out, open.out_offset + stride * i, combine(carry, *partial[i - lag]));
     }

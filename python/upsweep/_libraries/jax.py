@@ -68,7 +68,9 @@ _compiled_recur = jax.jit(_recur, static_argnums=(0, 1))
 
 def _platform_of(array: Array) -> str | None:
     """None while the array is being traced."""
-    return None if isinstance(array, jax.core.Tracer) else str(min(array.devices(), key=id).platform)
+    return (
+        None if isinstance(array, jax.core.Tracer) else str(min(array.devices(), key=id).platform)
+    )
 
 
 class Jax(Library):

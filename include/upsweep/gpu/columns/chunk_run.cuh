@@ -38,13 +38,13 @@ class chunk_run {
     box<accumulator> running =
         device::combine_unless(starts_line_, job_.op, *before.start(), first_operand());
     box<accumulator> through = before.finish(*running, job_.op);
-    if constexpr (!Job::exclusive) {
+    if (!job_.writes_exclusive()) {
       store(chunk_.first, *through);
     } else if (!starts_line_) {
       store(chunk_.first, before.finish(*before.start(), job_.op));
     } else if constexpr (Job::has_init) {
       store(chunk_.first, *init_);
-    } else {
+    } else if constexpr (Job::exclusive) {
       store(chunk_.first, detail::first_result<Job>());
     }
 
@@ -52,7 +52,7 @@ class chunk_run {
       const accumulator previous = *through;
       running = device::combine(job_.op, *running, value);
       through = before.finish(*running, job_.op);
-      store(place, Job::exclusive ? previous : *through);
+      store(place, job_.writes_exclusive() ? previous : *through);
     });
     return *through;
   }

@@ -154,9 +154,9 @@ class thread_run {
     state.through = state.has_carry ? with_carry : *state.running;
 
     if constexpr (Job::exclusive && !Job::has_init) {
-      if (is_head) return detail::first_result<Job>();
+      if (is_head && job_.writes_exclusive()) return detail::first_result<Job>();
     }
-    return device::convert<result>(Job::exclusive ? previous : *state.through);
+    return device::convert<result>(job_.writes_exclusive() ? previous : *state.through);
   }
 
   UPSWEEP_DEVICE void start_line(progress& state) {

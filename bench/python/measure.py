@@ -1,0 +1,85 @@
+"""Times the Python package beside PyTorch, CuPy and JAX on a GPU, and writes the figures as JSON.
+
+Usage: measure.py RESULTS.json [PATTERN]     PATTERN is a regular expression on "group/name".
+"""
+
+import json
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cupy
+import jax
+import ml_dtypes  # noqa: F401 (CuPy takes its bfloat16 from here.)
+import torch
+from cases import CASES, Case
+
+IMPORTERS = {"PyTorch": lambda x: x, "CuPy": cupy.from_dlpack, "JAX": jax.numpy.from_dlpack}
+
+
+def seconds_a_call(run: Callable[[], Any], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        result = run()
+    if isinstance(result, jax.Array):
+        result.block_until_ready()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / calls
+
+
+def microseconds(run: Callable[[], Any]) -> float:
+    """The median of seven batches of about 10 ms, after a call that compiles and allocates."""
+    seconds_a_call(run, 1)
+    single = seconds_a_call(run, 1)
+    if single > 0.1:
+        return round(1e6 * single, 1)
+    calls = max(1, round(0.01 / single))
+    return round(1e6 * statistics.median(seconds_a_call(run, calls) for _ in range(7)), 1)
+
+
+def measure(case: Case) -> dict[str, Any]:
+    tensors = case.inputs()
+    torch.cuda.synchronize()
+    inputs = {library: [*map(share, tensors)] for library, share in IMPORTERS.items()}
+    peers = {name: jax.jit(peer) if name == "JAX" else peer for name, peer in case.peers.items()}
+    expected = torch.from_dlpack((case.answer or peers["JAX"])(*inputs["JAX"]))
+    tolerance = 1e-4 if case.name == "logcumsumexp" else 0
+    for arrays in inputs.values():
+        actual = torch.from_dlpack(case.ours(*arrays))
+        torch.testing.assert_close(actual, expected, rtol=tolerance, atol=tolerance)
+
+    moved = expected.nbytes + sum(each.nbytes for each in tensors)
+    source, target = torch.randint(256, (2, moved // 256 * 128), dtype=torch.uint8, device="cuda")
+    return {
+        "group": case.group,
+        "name": case.name,
+        "copy_us": microseconds(partial(target.copy_, source)),
+        "upsweep_us": {name: microseconds(partial(case.ours, *inputs[name])) for name in inputs},
+        "peer_us": {name: microseconds(partial(peers[name], *inputs[name])) for name in peers},
+    }
+
+
+def main() -> None:
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    jax.config.update("jax_enable_x64", True)
+    torch.manual_seed(0)
+    figures = []
+    for case in CASES:
+        if re.search("".join(sys.argv[2:]), f"{case.group}/{case.name}"):
+            figures.append(measure(case))
+            print(*figures[-1].values(), flush=True)
+    versions = {"PyTorch": torch.__version__, "CuPy": cupy.__version__, "JAX": jax.__version__}
+    run = {"device": torch.cuda.get_device_name(), "libraries": versions, "cases": figures}
+    Path(sys.argv[1]).write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
