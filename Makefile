@@ -2,6 +2,8 @@
 
 CMAKE = $(firstword $(wildcard build/cmake/bin/cmake) cmake)
 CTEST = $(firstword $(wildcard build/cmake/bin/ctest) ctest)
+PYTHON = $(firstword $(wildcard build/python/bin/python) python3)
+HAS_GPU = $(shell nvidia-smi --list-gpus >/dev/null 2>&1 && echo 1 || echo 0)
 JOBS ?= $(shell nproc)
 RANKS ?= 1
 
@@ -9,8 +11,9 @@ RANKS ?= 1
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test bench bench-cpu bench-gpu bench-mpi chart lint
-.PHONY: compilers googletest highway tbb mpi tools
+.PHONY: demo test test-cpp test-python package chart lint
+.PHONY: bench bench-cpu bench-gpu bench-mpi bench-python
+.PHONY: compilers googletest highway tbb mpi python frameworks tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers highway
@@ -18,13 +21,23 @@ demo: compilers highway
 	$(CMAKE) --build build/demo --target file_demo
 	@build/demo/examples/file_demo "$${DEMO_FILE:-$$(g++ -print-prog-name=cc1plus)}"
 
-test: compilers googletest highway mpi
+test: test-cpp test-python
+
+test-cpp: compilers googletest highway mpi
 	$(CMAKE) --preset test
 	$(CMAKE) --build build/test --parallel $(JOBS)
 	$(CTEST) --preset test --parallel $(JOBS)
 
+test-python: package
+	PYTHONPATH=build/package/site $(PYTHON) -m pytest
+
+# The Python package, with its GPU part only where that can run.
+package: compilers python
+	UPSWEEP_GPU=$(HAS_GPU) SKBUILD_BUILD_DIR=build/package/objects $(PYTHON) -m pip install --quiet \
+	  --disable-pip-version-check --no-build-isolation --upgrade --target build/package/site .
+
 bench: bench-cpu
-	@if nvidia-smi --list-gpus >/dev/null 2>&1; then $(MAKE) --no-print-directory bench-gpu; \
+	@if [ $(HAS_GPU) = 1 ]; then $(MAKE) --no-print-directory bench-gpu; \
 	else echo "There is no GPU, so only the CPU was timed."; fi
 
 bench-cpu: compilers highway tbb
@@ -42,13 +55,18 @@ bench-mpi: compilers mpi
 	$(CMAKE) --build build/bench --parallel $(JOBS) --target upsweep_mpi_bench
 	mpiexec -n $(RANKS) build/bench/bench/upsweep_mpi_bench
 
+bench-python: package
+	PYTHONPATH=build/package/site $(PYTHON) bench/python/measure.py build/package/results.json \
+	  "$$BENCH_CASES"
+
 chart: tools
 	build/tools/bin/python bench/report.py docs docs/results/h200-*.json docs/results/xeon-*.json
+	build/tools/bin/python bench/python_report.py docs docs/results/python-h200.json
 
 lint: compilers googletest highway tbb mpi tools
 	scripts/lint
 
-compilers googletest tools:
+compilers googletest python frameworks tools:
 	@scripts/install $@
 
 # A machine that cannot install these can build without them, and configuring says what is left out.

@@ -9,6 +9,7 @@ gives a column.
 import json
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 from pathlib import Path
@@ -170,21 +171,21 @@ def fill_tables(
     page.write_text(text, encoding="utf-8")
 
 
-def draw_chart(image: Path, libraries: list[Series], gpu: str) -> None:
+def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str) -> None:
+    """`bars` has each library's percent of copy speed for each title, Upsweep's first."""
     plt.rcParams.update({"svg.hashsalt": "upsweep", "svg.fonttype": "none"})
     figure, axes = plt.subplots(figsize=(8, 9), layout="constrained")
-    height = 0.84 / len(libraries)
-    colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781"]))
-    for order, (library, colour) in enumerate(zip(libraries, colours, strict=False)):
-        places = [row - 0.42 + (order + 0.5) * height for row in range(len(CHARTED))]
-        percents = [library.percent[title] for title in CHARTED]
-        bars = axes.barh(places, percents, height=height, color=colour, label=library.label)
-        axes.bar_label(bars, fmt="%.0f", padding=2, fontsize=8)
-    axes.set_yticks(range(len(CHARTED)), [title.replace("/", ": ") for title in CHARTED])
+    height = 0.84 / len(bars)
+    colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781", "#32383f"]))
+    for order, (label, colour) in enumerate(zip(bars, colours, strict=False)):
+        places = [row - 0.42 + (order + 0.5) * height for row in range(len(titles))]
+        drawn = axes.barh(places, bars[label], height=height, color=colour, label=label)
+        axes.bar_label(drawn, fmt="%.0f", padding=2, fontsize=8)
+    axes.set_yticks(range(len(titles)), [title.replace("/", ": ") for title in titles])
     axes.invert_yaxis()
     axes.set_xlabel(f"Percent of copy speed, {gpu}")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(libraries), frameon=False)
+    figure.legend(loc="outside upper center", ncols=len(bars), frameon=False)
     figure.savefig(image, metadata={"Date": None, "Creator": None})
 
 
@@ -204,7 +205,8 @@ def main() -> None:
     libraries = [series_of("Upsweep", cases[0], of_peer=False)]
     for run, measured in zip(runs, cases, strict=True):
         libraries.append(series_of(f"CUB {run['cub']}", measured, of_peer=True))
-    draw_chart(docs / "performance.svg", libraries, runs[0]["gpu"])
+    bars = {each.label: [each.percent[title] for title in CHARTED] for each in libraries}
+    draw_bars(docs / "performance.svg", CHARTED, bars, runs[0]["gpu"])
     fill_tables(docs / "performance.md", cases[0], libraries, cpu_runs)
 
 

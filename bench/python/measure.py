@@ -18,6 +18,7 @@ import cupy
 import jax
 import ml_dtypes  # noqa: F401 (CuPy takes its bfloat16 from here.)
 import torch
+
 from cases import CASES, Case
 
 IMPORTERS = {"PyTorch": lambda x: x, "CuPy": cupy.from_dlpack, "JAX": jax.numpy.from_dlpack}

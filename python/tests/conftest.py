@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
 from places import ALL, MUTABLE, place_named
 
 # Or JAX takes most of the GPU's memory from the other libraries.

@@ -1,6 +1,7 @@
 """Serial scans in NumPy, and random items on which every grouping gives the same result."""
 
 import numpy as np
+
 from places import FLOATS
 
 UFUNCS = {

@@ -2,14 +2,14 @@ import itertools
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import reference
+import upsweep
 from places import BFLOAT16, FLOATS, TYPES, NumPy
 from reference import UFUNCS, assert_same, random_items
 from views import directions, generators, recipes, shapes
-
-import upsweep
 
 names = st.sampled_from(list(UFUNCS))
 

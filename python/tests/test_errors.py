@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from places import place_named
 
 import upsweep
+from places import place_named
 
 LINE, MATRIX = np.ones(4, "f4"), np.ones((2, 3), "f4")
 COMPLEX, FLAGS = np.ones(4, "c8"), np.ones(4, bool)

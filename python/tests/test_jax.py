@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import reference
-from reference import assert_same, random_items
 
+import reference
 import upsweep
+from reference import assert_same, random_items
 
 
 def test_under_jit_and_vmap(jax_place):

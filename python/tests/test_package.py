@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from places import place_named
 
 import upsweep
+from places import place_named
 
 PROJECT = Path(__file__).parents[2]
 

@@ -2,14 +2,14 @@ import itertools
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import reference
+import upsweep
 from places import BFLOAT16, FLOATS, TYPES, NumPy
 from reference import assert_same, random_items
 from views import generators, recipes, shapes
-
-import upsweep
 
 
 def random_factors(generator, dtype, shape):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import reference
+import upsweep
 from places import FLOATS, INTEGERS, TYPES, place_named
 from reference import UFUNCS, assert_same, random_items
 from views import generators
-
-import upsweep
 
 
 def random_marks(generator, kind, dtype, n, chance):

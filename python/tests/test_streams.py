@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from places import place_named
 
 import upsweep
+from places import place_named
 
 N = 3_000_017
 SECOND = 2_000_000_000

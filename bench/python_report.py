@@ -1,0 +1,91 @@
+"""Draws the Python package's chart, and fills in its tables in docs/performance.md.
+
+Usage: python_report.py DOCS_FOLDER RESULTS.json
+"""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from report import draw_bars, markdown
+
+LIBRARIES = ("PyTorch", "CuPy", "JAX")
+CHARTED = (
+    "one line/f32",
+    "one line/i64",
+    "one line/bf16",
+    "one line/bool into i64",
+    "one line/f32 reverse",
+    "rows/f32 width 4",
+    "rows/f32 width 100",
+    "rows/f32 width 4096",
+    "rows/f32 width 50257",
+    "rows/f32 width 16777216",
+    "axes/16384 x 16384",
+    "axes/2^22 x 64",
+    "axes/8 x 8192 x 2048",
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Times are by library: Upsweep's on that library's arrays, and the library's own."""
+
+    group: str
+    name: str
+    copy_us: float
+    upsweep_us: dict[str, float]
+    peer_us: dict[str, float]
+
+    def percents(self, times: dict[str, float]) -> list[str]:
+        figures = (100 * self.copy_us / times[each] if each in times else 0 for each in LIBRARIES)
+        return [f"{each:.0f}" if each >= 1 else f"{each:.1g}" if each else "-" for each in figures]
+
+
+def large_table(cases: list[Case]) -> str:
+    lines = [["% of copy", "Upsweep", *LIBRARIES, "Times the best"], ["---"] * 6]
+    for case in cases:
+        best = min(case.peer_us.values(), default=0)
+        lead = f"{best / case.upsweep_us['PyTorch']:.2f}" if best else "-"
+        ours = ", ".join(case.percents(case.upsweep_us))
+        lines.append([f"{case.group}: {case.name}", ours, *case.percents(case.peer_us), lead])
+    return markdown(lines)
+
+
+def small_table(cases: list[Case]) -> str:
+    lines = [["Microseconds", "Upsweep", *LIBRARIES], ["---"] * 5]
+    for case in cases:
+        ours = ", ".join(f"{case.upsweep_us[each]:.1f}" for each in LIBRARIES)
+        lines.append([case.name, ours, *(f"{case.peer_us[each]:.1f}" for each in LIBRARIES)])
+    return markdown(lines)
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    docs, run = Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes())
+    cases = [Case(**fields) for fields in run["cases"]]
+    by_title = {f"{case.group}/{case.name}": case for case in cases}
+    charted = [by_title[title] for title in CHARTED]
+    bars = {"Upsweep": [100 * case.copy_us / case.upsweep_us["PyTorch"] for case in charted]}
+    for library in LIBRARIES:
+        label = f"{library} {run['libraries'][library].partition('+')[0]}"
+        bars[label] = [100 * case.copy_us / case.peer_us[library] for case in charted]
+    draw_bars(docs / "performance-python.svg", CHARTED, bars, run["device"])
+
+    page = docs / "performance.md"
+    text = page.read_text(encoding="utf-8")
+    for marker, table in (
+        ("python-large", large_table([case for case in cases if case.group != "small"])),
+        ("python-small", small_table([case for case in cases if case.group == "small"])),
+    ):
+        text = re.sub(
+            rf"(<!-- {marker} -->\n).*?(<!-- end -->)", rf"\1{table}\n\2", text, flags=re.S
+        )
+    page.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
