@@ -43,12 +43,17 @@ def random_items(shape: tuple[int, ...], dtype: str) -> list[Any]:
     return [torch.randint(-7, 8, shape, dtype=torch.int8, device="cuda").to(getattr(torch, dtype))]
 
 
+def cupy_sums(x: Any, axis: int, dtype: Any = None) -> Any:
+    """CuPy scans one line three times as fast when it is given no axis."""
+    return cupy.cumsum(x, axis if x.ndim > 1 else None, dtype)
+
+
 def sums(group: str, name: str, shape: tuple[int, ...], axis: int, dtype: str) -> Case:
     """With the result in the input's type, which is the least work for every library."""
     torch_dtype = getattr(torch, dtype)
     peers: dict[str, Function] = {
         "PyTorch": lambda x: torch.cumsum(x, axis, dtype=torch_dtype),
-        "CuPy": lambda x: cupy.cumsum(x, axis, dtype=x.dtype),
+        "CuPy": lambda x: cupy_sums(x, axis, x.dtype),
         "JAX": lambda x: jax.lax.cumsum(x, axis),
     }
 
@@ -58,7 +63,11 @@ def sums(group: str, name: str, shape: tuple[int, ...], axis: int, dtype: str) -
     def ours(x: Any) -> Any:
         return upsweep.cumsum(x, axis, dtype=x.dtype)
 
-    answer = in_floats if dtype == "bfloat16" else None
+    answer = None
+    if dtype == "bfloat16":
+        answer = in_floats
+        # CuPy's scan does not compile for it.
+        peers["CuPy"] = lambda x: cupy_sums(x, axis, cupy.float32).astype(x.dtype)
     return Case(group, name, partial(random_items, shape, dtype), ours, peers, answer)
 
 
@@ -74,15 +83,15 @@ def one_line() -> Iterator[Case]:
     }
     yield Case("one line", "f32 reverse", floats, partial(upsweep.cumsum, reverse=True), backwards)
 
-    def after_zero(library: Any, x: Any, **device: Any) -> Any:
+    def after_zero(library: Any, axis: int | None, x: Any, **device: Any) -> Any:
         out = library.empty(len(x) + 1, dtype=x.dtype, **device)
         out[:1] = 0
-        library.cumsum(x, 0, out=out[1:])
+        library.cumsum(x, axis, out=out[1:])
         return out
 
     shifted: dict[str, Function] = {
-        "PyTorch": partial(after_zero, torch, device="cuda"),
-        "CuPy": partial(after_zero, cupy),
+        "PyTorch": partial(after_zero, torch, 0, device="cuda"),
+        "CuPy": partial(after_zero, cupy, None),
         "JAX": partial(jax.numpy.cumulative_sum, include_initial=True),
     }
     ours = partial(upsweep.cumsum, include_initial=True)
@@ -175,7 +184,7 @@ def small_calls() -> Iterator[Case]:
         axis = len(shape) - 1
         peers: dict[str, Function] = {
             "PyTorch": partial(torch.cumsum, dim=axis),
-            "CuPy": partial(cupy.cumsum, axis=axis),
+            "CuPy": partial(cupy_sums, axis=axis),
             "JAX": partial(jax.lax.cumsum, axis=axis),
         }
         inputs, ours = partial(random_items, shape, "float32"), partial(upsweep.cumsum, axis=axis)

@@ -28,7 +28,11 @@ class dlpack_view : public view {
       dimensions[i] = {static_cast<index_t>(array.shape(i)),
                        static_cast<index_t>(bytes) / type.bytes};
     }
-    if (data == nullptr && !is_empty()) detail::fail("an array has items, but no memory");
+    if (is_empty()) return;
+    if (data == nullptr) throw nanobind::value_error("its address is null");
+    if (reinterpret_cast<std::uintptr_t>(data) % type.bytes != 0) {
+      throw nanobind::value_error("its items are misaligned");
+    }
   }
 
  private:

@@ -49,6 +49,7 @@ BAD_RECURRENCES = [
     (TypeError, "initial is floating-point", {"b": FLAGS, "initial": 0.5}),
     (ValueError, "a is -1, which is out of range", {"a": -1, "b": FLAGS.astype("u1")}),
     (ValueError, "initial is 9223372036854775808", {"b": FLAGS, "initial": 2**63}),
+    (ValueError, r"initial is 1e\+300, which is out of range for float32", {"initial": 1e300}),
     (ValueError, "a is 1000", {"a": 10**400}),
 ]
 
@@ -112,6 +113,19 @@ def test_tensors_that_are_refused(torch_place):
         upsweep.cumsum(x, flags=x.bool().to("meta"))
     with pytest.raises(TypeError, match="^x must be a dense tensor"):
         upsweep.cumsum(x.to_sparse())
+    with pytest.raises(ValueError, match="^offsets is on meta"):
+        upsweep.validate_offsets(x.long().to("meta"), 4)
+    with pytest.raises(ValueError, match="^x has no memory"):
+        torch.vmap(upsweep.cumsum)(x[None])
+    with pytest.raises(ValueError, match="^x has no memory .* misaligned"):
+        upsweep.cumsum(torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1))
+    with pytest.raises(ValueError, match="^keys .* negative stride"):
+        upsweep.cumsum(x.cpu(), keys=LINE[::-1])
+    for first in (0, 1):
+        freed = x.clone()[first:]
+        freed.untyped_storage().resize_(0)
+        with pytest.raises(ValueError, match="^x has no memory"):
+            upsweep.cumsum(freed)
     with pytest.raises(ValueError, match="^x requires grad"):
         upsweep.cumsum(x.requires_grad_())
     with torch.no_grad():

@@ -1,8 +1,11 @@
+import functools
+
 import numpy as np
 import pytest
 
 import reference
 import upsweep
+from places import place_named
 from reference import assert_same, random_items
 
 
@@ -44,3 +47,25 @@ def test_out_is_refused(jax_place):
     x = jax_place.put([1.0])
     with pytest.raises(TypeError, match="^out cannot be given"):
         upsweep.cumsum(x, out=x)
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"), [("keys", [1e9, 1e9 + 1]), ("flags", [0, 2**32]), ("offsets", [0, 2**32])]
+)
+def test_marks_are_never_narrowed_with_loss(jax_place, name, marks):
+    with jax_place.jax.enable_x64(False):
+        x = jax_place.put([1, 1])
+        with pytest.raises(ValueError, match=f"^{name} .* need 64 bits"):
+            upsweep.cumsum(x, **{name: np.array(marks)})
+        assert upsweep.cumsum(x, **{name: np.array([0, 1])}).tolist() == [1, 1]
+
+
+def test_a_call_does_not_wait_for_the_device():
+    place = place_named("jax-gpu")
+    jax, x = place.jax, place.put(np.eye(8192, dtype="f4"))
+    slow = jax.jit(lambda x: functools.reduce(place.module.matmul, [x] * 100))
+    upsweep.cumsum(slow(x), 1).block_until_ready()
+    product = slow(x)
+    sums = upsweep.cumsum(product, 1)
+    assert not product.is_ready()
+    assert (place.get(sums)[:, -1] == 1).all()

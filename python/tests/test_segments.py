@@ -123,12 +123,9 @@ def test_bad_offsets_leave_out_alone():
         ("jax-gpu", "numpy"),
         ("torch-gpu", "cupy-gpu"),
         ("cupy-gpu", "torch-gpu"),
-        ("jax-gpu", "torch-gpu"),
     ],
 )
 def test_marks_of_another_library(of_x, of_marks):
     place, other = place_named(of_x), place_named(of_marks)
     flags = other.put([0, 0, 1, 0, 0])
-    if other.has_negative_strides:
-        flags = flags[::-1]
     assert place.get(upsweep.cumsum(place.put([1] * 5), flags=flags)).tolist() == [1, 2, 1, 2, 3]

@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 
 import upsweep
@@ -109,6 +110,10 @@ def test_operators_name_bad_arguments(random):
         operators.cumsum(random(2), 0.5)
     with pytest.raises(TypeError, match="^offsets must be a tensor"):
         operators.cumsum(random(2), offsets=[0, 2])
+    with pytest.raises(TypeError, match="^axis must be an integer"):
+        operators.linear_recurrence(0.5, random(2), None)
+    with pytest.raises(ValueError, match="^initial is 1180591620717411303424"):
+        operators.linear_recurrence(0.5, random(2), initial=2**70)
     with pytest.raises(TypeError, match="^a must be a tensor"):
         operators.linear_recurrence(None, random(2))
 
@@ -124,6 +129,35 @@ def test_writing_out_is_seen_by_autograd(random):
 def test_lazily_negated_tensors(torch_place):
     negated = torch.tensor([1j, 2j], device=torch_place.device).conj().imag
     assert upsweep.cumsum(negated).tolist() == [-1, -3]
+    if not torch_place.on_gpu:
+        assert upsweep.linear_recurrence(negated, np.ones(2)).tolist() == [1, -1]
+
+
+def test_compiled_calls_take_changing_numbers(torch_place):
+    def function(x, a, axis):
+        sums = operators.cumsum(x, axis, offsets=(x > 1).nonzero()[:, 0])
+        return operators.linear_recurrence(a, sums, axis, initial=a)
+
+    compiled = torch.compile(function, fullgraph=True, backend="aot_eager")
+    x = torch_place.put([1.0, 2.0, 1.0]).requires_grad_()
+    for a, axis in [(0.5, 0), (0.25, -1), (2, 0), (3, 0)]:
+        results = compiled(x, a, axis), function(x, a, axis)
+        torch.testing.assert_close(*results)
+        torch.testing.assert_close(*(torch.autograd.grad(each.sum(), x) for each in results))
+
+
+def test_numpy_integers_are_integers(torch_place):
+    two = np.int64(2)
+    h = operators.linear_recurrence(two, torch_place.put([1, 1]), two - 2, initial=two)
+    assert (h.dtype, h.tolist()) == (torch.int64, [5, 11])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_forward_mode_is_refused(torch_place):
+    x = torch_place.put([1.0, 2.0])
+    for function in (upsweep.cumsum, operators.cumsum, lambda a: operators.linear_recurrence(a, x)):
+        with pytest.raises(ValueError, match="has a tangent"):
+            torch.func.jvp(function, (x,), (x,))
 
 
 def test_integers_become_the_default_float(torch_place):

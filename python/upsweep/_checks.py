@@ -7,8 +7,8 @@ from typing import Any
 
 from ._calls import Array, Number, Recurrence, Scan, Shape
 from ._core import Marking, Operation
-from ._libraries import Library
-from ._types import ItemType, common_type, widened_integer
+from ._libraries import Library, find_library
+from ._types import ItemType, common_type, state_type, widened_integer
 
 # Reading a member of an enum is slow enough to show in a small call.
 _WIDENING = (Operation.sum, Operation.product)
@@ -43,6 +43,24 @@ def checked_axis(axis: object, name: str, dimensions: int) -> int:
     return index % dimensions
 
 
+def _checked_input(
+    library: Library, name: str, value: Any, leader_name: str, leader: Array
+) -> Array:
+    """An input beside the leading one, as an array of its library on its device."""
+    if not isinstance(value, library.array_class):
+        if not hasattr(value, "__dlpack__"):
+            raise TypeError(f"{name} must be an array, not {type(value).__name__}")
+        if owner := find_library(value):
+            value = owner.readable(name, value)
+        try:
+            value = library.adopt(name, value)
+        except (BufferError, RuntimeError, TypeError, ValueError) as failure:
+            message = f"{name} cannot be shared with {leader_name}, an array of {library.title}"
+            raise ValueError(f"{message}: {failure}") from failure
+    library.require_same_device(name, value, leader_name, leader)
+    return library.readable(name, value)
+
+
 def check_marks(library: Library, marking: Marking, marks: Array, items: int) -> None:
     name, shape = marking.name, tuple(marks.shape)
     item = library.type_of(name, marks)
@@ -50,7 +68,9 @@ def check_marks(library: Library, marking: Marking, marks: Array, items: int) ->
         raise TypeError(f"{name} must hold integers, not {item}")
     if marking is not Marking.offsets and shape != (items,):
         raise ValueError(f"{name} has shape {shape}, but x has shape {(items,)}")
-    if marking is Marking.offsets and (len(shape) != 1 or shape[0] == 0):
+    # A traced size may not be known until the call runs.
+    is_empty = any(isinstance(size, int) and size == 0 for size in shape)
+    if marking is Marking.offsets and (len(shape) != 1 or is_empty):
         raise ValueError(f"offsets has shape {shape}, but needs one axis and at least one item")
 
 
@@ -66,7 +86,7 @@ def _checked_segments(
     if include_initial:
         raise ValueError(f"include_initial does not go with {names}, but exclusive does")
     marking, marks = given[0]
-    marks = library.adopt(names, marks, "x", x)
+    marks = _checked_input(library, names, marks, "x", x)
     check_marks(library, marking, marks, x.shape[0])
     return marking, marks
 
@@ -133,16 +153,18 @@ def _broadcast_shape(first: Shape, second: Shape) -> Shape | None:
 def _number_or_array(library: Library, name: str, value: object, b: Array) -> Array | Number:
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
-    return library.adopt(name, value, "b", b)
+    return _checked_input(library, name, value, "b", b)
 
 
 def _check_fits(library: Library, name: str, value: Array | Number, result: ItemType) -> None:
-    if isinstance(value, int):
-        if not result.holds(value):
-            raise ValueError(f"{name} is {value}, which is out of range for {result}")
-    elif isinstance(value, float) or library.type_of(name, value).kind == "float":
-        if result.kind != "float":
-            raise TypeError(f"{name} is floating-point, but a and b give {result}")
+    is_number = isinstance(value, Number)
+    is_float = (
+        isinstance(value, float) if is_number else library.type_of(name, value).kind == "float"
+    )
+    if is_float and result.kind != "float":
+        raise TypeError(f"{name} is floating-point, but a and b give {result}")
+    if is_number and not state_type(result).holds(value):
+        raise ValueError(f"{name} is {value}, which is out of range for {state_type(result)}")
 
 
 def checked_recurrence(

@@ -28,14 +28,14 @@ def _checked_cumsum(
     return call, x, marks
 
 
-def _run_cumsum(*arguments: Any, **named: Any) -> Tensor:
+def _run_cumsum(*arguments: Any) -> Tensor:
     with torch.no_grad():
-        return LIBRARY.scan(*_checked_cumsum(*arguments, **named), None)
+        return LIBRARY.scan(*_checked_cumsum(*arguments), None)
 
 
-def _trace_cumsum(*arguments: Any, **named: Any) -> Tensor:
+def _trace_cumsum(*arguments: Any) -> Tensor:
     with torch.no_grad():
-        call, x, _ = _checked_cumsum(*arguments, **named)
+        call, x, _ = _checked_cumsum(*arguments)
         return LIBRARY.empty_result(call, x)
 
 
@@ -79,14 +79,18 @@ def _checked_recurrence(
     return call, factors, b, states
 
 
-def _run_recurrence(*arguments: Any, **named: Any) -> Tensor:
+def _run_recurrence(*arguments: Any) -> Tensor:
     with torch.no_grad():
-        return LIBRARY.recur(*_checked_recurrence(*arguments, **named))
+        return LIBRARY.recur(*_checked_recurrence(*arguments))
 
 
-def _trace_recurrence(*arguments: Any, **named: Any) -> Tensor:
+def _trace_recurrence(*arguments: Any) -> Tensor:
+    # Only the kind of a symbolic factor bears on the result.
+    stand_ins: dict[type, Any] = {torch.SymInt: 1, torch.SymFloat: 1.0}
     with torch.no_grad():
-        call, a, b, _ = _checked_recurrence(*arguments, **named)
+        call, a, b, _ = _checked_recurrence(
+            *(stand_ins.get(type(each), each) for each in arguments)
+        )
         return LIBRARY.empty_states(call, a, b)
 
 

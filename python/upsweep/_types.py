@@ -1,5 +1,6 @@
 """Item types, apart from any library's dtypes, and the rules that give a result's type."""
 
+import math
 import sys
 from dataclasses import dataclass
 from typing import Literal
@@ -14,12 +15,13 @@ class ItemType:
     def __str__(self) -> str:
         return self.name
 
-    def holds(self, integer: int) -> bool:
-        """A float type only has to take it as a Python float."""
+    def holds(self, number: int | float) -> bool:
+        """Whether a number is in the range of a type of 32 or 64 bits."""
         if self.kind == "float":
-            return abs(integer) <= sys.float_info.max
+            greatest = sys.float_info.max if self.bits == 64 else float.fromhex("0x1.fffffep127")
+            return not greatest < abs(number) < math.inf
         least = -(1 << self.bits - 1) if self.kind == "int" else 0
-        return 0 <= integer - least < 1 << self.bits
+        return 0 <= number - least < 1 << self.bits
 
 
 TYPES = {

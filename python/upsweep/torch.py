@@ -3,23 +3,12 @@
 Importing this registers `torch.ops.upsweep.cumsum` and `torch.ops.upsweep.linear_recurrence`.
 """
 
-from numbers import Real as _Real
-
 import torch as _torch
 
-from . import _torch_operators
+from . import _torch_arguments as _arguments
+from . import _torch_operators as _operators
 
 __all__ = ["cumsum", "linear_recurrence"]
-
-
-def _require_types(axis: object, **tensors: object) -> None:
-    """PyTorch would raise a RuntimeError about the operator's schema."""
-    if axis is not None and (isinstance(axis, bool) or not hasattr(axis, "__index__")):
-        raise TypeError(f"axis must be an integer, not {type(axis).__name__}")
-    for name, tensor in tensors.items():
-        is_left_out = tensor is None and name not in ("x", "a", "b")
-        if not is_left_out and not isinstance(tensor, _torch.Tensor):
-            raise TypeError(f"{name} must be a tensor, not {type(tensor).__name__}")
 
 
 def cumsum(
@@ -35,11 +24,18 @@ def cumsum(
     keys: _torch.Tensor | None = None,
 ) -> _torch.Tensor:
     """`upsweep.cumsum` without `out`, differentiable in `x`."""
-    _require_types(axis, x=x, offsets=offsets, flags=flags, keys=keys)
     if dtype is not None and not isinstance(dtype, _torch.dtype):
         raise TypeError(f"dtype must be a torch.dtype, not {type(dtype).__name__}")
-    return _torch_operators.cumsum(
-        x, axis, exclusive, reverse, include_initial, dtype, offsets, flags, keys
+    return _operators.cumsum(
+        _arguments.tensor("x", x),
+        None if axis is None else _arguments.axis(axis),
+        bool(exclusive),
+        bool(reverse),
+        bool(include_initial),
+        dtype,
+        None if offsets is None else _arguments.tensor("offsets", offsets),
+        None if flags is None else _arguments.tensor("flags", flags),
+        None if keys is None else _arguments.tensor("keys", keys),
     )
 
 
@@ -52,13 +48,14 @@ def linear_recurrence(
     reverse: bool = False,
 ) -> _torch.Tensor:
     """`upsweep.linear_recurrence`, differentiable in `a`, `b` and `initial`."""
-    _require_types(axis, b=b)
-    if isinstance(initial, _Real):
-        wide = _torch.int64 if isinstance(initial, int) else _torch.float64
-        initial = b.new_full((), initial, dtype=wide)
-    _require_types(axis, initial=initial)
-    if isinstance(a, _Real):
-        factor = a if isinstance(a, int) else float(a)
-        return _torch_operators.linear_recurrence(None, b, axis, initial, reverse, factor)
-    _require_types(axis, a=a)
-    return _torch_operators.linear_recurrence(a, b, axis, initial, reverse)
+    b = _arguments.tensor("b", b)
+    factors = _arguments.number_or_tensor("a", a)
+    states = None if initial is None else _arguments.number_or_tensor("initial", initial)
+    if isinstance(states, (int, float)):
+        states = b.new_full(
+            (), states, dtype=_torch.int64 if isinstance(states, int) else _torch.float64
+        )
+    others = b, _arguments.axis(axis), states, bool(reverse)
+    if isinstance(factors, _torch.Tensor):
+        return _operators.linear_recurrence(factors, *others)
+    return _operators.linear_recurrence(None, *others, factors)

@@ -45,19 +45,6 @@ class Library(ABC):
         except (KeyError, TypeError, ValueError, SyntaxError):
             raise TypeError(f"dtype is {dtype!r}, which upsweep does not scan") from None
 
-    def adopt(self, name: str, value: Any, leader_name: str, leader: Array) -> Array:
-        """An input beside the leading one, as an array of this library on the same device."""
-        if not isinstance(value, self.array_class):
-            if not hasattr(value, "__dlpack__"):
-                raise TypeError(f"{name} must be an array, not {type(value).__name__}")
-            try:
-                value = self.from_dlpack(value)
-            except (BufferError, RuntimeError, TypeError, ValueError) as failure:
-                message = f"{name} cannot be shared with {leader_name}, an array of {self.title}"
-                raise ValueError(f"{message}: {failure}") from failure
-        self.require_same_device(name, value, leader_name, leader)
-        return self.readable(name, value)
-
     def require_same_device(self, name: str, array: Array, leader_name: str, leader: Array) -> None:
         device, wanted = self.device_of(array), self.device_of(leader)
         if device is not None and wanted is not None and device != wanted:
@@ -78,8 +65,8 @@ class Library(ABC):
         """None if the array goes wherever it is needed."""
 
     @abstractmethod
-    def from_dlpack(self, foreign: Any) -> Array:
-        """Orders the library's current stream after the producer's."""
+    def adopt(self, name: str, foreign: Any) -> Array:
+        """Another library's array as one of this, whose stream then follows the other's."""
 
     @abstractmethod
     def to_host(self, array: Array) -> object:

@@ -21,7 +21,7 @@ class CuPy(MutableLibrary):
     def device_of(self, array: Array) -> object:
         return f"cuda:{array.device.id}"
 
-    def from_dlpack(self, foreign: Any) -> Array:
+    def adopt(self, name: str, foreign: Any) -> Array:
         return cupy.from_dlpack(foreign)
 
     def to_host(self, array: Array) -> object:

@@ -96,9 +96,14 @@ class Jax(Library):
         is_placed = not isinstance(array, jax.core.Tracer) and array.committed
         return array.devices() if is_placed else None
 
-    def from_dlpack(self, foreign: Any) -> Array:
-        is_numpy = isinstance(foreign, numpy.ndarray)
-        return jnp.asarray(foreign) if is_numpy else jnp.from_dlpack(foreign)
+    def adopt(self, name: str, foreign: Any) -> Array:
+        # Without x64, JAX narrows what it takes in, and only on the host can the loss be seen.
+        if not isinstance(foreign, numpy.ndarray):
+            raise TypeError("only NumPy's can be, so convert it with jax.numpy.from_dlpack")
+        narrowed = foreign.astype(jax.dtypes.canonicalize_dtype(foreign.dtype), copy=False)
+        if name in Marking.__members__ and not numpy.array_equal(narrowed, foreign, equal_nan=True):
+            raise ValueError("its values need 64 bits, which JAX has only under jax_enable_x64")
+        return jnp.asarray(narrowed)
 
     def to_host(self, array: Array) -> object:
         return numpy.asarray(array)

@@ -58,6 +58,13 @@ class MutableLibrary(Library):
         if self.readable("out", out) is not out:
             raise ValueError("out must not be misaligned, byte-swapped or lazily negated")
 
+    def checked_view(self, name: str, array: Array, stream: int) -> View:
+        """`view`, of an array that is the caller's."""
+        try:
+            return self.view(array, stream)
+        except (BufferError, RuntimeError, ValueError) as failure:
+            raise ValueError(f"{name} has no memory that upsweep can use: {failure}") from failure
+
     def empty_result(self, call: Scan, x: Array) -> Array:
         if call.include_initial:
             return self.empty_beside(x, call.result, call.result_shape(x.shape))
@@ -72,8 +79,8 @@ class MutableLibrary(Library):
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
         stream = self.stream_of("x", x)
         result = self.empty_result(call, x) if out is None else out
-        source, target = self.view(x, stream), self.view(result, stream)
-        heads = None if marks is None else self.view(marks, stream)
+        source, target = self.checked_view("x", x, stream), self.checked_view("out", result, stream)
+        heads = None if marks is None else self.checked_view(call.marking.name, marks, stream)
         if out is not None and target.may_repeat_items():
             raise ValueError("out has items that share memory, as a broadcast view does")
         if run_scan(call, source, target, heads, stream):
@@ -108,11 +115,11 @@ class MutableLibrary(Library):
         h = self.empty_states(call, a, b)
         if 0 in call.shape:
             return h
-        target = self.view(h, stream)
+        target = self.checked_view("b", h, stream)
         unused = [h]
 
         def laid_out_as_h(name: str, array: Array) -> View:
-            view = self.view(array, stream)
+            view = self.checked_view(name, array, stream)
             if self.type_of(name, array) is call.result and view.is_laid_out_as(target):
                 return view
             room = unused.pop() if unused else self.empty_like(h, call.result)

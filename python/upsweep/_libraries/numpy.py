@@ -20,7 +20,7 @@ class NumPy(MutableLibrary):
     def device_of(self, array: Array) -> object:
         return "cpu"
 
-    def from_dlpack(self, foreign: Any) -> Array:
+    def adopt(self, name: str, foreign: Any) -> Array:
         return numpy.from_dlpack(foreign)
 
     def to_host(self, array: Array) -> object:

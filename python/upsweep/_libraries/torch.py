@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch.autograd.forward_ad import unpack_dual
 from torch.utils.dlpack import to_dlpack
 
 from .._calls import Array, Scan, Shape
@@ -12,6 +13,12 @@ from .base import require_gpu_part
 from .mutable import MutableLibrary
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
+
+
+def refuse_tangent(name: str, tensor: Array) -> None:
+    """PyTorch would take the result's tangent for zero."""
+    if unpack_dual(tensor).tangent is not None:
+        raise ValueError(f"{name} has a tangent, but upsweep has no forward-mode gradients")
 
 
 class Torch(MutableLibrary):
@@ -27,18 +34,20 @@ class Torch(MutableLibrary):
     def device_of(self, array: Array) -> object:
         return array.device
 
-    def from_dlpack(self, foreign: Any) -> Array:
+    def adopt(self, name: str, foreign: Any) -> Array:
         # PyTorch ends the process when it is given a negative stride.
         if any(stride < 0 for stride in getattr(foreign, "strides", None) or ()):
-            foreign = foreign.copy()
+            raise ValueError("a tensor cannot have its negative stride")
         return torch.from_dlpack(foreign)
 
     def to_host(self, array: Array) -> object:
+        self.stream_of("offsets", array)
         return to_dlpack(array.cpu())
 
     def readable(self, name: str, array: Array) -> Array:
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(f"{name} requires grad, so call upsweep.torch or detach it")
+        refuse_tangent(name, array)
         if array.layout is not torch.strided or array.is_nested:
             raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")
         return array.resolve_neg() if array.is_neg() else array
@@ -53,6 +62,8 @@ class Torch(MutableLibrary):
         return 0
 
     def view(self, array: Array, stream: int) -> View:
+        if array.storage_offset() and not array.untyped_storage().size() and array.numel():
+            raise ValueError("its storage has been freed")
         # The stream is the tensor's own, so `__dlpack__` would spend its 3 us ordering nothing.
         return View(to_dlpack(array))
 
