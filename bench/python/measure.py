@@ -35,12 +35,12 @@ def seconds_a_call(run: Callable[[], Any], calls: int) -> float:
 
 
 def microseconds(run: Callable[[], Any]) -> float:
-    """The median of seven batches of about 10 ms, after a call that compiles and allocates."""
+    """The median of seven batches of about 20 ms, after a call that compiles and allocates."""
     seconds_a_call(run, 1)
     single = seconds_a_call(run, 1)
     if single > 0.1:
         return round(1e6 * single, 1)
-    calls = max(1, round(0.01 / single))
+    calls = max(1, round(0.02 / single))
     return round(1e6 * statistics.median(seconds_a_call(run, calls) for _ in range(7)), 1)
 
 

@@ -22,6 +22,15 @@ def test_under_jit_and_vmap(jax_place):
     assert_same(jax_place.get(result), reference.recurrence(0.5, sums, 1, x.dtype, 2.0))
 
 
+@pytest.mark.parametrize("shape", [(3, 1, 4), (2, 3, 4), (1, 0, 2), (1, 1, 1)], ids=str)
+def test_include_initial_along_each_axis(jax_place, shape):
+    x = random_items(np.random.default_rng(8), "cumsum", np.dtype("i2"), shape)
+    for axis in range(3):
+        options = {"include_initial": True, "reverse": axis != 0}
+        sums = upsweep.cumsum(jax_place.put(x), axis, **options)
+        assert_same(jax_place.get(sums), reference.scan("cumsum", x, axis, **options))
+
+
 def test_results_follow_queued_work(jax_place):
     x = jax_place.put(np.zeros(1 << 22, "i8"))
     for _ in range(20):

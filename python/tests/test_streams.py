@@ -1,6 +1,7 @@
 """Order on the current stream, graphs and memory. All of these need a GPU."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -21,10 +22,9 @@ class TorchStreams:
         return self.torch.cuda.stream(self.stream)
 
     def stall(self, cycles):
+        """Returns a function that tells whether the stall is over."""
         self.torch.cuda._sleep(cycles)
-
-    def is_busy(self):
-        return not self.torch.cuda.current_stream().query()
+        return self.torch.cuda.current_stream().record_event().query
 
     def captured(self, work):
         graph = self.torch.cuda.CUDAGraph()
@@ -45,9 +45,8 @@ class CuPyStreams:
         source = """extern "C" __global__ void stall(long long cycles) {
             for (long long start = clock64(); clock64() - start < cycles;) {} }"""
         self.cupy.RawKernel(source, "stall")((1,), (1,), (np.int64(cycles),))
-
-    def is_busy(self):
-        return not self.cupy.cuda.get_current_stream().done
+        event = self.cupy.cuda.get_current_stream().record()
+        return lambda: event.done
 
     def captured(self, work):
         with self.side():
@@ -68,6 +67,7 @@ def every_kind_of_call(x, marks):
         upsweep.cumsum(x, offsets=marks["offsets"]),
         upsweep.cumsum(x, keys=marks["keys"]),
         upsweep.linear_recurrence(x[3:], x[3:], initial=1),
+        upsweep.linear_recurrence(1, x[3:], initial=x[0]),
     ]
 
 
@@ -80,22 +80,19 @@ def marks(stream_place):
 def test_calls_follow_the_current_stream_and_never_wait(stream_place, marks, is_side):
     streams, x = streams_of(stream_place), stream_place.put(np.zeros(N, "f4"))
 
-    def check():
-        # Loading a kernel may wait, and so may the first allocation on a stream.
-        every_kind_of_call(x, marks)
-        x[...] = 0
-        streams.stall(SECOND // 4)
+    def has_waited():
+        is_over = streams.stall(SECOND // 4)
         x[...] = 1
         results = every_kind_of_call(x, marks)
         x[...] = 0
-        assert streams.is_busy()
+        was_over = is_over()
         assert [stream_place.get(each)[-1] for each in results] == [N - 2] * len(results)
+        return was_over
 
-    if is_side:
-        with streams.side():
-            check()
-    else:
-        check()
+    with streams.side() if is_side else nullcontext():
+        # Loading a kernel may wait, and so may the first allocation on a stream.
+        has_waited()
+        assert not has_waited()
 
 
 def test_graphs_replay_on_new_data(stream_place, marks):

@@ -4,6 +4,7 @@ Each call is a compiled program, in which XLA allocates the result and then lend
 its stream to a callback. The buffers are always row-major.
 """
 
+from math import prod
 from typing import Any
 
 import jax
@@ -32,7 +33,9 @@ def _scan(call: Scan, x: Array, marks: Array | None) -> Array:
     widens = call.operation is Operation.sum and call.result.name in ("int64", "uint64")
     if not widens or jnp.issubdtype(x.dtype, jnp.floating):
         x = x.astype(call.result.name)
-    if call.include_initial:
+    shape = call.result_shape(x.shape)
+    is_middle_axis = prod(shape[: call.axis]) > 1 and prod(shape[call.axis + 1 :]) > 1
+    if call.include_initial and (is_middle_axis or x.size == 0):
         padding = [(0, 0)] * x.ndim
         padding[call.axis] = (1, 0) if call.reverse else (0, 1)
         x, call = jnp.pad(x, padding), call.as_exclusive()
@@ -42,7 +45,7 @@ def _scan(call: Scan, x: Array, marks: Array | None) -> Array:
         has_run = run_scan(call, source, target, heads, stream)
         assert has_run
 
-    result = jax.ShapeDtypeStruct(x.shape, call.result.name)
+    result = jax.ShapeDtypeStruct(shape, call.result.name)
     return buffer_callback(callback, result, vmap_method="sequential")(x, marks)
 
 

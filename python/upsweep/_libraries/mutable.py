@@ -51,6 +51,9 @@ class MutableLibrary(Library):
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         """A row-major array on the same device."""
 
+    def fill(self, array: Array, number: Number) -> None:
+        array.fill(number)
+
     def check_out(self, out: Any, x: Array) -> None:
         if not isinstance(out, self.array_class):
             raise TypeError(f"out must be an array of {self.title}, not {type(out).__name__}")
@@ -131,7 +134,10 @@ class MutableLibrary(Library):
         if initial is not None:
             one_step = h[_along(call.axis, slice(1))]
             states = self.empty_like(one_step, state_type(call.result))
-            states.squeeze(call.axis)[...] = initial
+            if isinstance(initial, Number):
+                self.fill(states, initial)
+            else:
+                states.squeeze(call.axis)[...] = initial
             first_states = self.view(states, stream)
         run_recurrence(call, factors, laid_out_as_h("b", b), target, first_states, stream)
         return h

@@ -6,7 +6,7 @@ import torch
 from torch.autograd.forward_ad import unpack_dual
 from torch.utils.dlpack import to_dlpack
 
-from .._calls import Array, Scan, Shape
+from .._calls import Array, Number, Scan, Shape
 from .._core import View
 from .._types import TYPES, ItemType
 from .base import require_gpu_part
@@ -72,6 +72,10 @@ class Torch(MutableLibrary):
 
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         return array.new_empty(shape, dtype=DTYPES[item])
+
+    def fill(self, array: Array, number: Number) -> None:
+        # Assignment to a single item would copy it from the host, and wait.
+        array.fill_(number)
 
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
         result = super().scan(call, x, marks, out)
