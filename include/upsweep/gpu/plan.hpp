@@ -27,12 +27,17 @@ struct schedule {
   tree_layout scratch;
 };
 
+template <class Shape>
+bool is_small_job(index_t items, const tuning& tuned) {
+  return items * Shape::read_bytes <= tuned.small_job_bytes;
+}
+
 /// Sets the pace of a plan, and returns how many tiles ahead to prefetch.
 template <class Shape>
 int set_pace(schedule& plan, index_t items, int tile_items, int prefetch_bytes,
              const tuning& tuned) {
   plan.streaming = items * (Shape::read_bytes + Shape::result_bytes) > tuned.streaming_bytes;
-  plan.small = items * Shape::read_bytes <= tuned.small_job_bytes;
+  plan.small = is_small_job<Shape>(items, tuned);
   // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
   if (!Shape::has_out) return 0;
 

@@ -34,7 +34,8 @@ struct tuning {
   int prefetch_bytes;
   /// The same for columns, which wait in the cache for longer.
   int strip_prefetch_bytes;
-  /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
+  /// Up to this much input, all of it is prefetched while blocks wait for their tickets, and lines
+  /// are spread over half as many tiles.
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
   /// One that reads more than this is long enough for the prefetch and the group delay.
@@ -60,7 +61,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
   chosen.prefetch_bytes = l2_bytes / 7;
-  chosen.small_job_bytes = l2_bytes / 24;
+  chosen.small_job_bytes = l2_bytes / 12;
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 7500;

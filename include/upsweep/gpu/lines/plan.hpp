@@ -62,7 +62,8 @@ tile_plan plan_tiles(const Lines& lines, const tuning& tuned) {
   // Having fewer levels to look back through outweighs spreading the work.
   constexpr index_t group_tiles = 1 << tree_level_bits;
   bool independent = items <= full_tile;
-  const index_t tiles_wanted = items <= group_tiles * full_tile ? group_tiles : tuned.spread_tiles;
+  const int spread = divide_up(tuned.spread_tiles, is_small_job<Shape>(items, tuned) ? 2 : 1);
+  const index_t tiles_wanted = items <= group_tiles * full_tile ? group_tiles : spread;
   const index_t wanted =
       independent ? items : greater(divide_up(items, tiles_wanted), capacity(least_tile_bytes));
   index_t tile_items = lesser(sweep_items * packs_to_hold(wanted), full_tile);
