@@ -1,7 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+option(UPSWEEP_THOROUGH "Use every sanitizer check, and test every kind of MPI call everywhere" OFF)
+
+if(UPSWEEP_THOROUGH)
+  set(sanitizers -fsanitize=address,undefined)
+else()
+  # Checks on the stack and on each pointer would double the compile time.
+  set(sanitizers -fsanitize=address,bounds,shift,signed-integer-overflow,integer-divide-by-zero
+                 -fno-sanitize-address-use-after-scope --param=asan-stack=0)
+endif()
+list(APPEND sanitizers -fno-sanitize-recover=all)
 add_library(sanitized INTERFACE)
 # Under the sanitizers -Og compiles much faster than -O1.
 target_compile_options(sanitized INTERFACE ${sanitizers} -Og -g1)

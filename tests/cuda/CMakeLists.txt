@@ -10,6 +10,18 @@ upsweep_join_sources(in_kernel_suite cu)
 set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
 upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
 
+if(no_gpu)
+  # `make test` then builds the Python package for the CPU alone. Two lanes take every branch.
+  set(python "${PROJECT_SOURCE_DIR}/python")
+  include("${python}/kernels.cmake")
+  set(sources "${python}/src/on_gpu.cu" "${python}/src/borrowed_memory.cu")
+  upsweep_add_lanes(sources foreign_stream on_gpu.cuh cu __nv_bfloat16 std::uint8_t)
+  add_library(python_gpu_part OBJECT ${sources})
+  target_include_directories(python_gpu_part PRIVATE "${python}/src" "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(python_gpu_part PRIVATE upsweep_warnings)
+  upsweep_compile_only_without_gpu(python_gpu_part)
+endif()
+
 # The builds below are optimized everywhere.
 upsweep_compile_only_without_gpu(cuda_tests cuda_kernels_tests)
 

@@ -17,6 +17,8 @@ file(COPY "${checkout}/CMakeLists.txt" "${checkout}/cmake" "${checkout}/include"
 file(COPY "${CMAKE_CURRENT_LIST_DIR}/consumer" "${CMAKE_CURRENT_LIST_DIR}/cudpp_consumer"
      DESTINATION "${work}")
 set(project consumer)
+# Highway's portable target alone leaves the kernels empty, and saves half a minute of compiling.
+set(ENV{CXXFLAGS} "$ENV{CXXFLAGS} -DHWY_COMPILE_ONLY_SCALAR")
 set(headers_only -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
 
 if(way STREQUAL "cudpp")
