@@ -180,7 +180,7 @@ def other_functions() -> Iterator[Case]:
 
 
 def small_calls() -> Iterator[Case]:
-    for shape in ((1024,), (65536,), (32, 1024), (8, 50257)):
+    for shape in ((1024,), (65536,), (32, 1024), (4, 16384), (8, 50257)):
         axis = len(shape) - 1
         peers: dict[str, Function] = {
             "PyTorch": partial(torch.cumsum, dim=axis),

@@ -34,14 +34,19 @@ def seconds_a_call(run: Callable[[], Any], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def microseconds(run: Callable[[], Any]) -> float:
-    """The median of seven batches of about 20 ms, after a call that compiles and allocates."""
-    seconds_a_call(run, 1)
-    single = seconds_a_call(run, 1)
-    if single > 0.1:
-        return round(1e6 * single, 1)
-    calls = max(1, round(0.02 / single))
-    return round(1e6 * statistics.median(seconds_a_call(run, calls) for _ in range(7)), 1)
+def microseconds(runs: list[Callable[[], Any]]) -> list[float]:
+    """Medians of batches of about 20 ms, taken in rotation because the host's speed drifts."""
+    singles = []
+    for run in runs:
+        # The first call compiles and allocates.
+        seconds_a_call(run, 1)
+        singles.append(seconds_a_call(run, 1))
+    samples = [[single] if single > 0.1 else [] for single in singles]
+    for _ in range(11):
+        for run, single, taken in zip(runs, singles, samples, strict=True):
+            if single <= 0.1:
+                taken.append(seconds_a_call(run, max(1, round(0.02 / single))))
+    return [round(1e6 * statistics.median(taken), 1) for taken in samples]
 
 
 def measure(case: Case) -> dict[str, Any]:
@@ -57,12 +62,15 @@ def measure(case: Case) -> dict[str, Any]:
 
     moved = expected.nbytes + sum(each.nbytes for each in tensors)
     source, target = torch.randint(256, (2, moved // 256 * 128), dtype=torch.uint8, device="cuda")
+    ours = [partial(case.ours, *arrays) for arrays in inputs.values()]
+    theirs = [partial(peer, *inputs[name]) for name, peer in peers.items()]
+    copy, *times = microseconds([partial(target.copy_, source), *ours, *theirs])
     return {
         "group": case.group,
         "name": case.name,
-        "copy_us": microseconds(partial(target.copy_, source)),
-        "upsweep_us": {name: microseconds(partial(case.ours, *inputs[name])) for name in inputs},
-        "peer_us": {name: microseconds(partial(peers[name], *inputs[name])) for name in peers},
+        "copy_us": copy,
+        "upsweep_us": dict(zip(inputs, times[: len(ours)], strict=True)),
+        "peer_us": dict(zip(peers, times[len(ours) :], strict=True)),
     }
 
 

@@ -1,5 +1,7 @@
 """Order on the current stream, graphs and memory. All of these need a GPU."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
@@ -125,6 +127,31 @@ def test_threads_with_their_own_streams(stream_place):
         assert list(pool.map(scan_repeatedly, range(1, 5))) == [
             {100_000 * thread**2} for thread in range(1, 5)
         ]
+
+
+def test_streams_that_come_and_go():
+    """More than keep scratch of their own, so it runs in a process apart."""
+    place_named("cupy-gpu")
+    source = f"""if True:
+        import cupy, upsweep
+        x, outs = cupy.ones({N}, "i4"), cupy.zeros((100, {N}), "i4")
+        cupy.cuda.Device().synchronize()
+        for out in outs:
+            with cupy.cuda.Stream(non_blocking=True):
+                upsweep.cumsum(x, out=out)
+        cupy.cuda.Device().synchronize()
+        assert (outs == cupy.arange(1, {N} + 1)).all()"""
+    assert subprocess.run([sys.executable, "-c", source], timeout=120).returncode == 0
+
+
+def test_threads_that_share_a_stream(stream_place):
+    def scan_repeatedly(thread):
+        sizes = range(50_000 + thread, 2_000_000, 50_000)
+        return all(upsweep.cumsum(x[:size])[-1] == size for size in sizes)
+
+    x = stream_place.put(np.ones(N, "i8"))
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(scan_repeatedly, range(4)))
 
 
 def test_marks_of_another_library_are_waited_for():

@@ -14,7 +14,7 @@ if(no_gpu)
   # `make test` then builds the Python package for the CPU alone. Two lanes take every branch.
   set(python "${PROJECT_SOURCE_DIR}/python")
   include("${python}/kernels.cmake")
-  set(sources "${python}/src/on_gpu.cu" "${python}/src/borrowed_memory.cu")
+  set(sources "${python}/src/on_gpu.cu" "${python}/src/stream_memory.cu")
   upsweep_add_lanes(sources foreign_stream on_gpu.cuh cu __nv_bfloat16 std::uint8_t)
   add_library(python_gpu_part OBJECT ${sources})
   target_include_directories(python_gpu_part PRIVATE "${python}/src" "${PROJECT_SOURCE_DIR}/include")

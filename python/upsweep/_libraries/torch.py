@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from torch.autograd.forward_ad import unpack_dual
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from .._calls import Array, Number, Scan, Shape
@@ -17,7 +17,7 @@ DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
 
 def refuse_tangent(name: str, tensor: Array) -> None:
     """PyTorch would take the result's tangent for zero."""
-    if unpack_dual(tensor).tangent is not None:
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
         raise ValueError(f"{name} has a tangent, but upsweep has no forward-mode gradients")
 
 
@@ -68,7 +68,13 @@ class Torch(MutableLibrary):
         return View(to_dlpack(array))
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
-        return torch.empty_like(array, dtype=DTYPES[item])
+        dtype = DTYPES[item]
+        # PyTorch is slow to parse a keyword.
+        return (
+            torch.empty_like(array)
+            if array.dtype is dtype
+            else torch.empty_like(array, dtype=dtype)
+        )
 
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         return array.new_empty(shape, dtype=DTYPES[item])

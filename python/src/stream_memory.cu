@@ -1,7 +1,6 @@
-#include <map>
-#include <mutex>
+#include "stream_memory.cuh"
 
-#include "on_gpu.cuh"
+#include <map>
 
 namespace upsweep::python {
 namespace {
@@ -51,6 +50,17 @@ borrowed_memory::borrowed_memory(std::size_t bytes, cudaStream_t stream) : strea
 borrowed_memory::~borrowed_memory() {
   // Only a broken context or capture refuses, and the stream's owner hears of that.
   if (cudaFreeAsync(memory_, stream_) != cudaSuccess) static_cast<void>(cudaGetLastError());
+}
+
+kept_gpu* kept_gpu::of(cudaStream_t stream) {
+  // A handle is used again after its stream is destroyed, and an id never is.
+  unsigned long long id = 0;
+  simt::check(cudaStreamGetId(stream, &id), "cannot use the stream");
+  static std::mutex table_guard;
+  static auto& by_id = *new std::map<unsigned long long, kept_gpu>;
+  const std::lock_guard lock(table_guard);
+  if (by_id.size() == most_streams && by_id.count(id) == 0) return nullptr;
+  return &by_id.try_emplace(id, stream).first->second;
 }
 
 }  // namespace upsweep::python
