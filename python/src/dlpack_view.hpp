@@ -14,10 +14,9 @@ class dlpack_view : public view {
   /// Without a type or an order to convert to, nanobind never copies.
   using any_array = nanobind::ndarray<nanobind::ro>;
 
-  /// NumPy exports bfloat16 only in the guise of another 16-bit type.
-  dlpack_view(const any_array& array, bool is_bfloat16)
+  explicit dlpack_view(const any_array& array)
       : view{static_cast<char*>(const_cast<void*>(array.data())),
-             {is_bfloat16 ? item_kind::brain_real : kind_of(array.dtype()), array.dtype().bits / 8},
+             {kind_of(array.dtype()), array.dtype().bits / 8},
              device_of(array),
              std::vector<dimension>(array.ndim())},
         owner_(array) {

@@ -77,9 +77,10 @@ void bind_view(nb::module_& core) {
     return
         [test](const dlpack_view& self, const dlpack_view& other) { return (self.*test)(other); };
   };
+  // A keyword or a default would put every call on nanobind's slower path.
   nb::class_<dlpack_view>(core, "View")
-      .def(nb::init<const dlpack_view::any_array&, bool>(), nb::arg().noconvert(),
-           nb::arg("is_bfloat16") = false)
+      .def(nb::init<const dlpack_view::any_array&>())
+      .def("take_as_bfloat16", [](dlpack_view& self) { self.type.kind = item_kind::brain_real; })
       .def("is_dense", &view::is_dense)
       .def("may_repeat_items", &view::may_repeat_items)
       .def("is_laid_out_as", comparing(&view::is_laid_out_as))
@@ -89,6 +90,8 @@ void bind_view(nb::module_& core) {
 void bind(nb::module_& core) {
   core.attr("version") = UPSWEEP_VERSION;
   core.attr("has_gpu") = UPSWEEP_PYTHON_GPU != 0;
+  // A traceback that is kept until exit holds views, which is no fault to print.
+  nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_error);
   bind_view(core);
   nb::enum_<operation>(core, "Operation")

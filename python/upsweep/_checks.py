@@ -37,7 +37,7 @@ def checked_axis(axis: object, name: str, dimensions: int) -> int:
         if dimensions > 1:
             raise ValueError(f"axis must be given, since {name} has {dimensions} dimensions")
         return 0
-    index = checked_integer("axis", axis)
+    index = axis if type(axis) is int else checked_integer("axis", axis)
     if not -dimensions <= index < dimensions:
         raise ValueError(f"axis is {index}, but {name} has {dimensions} dimensions")
     return index % dimensions
@@ -92,8 +92,7 @@ def _checked_segments(
 
 
 def _default_result(library: Library, operation: Operation, item: ItemType) -> ItemType:
-    if item.kind == "float":
-        return item
+    """For bools and integers."""
     if operation is _LOG_SUM_EXP:
         return library.default_float()
     return widened_integer(item, library.integer_bits()) if operation in _WIDENING else item
@@ -120,7 +119,7 @@ def checked_scan(
         raise ValueError("exclusive and include_initial cannot both be true")
 
     if dtype is None:
-        result = _default_result(library, operation, item)
+        result = item if item.kind == "float" else _default_result(library, operation, item)
     else:
         result = library.type_named(dtype)
         if operation is _LOG_SUM_EXP and result.kind != "float":
@@ -136,8 +135,11 @@ def checked_scan(
     marking, marks = _UNMARKED, None
     if offsets is not None or flags is not None or keys is not None:
         marking, marks = _checked_segments(library, x, bool(include_initial), offsets, flags, keys)
-    options = bool(exclusive), bool(reverse), bool(include_initial)
-    call = Scan(operation, index, result, *options, marking)
+    # A named tuple's own constructor takes three times as long.
+    call = tuple.__new__(
+        Scan,
+        (operation, index, result, bool(exclusive), bool(reverse), bool(include_initial), marking),
+    )
     if out is not None and out.shape != (shape := call.result_shape(x.shape)):
         raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
     return call, marks

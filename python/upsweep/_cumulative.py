@@ -63,8 +63,20 @@ def _cumulative(
     ) -> ArrayT:
         library = library_of("x", x)
         x = library.readable("x", x)
-        options = exclusive, reverse, include_initial, dtype, out, offsets, flags, keys
-        call, marks = checked_scan(library, operation, x, axis, *options)
+        call, marks = checked_scan(
+            library,
+            operation,
+            x,
+            axis,
+            exclusive,
+            reverse,
+            include_initial,
+            dtype,
+            out,
+            offsets,
+            flags,
+            keys,
+        )
         result: ArrayT = library.scan(call, x, marks, out)
         return result
 

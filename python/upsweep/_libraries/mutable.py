@@ -15,9 +15,8 @@ from .base import Library
 
 
 def run_scan(call: Scan, x: View, out: View, marks: View | None, stream: int) -> bool:
-    return _core.scan(
-        call.operation, x, out, call.axis, call.exclusive, call.reverse, call.marking, marks, stream
-    )
+    operation, axis, _, exclusive, reverse, _, marking = call
+    return _core.scan(operation, x, out, axis, exclusive, reverse, marking, marks, stream)
 
 
 def run_recurrence(
@@ -81,22 +80,31 @@ class MutableLibrary(Library):
 
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
         stream = self.stream_of("x", x)
-        result = self.empty_result(call, x) if out is None else out
-        source, target = self.checked_view("x", x, stream), self.checked_view("out", result, stream)
+        source = self.checked_view("x", x, stream)
         heads = None if marks is None else self.checked_view(call.marking.name, marks, stream)
-        if out is not None and target.may_repeat_items():
+        if out is not None:
+            self.scan_into(call, x, source, heads, out, stream)
+            return out
+        result = self.empty_result(call, x)
+        if not run_scan(call, source, self.view(result, stream), heads, stream):
+            self._scan_copy(call, x, result, heads, stream)
+        return result
+
+    def scan_into(
+        self, call: Scan, x: Array, source: View, heads: View | None, out: Array, stream: int
+    ) -> None:
+        target = self.checked_view("out", out, stream)
+        if target.may_repeat_items():
             raise ValueError("out has items that share memory, as a broadcast view does")
         if run_scan(call, source, target, heads, stream):
-            return result
-
+            return
         inputs = (source,) if heads is None else (source, heads)
         if target.is_dense() and not any(map(target.may_overlap, inputs)):
-            self._scan_copy(call, x, result, heads, stream)
+            self._scan_copy(call, x, out, heads, stream)
         else:
             apart = self.empty_result(call, x)
             self._scan_copy(call, x, apart, heads, stream)
-            result[...] = apart
-        return result
+            out[...] = apart
 
     def _scan_copy(
         self, call: Scan, x: Array, dense: Array, heads: View | None, stream: int

@@ -42,9 +42,12 @@ class NumPy(MutableLibrary):
         return 0
 
     def view(self, array: Array, stream: int) -> View:
-        if self.type_of("an array", array) is BFLOAT16:
-            return View(array.view(numpy.uint16), is_bfloat16=True)
-        return View(array)
+        if self.type_of("an array", array) is not BFLOAT16:
+            return View(array)
+        # NumPy exports it only in the guise of another type.
+        view = View(array.view(numpy.uint16))
+        view.take_as_bfloat16()
+        return view
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
         return numpy.empty_like(array, item.name, subok=False)

@@ -83,12 +83,12 @@ class Torch(MutableLibrary):
         # Assignment to a single item would copy it from the host, and wait.
         array.fill_(number)
 
-    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
-        result = super().scan(call, x, marks, out)
-        if out is not None:
-            # Or a backward pass that saved `out` would use the new items unawares.
-            torch.autograd.graph.increment_version(out)
-        return result
+    def scan_into(
+        self, call: Scan, x: Array, source: View, heads: View | None, out: Array, stream: int
+    ) -> None:
+        super().scan_into(call, x, source, heads, out, stream)
+        # Or a backward pass that saved `out` would use the new items unawares.
+        torch.autograd.graph.increment_version(out)
 
 
 LIBRARY = Torch()
