@@ -167,8 +167,8 @@ def fill_tables(
         return f"<!-- {marker[1]} -->\n{body}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
-    text = re.sub(r"<!-- ([a-z ]+) -->\n.*?<!-- end -->", filled, text, flags=re.DOTALL)
-    page.write_text(text, encoding="utf-8")
+    marked = r"<!-- (?!end|python)([a-z ]+) -->\n.*?<!-- end -->"
+    page.write_text(re.sub(marked, filled, text, flags=re.DOTALL), encoding="utf-8")
 
 
 def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str) -> None:
