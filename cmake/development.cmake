@@ -12,11 +12,18 @@ target_compile_options(upsweep_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 
 # With no GPU to run them, these targets only have to compile, which is far quicker unoptimized.
+# Those that are not linked stop at PTX, which instantiates every kernel in under half the time.
 function(upsweep_compile_only_without_gpu)
   if(NOT no_gpu)
     return()
   endif()
   set_target_properties(${ARGN} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  foreach(target IN LISTS ARGN)
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "OBJECT_LIBRARY" AND NOT UPSWEEP_THOROUGH)
+      set_target_properties(${target} PROPERTIES CUDA_PTX_COMPILATION ON)
+    endif()
+  endforeach()
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0;--Ofast-compile=max>")

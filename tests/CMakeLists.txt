@@ -27,6 +27,23 @@ function(upsweep_add_tests name)
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+if(no_gpu AND NOT UPSWEEP_THOROUGH)
+  set(gpu_suites_stay_unlinked ON)
+endif()
+
+# Compiles a suite for a GPU that is not there. One skipped test, name.suite, stands for its tests.
+function(upsweep_add_unlinked_suite name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  add_library(${name}_suite OBJECT ${arg_SOURCES})
+  target_include_directories(${name}_suite PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name}_suite PRIVATE ${arg_LINK} upsweep::upsweep upsweep_warnings
+                                              GTest::gtest)
+  target_compile_options(${name}_suite PRIVATE --extended-lambda)
+  upsweep_compile_only_without_gpu(${name}_suite)
+  add_test(NAME ${name}.suite COMMAND "${CMAKE_COMMAND}" -E echo "needs a GPU")
+  set_tests_properties(${name}.suite PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
+endfunction()
+
 # Most of a test file's compile time goes on headers and kernels that others have too. So where
 # there are few cores, this replaces the files in `list` with one that includes them.
 function(upsweep_join_sources list extension)

@@ -1,14 +1,21 @@
-list(APPEND gpu_suite ../suite/long_line_test.cpp thrust_test.cu stress_test.cu errors_test.cu)
-upsweep_join_sources(gpu_suite cu)
-set_source_files_properties(${gpu_suite} PROPERTIES LANGUAGE CUDA)
-# This one sets macros before its includes, so it cannot be joined.
-upsweep_add_tests(cuda SOURCES ${gpu_suite} types_test.cu)
+# These have tests that need no GPU.
+upsweep_add_tests(cuda SOURCES errors_test.cu types_test.cu)
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
+upsweep_compile_only_without_gpu(cuda_tests)
 
+list(APPEND gpu_suite ../suite/long_line_test.cpp thrust_test.cu stress_test.cu)
 list(APPEND in_kernel_suite own_kernels_test.cu)
+upsweep_join_sources(gpu_suite cu)
 upsweep_join_sources(in_kernel_suite cu)
-set_source_files_properties(${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
-upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
+set_source_files_properties(${gpu_suite} ${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
+if(gpu_suites_stay_unlinked)
+  upsweep_add_unlinked_suite(cuda SOURCES ${gpu_suite})
+  upsweep_add_unlinked_suite(cuda_kernels SOURCES ${in_kernel_suite})
+else()
+  target_sources(cuda_tests PRIVATE ${gpu_suite})
+  upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
+  upsweep_compile_only_without_gpu(cuda_kernels_tests)
+endif()
 
 if(no_gpu)
   # `make test` then builds the Python package for the CPU alone. Two lanes take every branch.
@@ -23,7 +30,6 @@ if(no_gpu)
 endif()
 
 # The builds below are optimized everywhere.
-upsweep_compile_only_without_gpu(cuda_tests cuda_kernels_tests)
 
 upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
 set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
@@ -52,6 +58,11 @@ target_compile_options(bits_debug PRIVATE -g -G -Xptxas=-Werror)
 set_target_properties(bits_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 set_target_properties(bits_several_architectures PROPERTIES CUDA_ARCHITECTURES "75;80;90")
 set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+if(gpu_suites_stay_unlinked)
+  # The build for several architectures has the code of both.
+  set_target_properties(bits_optimized bits_ptx_only PROPERTIES EXCLUDE_FROM_ALL ON)
+  set(builds $<TARGET_FILE:bits_debug>)
+endif()
 add_test(NAME cuda.build_modes_agree COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
 set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 
