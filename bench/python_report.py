@@ -4,12 +4,11 @@ Usage: python_report.py DOCS_FOLDER RESULTS.json
 """
 
 import json
-import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from report import draw_bars, markdown
+from report import draw_bars, markdown, rewrite_tables
 
 LIBRARIES = ("PyTorch", "CuPy", "JAX")
 CHARTED = (
@@ -75,16 +74,11 @@ def main() -> None:
         bars[label] = [100 * case.copy_us / case.peer_us[library] for case in charted]
     draw_bars(docs / "performance-python.svg", CHARTED, bars, run["device"])
 
-    page = docs / "performance.md"
-    text = page.read_text(encoding="utf-8")
-    for marker, table in (
-        ("python-large", large_table([case for case in cases if case.group != "small"])),
-        ("python-small", small_table([case for case in cases if case.group == "small"])),
-    ):
-        text = re.sub(
-            rf"(<!-- {marker} -->\n).*?(<!-- end -->)", rf"\1{table}\n\2", text, flags=re.S
-        )
-    page.write_text(text, encoding="utf-8")
+    tables = {
+        "python-large": large_table([case for case in cases if case.group != "small"]),
+        "python-small": small_table([case for case in cases if case.group == "small"]),
+    }
+    rewrite_tables(docs / "performance.md", "|".join(tables), lambda name: tables[name])
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ gives a column.
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, cycle
 from pathlib import Path
@@ -151,24 +151,31 @@ def cpu_tables(runs: list[CpuRun]) -> str:
     return f"{markdown(peers)}\n\n{markdown(copies)}"
 
 
+def rewrite_tables(page: Path, names: str, table_named: Callable[[str], str]) -> None:
+    """Rewrites what lies between each <!-- name --> that matches `names` and its <!-- end -->."""
+    text = re.sub(
+        rf"<!-- (?!end)({names}) -->\n.*?<!-- end -->",
+        lambda marker: f"<!-- {marker[1]} -->\n{table_named(marker[1])}\n<!-- end -->",
+        page.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    page.write_text(text, encoding="utf-8")
+
+
 def fill_tables(
     page: Path, cases: list[Case], libraries: list[Series], cpu_runs: list[CpuRun]
 ) -> None:
-    """Rewrites what lies between each <!-- group --> and the next <!-- end -->."""
-
-    def filled(marker: re.Match[str]) -> str:
-        if marker[1] == "cpu":
-            return f"<!-- cpu -->\n{cpu_tables(cpu_runs)}\n<!-- end -->"
-        group = [case for case in cases if case.group == marker[1]]
+    def table_of_group(name: str) -> str:
+        if name == "cpu":
+            return cpu_tables(cpu_runs)
+        group = [case for case in cases if case.group == name]
         if not group:
-            sys.exit(f"the results have no case in the group '{marker[1]}'")
+            sys.exit(f"the results have no case in the group '{name}'")
         make = rate_table if group[0].items else table
-        body = layer_table(group) if marker[1] == "layers" else make(group, libraries)
-        return f"<!-- {marker[1]} -->\n{body}\n<!-- end -->"
+        return layer_table(group) if name == "layers" else make(group, libraries)
 
-    text = page.read_text(encoding="utf-8")
-    marked = r"<!-- (?!end|python)([a-z ]+) -->\n.*?<!-- end -->"
-    page.write_text(re.sub(marked, filled, text, flags=re.DOTALL), encoding="utf-8")
+    # The Python package's names have a hyphen.
+    rewrite_tables(page, "[a-z ]+", table_of_group)
 
 
 def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str) -> None:
