@@ -11,6 +11,11 @@ target_compile_options(upsweep_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 
+option(UPSWEEP_THOROUGH "Use every sanitizer check, and test every kind of MPI call everywhere" OFF)
+if(no_gpu AND NOT UPSWEEP_THOROUGH)
+  set(gpu_suites_stay_unlinked ON)
+endif()
+
 # With no GPU to run them, these targets only have to compile, which is far quicker unoptimized.
 # Those that are not linked stop at PTX, which instantiates every kernel in under half the time.
 function(upsweep_compile_only_without_gpu)
@@ -20,7 +25,7 @@ function(upsweep_compile_only_without_gpu)
   set_target_properties(${ARGN} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
   foreach(target IN LISTS ARGN)
     get_target_property(type ${target} TYPE)
-    if(type STREQUAL "OBJECT_LIBRARY" AND NOT UPSWEEP_THOROUGH)
+    if(type STREQUAL "OBJECT_LIBRARY" AND gpu_suites_stay_unlinked)
       set_target_properties(${target} PROPERTIES CUDA_PTX_COMPILATION ON)
     endif()
   endforeach()

@@ -1,8 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-option(UPSWEEP_THOROUGH "Use every sanitizer check, and test every kind of MPI call everywhere" OFF)
-
 if(UPSWEEP_THOROUGH)
   set(sanitizers -fsanitize=address,undefined)
 else()
@@ -26,10 +24,6 @@ function(upsweep_add_tests name)
   gtest_discover_tests(${name}_tests TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
-
-if(no_gpu AND NOT UPSWEEP_THOROUGH)
-  set(gpu_suites_stay_unlinked ON)
-endif()
 
 # Compiles a suite for a GPU that is not there. One skipped test, name.suite, stands for its tests.
 function(upsweep_add_unlinked_suite name)

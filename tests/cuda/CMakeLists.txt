@@ -1,4 +1,4 @@
-# These have tests that need no GPU.
+# These have tests that need no GPU. The second sets macros first, so it cannot be joined.
 upsweep_add_tests(cuda SOURCES errors_test.cu types_test.cu)
 target_compile_options(cuda_tests PRIVATE --extended-lambda)
 upsweep_compile_only_without_gpu(cuda_tests)
@@ -30,7 +30,6 @@ if(no_gpu)
 endif()
 
 # The builds below are optimized everywhere.
-
 upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
 set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 
