@@ -31,7 +31,11 @@ test-cpp: compilers googletest highway mpi
 test-python: package
 	PYTHONPATH=build/package/site $(PYTHON) -m pytest
 
-# The Python package, with its GPU part only where that can run.
+# The Python package, with its GPU part only where that can run. Elsewhere it is never timed, and
+# -Og compiles in under half the time.
+ifeq ($(HAS_GPU),0)
+package: export UPSWEEP_CXX_FLAGS ?= -Og -DNDEBUG
+endif
 package: compilers python
 	UPSWEEP_GPU=$(HAS_GPU) SKBUILD_BUILD_DIR=build/package/objects $(PYTHON) -m pip install --quiet \
 	  --disable-pip-version-check --no-build-isolation --upgrade --target build/package/site .

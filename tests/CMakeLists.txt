@@ -28,14 +28,21 @@ endfunction()
 # Compiles a suite for a GPU that is not there. One skipped test, name.suite, stands for its tests.
 function(upsweep_add_unlinked_suite name)
   cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
-  add_library(${name}_suite OBJECT ${arg_SOURCES})
+  upsweep_add_gpu_program(${name}_suite ${arg_SOURCES})
   target_include_directories(${name}_suite PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(${name}_suite PRIVATE ${arg_LINK} upsweep::upsweep upsweep_warnings
-                                              GTest::gtest)
-  target_compile_options(${name}_suite PRIVATE --extended-lambda)
-  upsweep_compile_only_without_gpu(${name}_suite)
-  add_test(NAME ${name}.suite COMMAND "${CMAKE_COMMAND}" -E echo "needs a GPU")
-  set_tests_properties(${name}.suite PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
+  target_link_libraries(${name}_suite PRIVATE ${arg_LINK} GTest::gtest)
+  upsweep_add_skipped_test(${name}.suite)
+endfunction()
+
+# For tests that all need a GPU.
+function(upsweep_add_gpu_tests name)
+  if(gpu_suites_stay_unlinked)
+    upsweep_add_unlinked_suite(${name} ${ARGN})
+  else()
+    upsweep_add_tests(${name} ${ARGN})
+    target_compile_options(${name}_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+    upsweep_compile_only_without_gpu(${name}_tests)
+  endif()
 endfunction()
 
 # Most of a test file's compile time goes on headers and kernels that others have too. So where
@@ -76,15 +83,18 @@ upsweep_add_tests(core SOURCES core/types_test.cpp core/overlap_test.cpp core/cp
 upsweep_add_tests(cxx20 SOURCES core/cxx20_test.cpp)
 target_compile_features(cxx20_tests PRIVATE cxx_std_20)
 
-foreach(way installed archive fetched)
+set(consume -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/consume.cmake")
+foreach(way installed fetched)
   add_test(NAME packaging.${way}
-           COMMAND "${CMAKE_COMMAND}" -Dway=${way} "-Dnvcc=${CMAKE_CUDA_COMPILER}"
-                   -P "${CMAKE_CURRENT_SOURCE_DIR}/packaging/consume.cmake")
+           COMMAND "${CMAKE_COMMAND}" -Dway=${way} "-Dnvcc=${CMAKE_CUDA_COMPILER}" ${consume})
 endforeach()
+# It has the files of an installation, so nvcc would learn nothing more.
+add_test(NAME packaging.archive COMMAND "${CMAKE_COMMAND}" -Dway=archive ${consume})
 
 add_subdirectory(compile_errors)
 add_subdirectory(cpu)
 add_subdirectory(docs)
+add_subdirectory(headers)
 add_subdirectory(host_simt)
 add_subdirectory(planted)
 if(MPI_CXX_FOUND)

@@ -19,13 +19,28 @@ function(add_misuse_tests file prefix)
   endforeach()
 endfunction()
 
-add_misuse_tests(misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}" -fsyntax-only)
-add_misuse_tests(kernel_misuse.cpp "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}"
-                 -fsyntax-only "-I${PROJECT_SOURCE_DIR}/tests/host_simt")
+# The same for the host's compiler, with flags in ARGN. Nearly all of a case's time would go on
+# reading `header`, so it is precompiled.
+function(add_host_misuse_tests file header)
+  cmake_path(GET file STEM name)
+  set(prelude "${CMAKE_CURRENT_BINARY_DIR}/${name}.hpp")
+  file(CONFIGURE OUTPUT "${prelude}" CONTENT "#include <${header}>\n")
+  add_custom_command(OUTPUT "${prelude}.gch" DEPENDS "${prelude}" DEPFILE "${prelude}.d"
+                     COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 ${ARGN}
+                             "-I${PROJECT_SOURCE_DIR}/include" -MD -MF "${prelude}.d"
+                             -MT "${prelude}.gch" -x c++-header "${prelude}" -o "${prelude}.gch")
+  add_custom_target(${name}_prelude ALL DEPENDS "${prelude}.gch")
+  add_misuse_tests(${file} "failed[^\n]*upsweep: [^\n]*" "${CMAKE_CXX_COMPILER}" -fsyntax-only
+                   ${ARGN} -include "${prelude}")
+endfunction()
+
+add_host_misuse_tests(misuse.cpp upsweep/upsweep.hpp)
+add_host_misuse_tests(kernel_misuse.cpp upsweep/gpu.cuh "-I${PROJECT_SOURCE_DIR}/tests/host_simt")
 target_include_directories(kernel_misuse PRIVATE ../host_simt)
 if(CMAKE_CUDA_COMPILER)
   add_misuse_tests(gpu_misuse.cu "" "${CMAKE_CUDA_COMPILER}" -ptx)
   add_misuse_tests(layer_misuse.cu "" "${CMAKE_CUDA_COMPILER}" --extended-lambda -c)
+  target_compile_options(gpu_misuse PRIVATE -Xcompiler=-O0)
 endif()
 if(MPI_CXX_FOUND)
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_headers)

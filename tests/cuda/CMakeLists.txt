@@ -1,21 +1,14 @@
-# These have tests that need no GPU. The second sets macros first, so it cannot be joined.
-upsweep_add_tests(cuda SOURCES errors_test.cu types_test.cu)
-target_compile_options(cuda_tests PRIVATE --extended-lambda)
-upsweep_compile_only_without_gpu(cuda_tests)
+upsweep_add_tests(cuda_host SOURCES host_test.cu)
+upsweep_compile_only_without_gpu(cuda_host_tests)
 
-list(APPEND gpu_suite ../suite/long_line_test.cpp thrust_test.cu stress_test.cu)
+list(APPEND gpu_suite ../suite/long_line_test.cpp errors_test.cu thrust_test.cu stress_test.cu)
 list(APPEND in_kernel_suite own_kernels_test.cu)
 upsweep_join_sources(gpu_suite cu)
 upsweep_join_sources(in_kernel_suite cu)
 set_source_files_properties(${gpu_suite} ${in_kernel_suite} PROPERTIES LANGUAGE CUDA)
-if(gpu_suites_stay_unlinked)
-  upsweep_add_unlinked_suite(cuda SOURCES ${gpu_suite})
-  upsweep_add_unlinked_suite(cuda_kernels SOURCES ${in_kernel_suite})
-else()
-  target_sources(cuda_tests PRIVATE ${gpu_suite})
-  upsweep_add_tests(cuda_kernels SOURCES ${in_kernel_suite})
-  upsweep_compile_only_without_gpu(cuda_kernels_tests)
-endif()
+# The second sets macros first, so it cannot be joined.
+upsweep_add_gpu_tests(cuda SOURCES ${gpu_suite} types_test.cu)
+upsweep_add_gpu_tests(cuda_kernels SOURCES ${in_kernel_suite})
 
 if(no_gpu)
   # `make test` then builds the Python package for the CPU alone. Two lanes take every branch.
@@ -29,9 +22,14 @@ if(no_gpu)
   upsweep_compile_only_without_gpu(python_gpu_part)
 endif()
 
-# The builds below are optimized everywhere.
-upsweep_add_tests(cuda_child SOURCES child_kernel_test.cu)
-set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+upsweep_add_gpu_tests(cuda_child SOURCES child_kernel_test.cu)
+upsweep_add_gpu_tests(sm_75 SOURCES wrong_architecture_test.cu)
+if(gpu_suites_stay_unlinked)
+  target_compile_options(cuda_child_suite PRIVATE -rdc=true)
+else()
+  set_target_properties(cuda_child_tests PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  set_target_properties(sm_75_tests PROPERTIES CUDA_ARCHITECTURES 75-real)
+endif()
 
 set(toolkit_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 find_path(cccl_headers cuda/std/type_traits HINTS ${toolkit_headers} PATH_SUFFIXES cccl REQUIRED)
@@ -43,27 +41,28 @@ upsweep_add_tests(nvrtc SOURCES nvrtc_test.cu LINK "${nvrtc}")
 target_compile_definitions(nvrtc_tests PRIVATE
   NVRTC_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/nvrtc_kernel.cu"
   UPSWEEP_INCLUDE="${PROJECT_SOURCE_DIR}/include" CCCL_INCLUDE="${cccl_headers}")
+upsweep_compile_only_without_gpu(nvrtc_tests)
 
-upsweep_add_tests(sm_75 SOURCES wrong_architecture_test.cu)
-set_target_properties(sm_75_tests PROPERTIES CUDA_ARCHITECTURES 75-real)
-
-foreach(mode optimized debug relocatable several_architectures ptx_only)
-  add_executable(bits_${mode} bits.cu)
-  target_include_directories(bits_${mode} PRIVATE ..)
-  target_link_libraries(bits_${mode} PRIVATE upsweep::upsweep upsweep_warnings)
-  list(APPEND builds $<TARGET_FILE:bits_${mode}>)
-endforeach()
-target_compile_options(bits_debug PRIVATE -g -G -Xptxas=-Werror)
-set_target_properties(bits_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
-set_target_properties(bits_several_architectures PROPERTIES CUDA_ARCHITECTURES "75;80;90")
-set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
 if(gpu_suites_stay_unlinked)
-  # The build for several architectures has the code of both.
-  set_target_properties(bits_optimized bits_ptx_only PROPERTIES EXCLUDE_FROM_ALL ON)
-  set(builds $<TARGET_FILE:bits_debug>)
+  # tests/headers builds in each of the modes below.
+  upsweep_add_gpu_program(bits bits.cu)
+  target_include_directories(bits PRIVATE ..)
+  upsweep_add_skipped_test(cuda.build_modes_agree)
+else()
+  foreach(mode optimized debug relocatable several_architectures ptx_only)
+    add_executable(bits_${mode} bits.cu)
+    target_include_directories(bits_${mode} PRIVATE ..)
+    target_link_libraries(bits_${mode} PRIVATE upsweep::upsweep upsweep_warnings)
+    list(APPEND builds $<TARGET_FILE:bits_${mode}>)
+  endforeach()
+  target_compile_options(bits_debug PRIVATE -g -G -Xptxas=-Werror)
+  set_target_properties(bits_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  set_target_properties(bits_several_architectures PROPERTIES CUDA_ARCHITECTURES "75;80;90")
+  set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+  add_test(NAME cuda.build_modes_agree
+           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
+  set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 endif()
-add_test(NAME cuda.build_modes_agree COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
-set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 
 function(add_register_test name)
   add_test(NAME cuda.registers.${name}

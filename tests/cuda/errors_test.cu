@@ -7,39 +7,6 @@ namespace test {
 
 using CudaErrors = OnBackend;
 
-/// Each runs in a process of its own, because it hides or breaks the GPU.
-template <class Call>
-void expect_error_in_new_process(const char* cause, Call call) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(std::_Exit(throws_naming(cause, call) ? 0 : 1), ::testing::ExitedWithCode(0), "");
-}
-
-TEST(CudaErrorsDeathTest, NoGpu) {
-  expect_error_in_new_process("no usable GPU", [] {
-    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    const upsweep::gpu gpu;
-  });
-}
-
-template <class Call>
-int cuda_status_of(Call call) try {
-  call();
-  return -1;
-} catch (const upsweep::error& thrown) {
-  return thrown.cuda_status();
-}
-
-TEST(CudaErrorsDeathTest, OnlyCudasOwnFailuresHaveAStatus) {
-  EXPECT_EQ(cuda_status_of([] { upsweep::scratch_bytes<int>(-1); }), cudaSuccess);
-  const auto keeps_cudas_status = [] {
-    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    int device = 0;
-    return cuda_status_of([] { const upsweep::gpu gpu; }) == cudaGetDevice(&device);
-  };
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(std::_Exit(keeps_cudas_status() ? 42 : 1), ::testing::ExitedWithCode(42), "");
-}
-
 TEST(CudaErrorsDeathTest, AFaultSurfacesAtSynchronize) {
   if (!is_backend_available()) GTEST_SKIP() << "needs a GPU";
   expect_error_in_new_process("work on the stream failed", [] {

@@ -6,8 +6,6 @@
 #include <cuda_fp16.h>
 #include <cuda/std/complex>
 
-#include <upsweep/cpu.hpp>
-
 #include "support/errors.hpp"
 #include "support/recipe.hpp"
 
@@ -43,12 +41,6 @@ void check_sums_are_rounded_floats() {
 TEST_F(CudaTypes, HalvesAccumulateInFloat) {
   check_sums_are_rounded_floats<__half>();
   check_sums_are_rounded_floats<__nv_bfloat16>();
-}
-
-TEST(HalvesOnTheCpu, AccumulateInFloat) {
-  auto items = halves<__nv_bfloat16>({256, 1, 1, 1, 1});
-  upsweep::inclusive_scan(upsweep::cpu{}, items.data(), items.data(), 5);
-  EXPECT_TRUE(same_bits(items, halves<__nv_bfloat16>({256, 256, 258, 260, 260})));
 }
 
 TEST_F(CudaTypes, HalvesDownAColumnAccumulateInFloat) {

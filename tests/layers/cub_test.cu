@@ -178,17 +178,4 @@ TEST_F(Cub, BadArgumentsWriteNothing) {
   EXPECT_EQ(items.read(), (std::vector<u32>{1, 2, 3}));
 }
 
-TEST(CubDeathTest, ACudaFailureKeepsItsCode) {
-  const auto gives_cudas_code = [] {
-    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    u32 item = 0;
-    int device = 0;
-    std::size_t bytes = 0;
-    return layer::InclusiveSum(nullptr, bytes, &item, 1) == cudaSuccess &&
-           layer::InclusiveSum(&device, bytes, &item, 1) == cudaGetDevice(&device);
-  };
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(std::_Exit(gives_cudas_code() ? 42 : 1), ::testing::ExitedWithCode(42), "");
-}
-
 }  // namespace test

@@ -6,7 +6,6 @@
 #include <taskflow/cuda/algorithm/scan.hpp>
 
 #include "support/buffer.hpp"
-#include "support/errors.hpp"
 #include "support/items.hpp"
 #include "support/reference.hpp"
 
@@ -229,41 +228,6 @@ TEST_F(Taskflow, Allocation) {
   EXPECT_EQ(kind_of(tf::cuda_malloc_device<int>(1000, 0)), cudaMemoryTypeDevice);
   EXPECT_NO_THROW(tf::cuda_free(tf::cuda_malloc_shared<int>(0)));
   EXPECT_EQ(tf::cudaDeviceVector<int>(5).size(), 5U);
-}
-
-TEST(TaskflowErrors, NameTheirCause) {
-  float item = 0;
-  const auto scan = [&](float* first, float* last) {
-    tf::cuda_inclusive_scan(policy{}, first, last, &item, tf::cuda_plus<float>{}, nullptr);
-  };
-  std::vector<float> items(most_unbuffered + 1);
-  EXPECT_ERROR("the buffer is null", scan(items.data(), items.data() + items.size()));
-  EXPECT_ERROR("last is 2 items before first", scan(&items[2], items.data()));
-  EXPECT_ERROR("output is null",
-               tf::cuda_inclusive_scan(policy{}, &item, &item + 1, static_cast<float*>(nullptr),
-                                       tf::cuda_plus<float>{}, nullptr));
-  EXPECT_ERROR("over 4 GiB", policy::scan_bufsz<int>(std::size_t{1} << 45));
-  EXPECT_ERROR("cannot allocate", tf::cuda_malloc_device<int>(SIZE_MAX / 4 + 2));
-  EXPECT_ERROR("cannot allocate", tf::cuda_malloc_device<char>(std::size_t{1} << 50));
-  EXPECT_ERROR("step 3: invalid argument", TF_CHECK_CUDA(cudaErrorInvalidValue, "step ", 3));
-}
-
-TEST(TaskflowPolicy, HasTheScanMembersOfEveryRelease) {
-  static_assert(policy::nt == 512 && policy::vt == 7 && policy::nv == 3584);
-  tf::cudaExecutionPolicy<128, 3> small = cudaStreamPerThread;
-  EXPECT_EQ(small.stream(), cudaStreamPerThread);
-  small.stream(cudaStreamLegacy);
-  EXPECT_EQ(small.stream(), cudaStreamLegacy);
-  EXPECT_EQ(policy{}.stream(), nullptr);
-  EXPECT_EQ(small.num_blocks(385), 2U);
-
-  unsigned before = 1;
-  for (unsigned n = 1; n < 3U << 30; n += n / 64 + 1) {
-    const unsigned bytes = small.scan_bufsz<double>(n);
-    ASSERT_GE(bytes, before);
-    ASSERT_EQ((tf::cuda_scan_buffer_size<decltype(small)&, double>(n)), bytes);
-    before = bytes;
-  }
 }
 
 }  // namespace test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <string>
 
 #include <gtest/gtest.h>
@@ -19,6 +20,13 @@ template <class Call>
     return ::testing::AssertionFailure() << "the message is: " << thrown.what();
   }
   return ::testing::AssertionFailure() << "nothing was thrown";
+}
+
+/// For a call that hides or breaks the GPU.
+template <class Call>
+void expect_error_in_new_process(const char* cause, Call call) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(throws_naming(cause, call) ? 0 : 1), ::testing::ExitedWithCode(0), "");
 }
 
 }  // namespace test
