@@ -11,9 +11,9 @@ RANKS ?= 1
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test test-cpp test-python package chart lint
+.PHONY: demo test test-cpp test-python soak sanitize package chart lint
 .PHONY: bench bench-cpu bench-gpu bench-mpi bench-python
-.PHONY: compilers googletest highway tbb mpi python frameworks tools
+.PHONY: gpu compilers googletest highway tbb mpi python frameworks tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers highway
@@ -30,6 +30,18 @@ test-cpp: compilers googletest highway mpi
 
 test-python: package
 	PYTHONPATH=build/package/site $(PYTHON) -m pytest
+
+soak: gpu compilers googletest
+	$(CMAKE) --preset test
+	$(CMAKE) --build build/test --parallel $(JOBS) --target soak
+	build/test/tests/soak/soak
+
+sanitize: gpu compilers googletest mpi
+	for preset in test device-debug; do \
+	  $(CMAKE) --preset $$preset && $(CMAKE) --build build/$$preset --parallel $(JOBS) \
+	    --target cuda_tests cuda_kernels_tests layers_tests mpi_cuda_tests || exit; \
+	done
+	scripts/sanitize build/device-debug build/test
 
 # The Python package, with its GPU part only where that can run. Elsewhere it is never timed, and
 # -Og compiles in under half the time.
@@ -69,6 +81,9 @@ chart: tools
 
 lint: compilers googletest highway tbb mpi tools
 	scripts/lint
+
+gpu:
+	@[ $(HAS_GPU) = 1 ] || { echo "This needs a GPU, and there is none."; exit 1; }
 
 compilers googletest python frameworks tools:
 	@scripts/install $@

@@ -77,7 +77,7 @@ void check_rounds(int threads) {
 TEST_F(InKernelSums, MembersWithARunningCarry) {
   check_rounds<in_warps<32>, 1, false>(32);
   check_rounds<in_warps<8>, 3, true>(7);
-  for (const int threads : block_sizes) {
+  for (const int threads : block_sizes()) {
     check_rounds<in_blocks<>, 1, false>(threads);
     check_rounds<in_blocks<>, 1, true>(threads);
     check_rounds<in_blocks<>, 3, false>(threads);
@@ -95,7 +95,7 @@ struct whole_range : sum_arrays {
 };
 
 TEST_F(InKernelSums, Ranges) {
-  for (const int threads : block_sizes) {
+  for (const int threads : block_sizes()) {
     check_consistency(70 * threads + 300, false,
                       [&](sum_arrays arrays) { launch_and_wait(1, threads, whole_range{arrays}); });
   }
@@ -121,7 +121,7 @@ struct across_tiles : sum_arrays {
 
 TEST_F(InKernelSums, Grids) {
   site on;
-  constexpr int tiles = 2100;
+  const int tiles = is_brief() ? 70 : 2100;
   for (const int threads : {5, 33}) {
     check_consistency(tiles * threads, false, [&](sum_arrays arrays) {
       launch(on.queue, tiles, threads, across_tiles{arrays, on.where().grid<float>(tiles)});

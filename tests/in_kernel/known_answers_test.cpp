@@ -130,7 +130,7 @@ struct scans_of_77 {
 };
 
 TEST_F(InKernel, TheOperatorSeesNoPadding) {
-  for (const int threads : block_sizes) {
+  for (const int threads : block_sizes()) {
     const buffer<unsigned> strangers{0};
     const buffer<int> range(std::vector<int>(27 * threads + 1, 77));
     launch_and_wait(1, threads, scans_of_77{{strangers.data()}, range.data()});

@@ -91,7 +91,7 @@ class member_recipe {
  public:
   static void check_sizes() {
     random_bits bits(3);
-    for (const int threads : block_sizes) check(threads, bits);
+    for (const int threads : block_sizes()) check(threads, bits);
   }
 
   /// Each warp or block has its own density of heads and count of valid items.

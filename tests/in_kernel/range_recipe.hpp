@@ -53,6 +53,10 @@ class range_recipe {
     for (const int threads : {1, 8, 25, 32, 41, 64, 100, 256, 1024}) {
       if (Threads != 0 && threads != Threads) continue;
       const std::int64_t round = threads * upsweep::detail::run_items<T, Threads>();
+      if (is_brief()) {
+        if (threads == 25 || threads == 100 || threads == 256) check(threads, round + 33, bits);
+        continue;
+      }
       if (threads < 1024) {
         for (const int n : {0, 1, 33}) check(threads, n, bits);
         for (const int extra : {-1, 0, 1}) check(threads, round + extra, bits);

@@ -8,7 +8,7 @@ using Warp = OnBackend;
 template <unsigned Features, int Lanes, class T, int Count = 1, class Op = upsweep::plus>
 void check() {
   random_bits bits(Features);
-  for (const int threads : {1, 8, 25, 32, 41, 127}) {
+  for (const int threads : all_or_brief({1, 8, 25, 32, 41, 127}, {41})) {
     member_recipe<Features, in_warps<Lanes>, T, Count, Op>::check(threads, bits);
   }
 }

@@ -169,7 +169,10 @@ void check_every_configuration(std::initializer_list<check> checks) {
   for (const check each : checks) {
     for (const CUDPPOperator op : {CUDPP_ADD, CUDPP_MULTIPLY, CUDPP_MIN, CUDPP_MAX}) {
       for (const unsigned options : {0U, exclusive, backward | inclusive, backward | exclusive}) {
-        for (const std::int64_t n : {1 + bits() % 70, 20000 + bits() % 80000}) {
+        // Minima and maxima share their kernels.
+        if (is_brief() && op == CUDPP_MAX) continue;
+        for (const std::int64_t n :
+             all_or_brief({1 + bits() % 70, 20000 + bits() % 80000}, {20000 + bits() % 100})) {
           SCOPED_TRACE(::testing::Message() << "type " << type << ", op " << op << ", options "
                                             << options << ", n " << n);
           each(op, static_cast<CUDPPDatatype>(type), options, n, bits);
@@ -269,7 +272,7 @@ TEST_F(Cudpp, ThreadsShareAPlan) {
   for (const int seed : {1, 2, 3, 4}) {
     threads.emplace_back([&plan, seed] {
       random_bits bits(seed);
-      for (int n = 1 << 14; n < 1 << 20; n += n / 2 + seed) {
+      for (int n = 1 << 14; n < (is_brief() ? 1 << 15 : 1 << 20); n += n / 2 + seed) {
         const std::vector<unsigned> items = random_items<unsigned>(n, bits);
         const buffer<unsigned> data(items);
         EXPECT_SUCCESS(cudppScan(plan, data.data(), data.data(), n));

@@ -11,6 +11,7 @@ namespace test {
 
 /// Often none, one or a few.
 inline std::int64_t piece_length(std::int64_t most, random_bits& bits) {
+  if (is_brief()) return most;
   const std::int64_t lengths[] = {0, 0, 1, below(5, bits), below(most + 1, bits), most};
   return std::min(most, lengths[below(6, bits)]);
 }
@@ -154,10 +155,10 @@ struct spread_keys : marked {
 template <class Spread, class T, class Check>
 void for_random_spreads(unsigned seed, Check check) {
   random_bits bits(seed);
-  for (const int variant : {0, 1}) {
+  for (const int variant : all_or_brief({0, 1}, {1})) {
     world on(variant);
     const std::int64_t tiles = 5 * on.own.tile_items<T>() / 2;
-    for (const std::int64_t n : std::vector<std::int64_t>{0, 1, 3, 3, 40, 40, 40, 700, tiles}) {
+    for (const std::int64_t n : all_or_brief<std::int64_t>({0, 1, 3, 3, 40, 40, 40, 700, tiles}, {40, tiles})) {
       SCOPED_TRACE("variant " + std::to_string(variant) + ", up to " + std::to_string(n) +
                    " items");
       check(on, Spread(n, bits), bits);

@@ -51,7 +51,7 @@ void check_consistency(site& on, std::int64_t n, std::int64_t lines, LineAt line
 
 TEST_F(FloatSums, OneLineIsConsistent) {
   on_every_site([](site& on) {
-    const std::int64_t n = (on.most_tiles() + 40) * on.tile_items<float>() + 5;
+    const std::int64_t n = (on.most_tiles() + (is_brief() ? 2 : 40)) * on.tile_items<float>() + 5;
     check_consistency(
         on, n, 1, [&](std::int64_t /*number*/) { return strided_line{0, n}; }, n, false);
   });
@@ -61,7 +61,7 @@ TEST_F(FloatSums, RowsAreConsistentWithEveryOption) {
   on_every_site([](site& on) {
     const std::int64_t tile = on.tile_items<float>();
     for (const matrix& shape :
-         {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + 9) * tile + 3}}) {
+         {matrix{70, 333}, matrix{3, (on.most_tiles() % 100 + (is_brief() ? 0 : 9)) * tile + 3}}) {
       check_consistency(
           on, shape.span(shape.width), shape.height,
           [&](std::int64_t row) { return strided_line{row * shape.width, shape.width}; },
@@ -75,7 +75,7 @@ TEST_F(FloatSums, SegmentsAreConsistent) {
   on_every_site([](site& on) {
     const std::int64_t tile = on.tile_items<float>();
     const std::vector<std::int64_t> edges{0, 3, 700 + tile, 3 * tile + 900,
-                                          (on.most_tiles() % 100 + 60) * tile};
+                                          (on.most_tiles() % 100 + (is_brief() ? 3 : 60)) * tile};
     const lines_by_offsets<int> listed(edges.back(), edges);
     const auto line_at = [&](std::int64_t i) {
       return strided_line{edges[i], edges[i + 1] - edges[i]};
@@ -115,7 +115,7 @@ TEST_F(FloatSums, NeverFallAtTheLimitOfPrecision) {
 TEST_F(FloatSums, StayCloseToTheExactSum) {
   site on;
   random_bits bits(6);
-  const std::vector<float> items = weights(1 << 20, bits);
+  const std::vector<float> items = weights(is_brief() ? 1 << 16 : 1 << 20, bits);
   const std::vector<float> out = sums(on, items, 0, 0);
   const std::vector<double> exact = serial_sums(std::vector<double>(items.begin(), items.end()));
   for (std::size_t i = 0; i < out.size(); ++i) ASSERT_NEAR(out[i], exact[i], 2e-5 * exact[i]) << i;
@@ -126,7 +126,7 @@ TEST_F(FloatSums, RepeatWhateverTheAlignment) {
   random_bits bits(7);
   const std::vector<float> items = weights(5 * on.tile_items<float>() + 3, bits);
   const std::vector<float> first = sums(on, items, 0, 0);
-  for (int shift = 0; shift < 16; ++shift) {
+  for (int shift = 0; shift < 16; shift += is_brief() ? 5 : 1) {
     ASSERT_TRUE(same_bits(sums(on, items, shift, shift * 7 % 16), first)) << "shift " << shift;
   }
 }

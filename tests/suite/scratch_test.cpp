@@ -46,7 +46,7 @@ TEST_F(Scratch, CallersMayHoldAnythingAtAnyAlignment) {
   stream queue;
   sum_problem problem;
   const std::size_t bytes = upsweep::scratch_bytes<word>(several_tiles);
-  for (int shift = 0; shift < 16; ++shift) {
+  for (int shift = 0; shift < 16; shift += is_brief() ? 15 : 1) {
     // Words of 1 look like totals published in the first epoch.
     std::vector<unsigned char> dirt(bytes, 0xff);
     for (std::size_t i = 0; shift % 2 == 0 && i < bytes; ++i)

@@ -19,6 +19,8 @@ namespace test {
 template <class Check>
 void on_every_site(Check check) {
   for (int variant = 0; variant < site_count && !::testing::Test::HasFailure(); ++variant) {
+    // On a GPU these two are the smallest tiles and the largest.
+    if (is_brief() && variant != 1 && variant != 2) continue;
     SCOPED_TRACE("site " + std::to_string(variant));
     site chosen{variant};
     check(chosen);

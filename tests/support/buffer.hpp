@@ -31,6 +31,7 @@ class buffer {
   explicit buffer(const std::vector<T>& items, int shift = 0)
       : count_(items.size()),
         lead_(guard_bytes + shift * alignof(T)),
+        trail_(is_brief() && count_ > 0 ? 0 : guard_bytes),
         memory_(allocate(total_bytes())) {
     assign(items);
   }
@@ -51,7 +52,7 @@ class buffer {
     std::vector<unsigned char> image(total_bytes());
     unguarded([&] { copy_bytes(image.data(), memory_.get(), image.size()); });
     EXPECT_EQ(std::count(image.data(), &image[lead_], poison_byte), lead_) << "a write before";
-    EXPECT_EQ(std::count(image.end() - guard_bytes, image.end(), poison_byte), guard_bytes)
+    EXPECT_EQ(std::count(image.end() - trail_, image.end(), poison_byte), trail_)
         << "a write past the end";
     std::vector<T> items = poisoned<T>(count_);
     if (count_ > 0) std::memcpy(static_cast<void*>(items.data()), &image[lead_], item_bytes());
@@ -62,18 +63,20 @@ class buffer {
   static constexpr std::size_t guard_bytes = 2048;
 
   std::size_t item_bytes() const { return count_ * sizeof(T); }
-  std::size_t total_bytes() const { return lead_ + item_bytes() + guard_bytes; }
+  std::size_t total_bytes() const { return lead_ + item_bytes() + trail_; }
 
   template <class Copy>
   void unguarded(Copy copy) const {
     permit(memory_.get(), total_bytes());
     copy();
     forbid(memory_.get(), lead_);
-    forbid(memory_.get() + lead_ + item_bytes(), guard_bytes);
+    forbid(memory_.get() + lead_ + item_bytes(), trail_);
   }
 
   std::size_t count_;
   std::size_t lead_;
+  /// compute-sanitizer sees a read past the end only if the allocation ends there.
+  std::size_t trail_;
   std::shared_ptr<unsigned char> memory_;
 };
 

@@ -3,6 +3,8 @@
 
 #include <upsweep/gpu.cuh>
 
+#include "brief.hpp"
+
 #ifdef __CUDACC__
 #include "cuda_stream.hpp"
 #else
@@ -29,6 +31,8 @@ class site {
     if (variant == 1) {
       tuned.tile_bytes = tuned.sure_tile_bytes = 0;
       tuned.least_band_rows = 8;
+      // Blocks then take several tiles of a short line too.
+      if (is_brief()) tuned.resident_blocks = 5;
     }
     if (variant == 2) tuned.span_tiles = 1;
     if (variant == 3) tuned.span_tiles = 4;
@@ -47,7 +51,10 @@ class site {
     return plan_tiles<tile_shape<job>>(line_of_length(1 << 30), internals(where_).tuned).tile_items;
   }
 
-  std::int64_t most_tiles() const { return has_small_tiles_ ? 1025 : 33; }
+  std::int64_t most_tiles() const {
+    if (is_brief()) return has_small_tiles_ ? 33 : 2;
+    return has_small_tiles_ ? 1025 : 33;
+  }
 
   stream queue;
 

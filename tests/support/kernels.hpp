@@ -13,8 +13,9 @@ using upsweep::detail::simt::sync_block;
 using upsweep::detail::simt::thread_rank;
 
 /// Either side of each size at which a block gains a warp or changes its spans.
-inline constexpr int block_sizes[] = {1,  2,  8,   25,  31,  32,  33,  41,
-                                      64, 65, 129, 256, 300, 513, 1024};
+inline std::vector<int> block_sizes() {
+  return all_or_brief({1, 2, 8, 25, 31, 32, 33, 41, 64, 65, 129, 256, 300, 513, 1024}, {25, 129});
+}
 
 /// A kernel is a struct with a call operator. It takes its block's `shared` memory, uncleared.
 template <class Kernel>

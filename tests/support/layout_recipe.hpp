@@ -27,6 +27,7 @@ class layout_recipe {
       const std::int64_t most = tile < 1000 ? 80 * tile : 4 * tile;
       std::vector<std::int64_t> sizes{0, 1, 31, 32, 33, tile - 1, tile, tile + 1, 2 * tile};
       for (int draw = 0; draw < 4; ++draw) sizes.push_back(below(most, bits));
+      if (is_brief()) sizes = {tile + 1, 2 * tile, sizes.back()};
       for (const std::int64_t n : sizes) check(on, Lines(n, bits), bits);
     });
   }

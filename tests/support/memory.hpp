@@ -6,6 +6,8 @@
 
 #include <gtest/gtest.h>
 
+#include "brief.hpp"
+
 #if defined(__CUDACC__) || defined(TEST_ON_CUDA)
 #include "cuda_stream.hpp"
 #else

@@ -177,6 +177,7 @@ class recipe {
 
 /// The lengths at which a warp, a tile, a group and a span fill.
 inline std::vector<std::int64_t> boundary_lengths(std::int64_t tile, std::int64_t most_tiles) {
+  if (is_brief()) return {std::clamp<std::int64_t>(most_tiles, 2, 33) * tile + 1};
   std::vector<std::int64_t> lengths{0, 1, 31, 32, 33, tile - 1, tile, tile + 1};
   for (const std::int64_t tiles : {6, 33, 1025}) {
     if (tiles <= most_tiles) lengths.push_back(tiles * tile + 1);
@@ -206,6 +207,13 @@ void check_widths() {
       return static_cast<std::int64_t>(bits() % limit);
     };
     const auto gap = [&] { return below(3) > 0 ? 0 : below(2) > 0 ? 16 : below(20); };
+    if (is_brief()) {
+      for (const matrix& shape : {matrix{tile / 16, 32}, matrix{tile / 40 + 2, 70, 75, 80},
+                                  matrix{2, tile + 9, tile + 16}, matrix{4, 0}}) {
+        Recipe::check(on, shape, random_placement(bits), bits);
+      }
+      return;
+    }
     for (const std::int64_t width :
          {std::int64_t{1}, std::int64_t{3}, std::int64_t{4}, std::int64_t{32}, 1 + below(200),
           1 + below(tile), tile - 1, tile, tile + 1, 2 * tile, tile + below(3 * tile)}) {
