@@ -15,6 +15,21 @@ struct is_positive {
   __device__ bool operator()(float item) const { return item > 0; }
 };
 
+constexpr int tile_threads = 100;
+
+__global__ __launch_bounds__(tile_threads) void scan_in_tiles(upsweep::grid<float> grid,
+                                                              float* items) {
+  __shared__ upsweep::block_scratch<float> scratch;
+  const upsweep::block block{scratch};
+  const auto tile = grid.claim(block);
+  float* const own = items + tile.index() * tile_threads;
+  upsweep::inclusive_scan(block, own, own, tile_threads);
+  float total = 0;
+  const float within = block.inclusive_scan(upsweep::warp<>{}.inclusive_scan(own[threadIdx.x]),
+                                            upsweep::total(total));
+  own[threadIdx.x] = tile.look_back(block, total)(within);
+}
+
 int main() try {
   if (!test::is_backend_available()) return std::puts("needs a GPU") < 0 ? 1 : 0;
   constexpr int n = 12345678;
@@ -34,6 +49,8 @@ int main() try {
   const auto count = test::allocate(sizeof(int));
   upsweep::compact(gpu, items, items, n, is_positive{}, reinterpret_cast<int*>(count.get()));
   upsweep::inclusive_scan(gpu, items, items, n);
+  scan_in_tiles<<<1100, tile_threads>>>(gpu.grid<float>(1100), items);
+  test::check_cuda(cudaGetLastError());
   gpu.synchronize();
   test::copy_bytes(host.data(), items, bytes);
   const std::string_view result(reinterpret_cast<const char*>(host.data()), bytes);

@@ -95,5 +95,26 @@ TEST_F(OwnKernels, HalvesAccumulateAsFloats) {
   EXPECT_EQ(__half2float(range.read().back()), 4096);
 }
 
+__global__ void count_in_halves(upsweep::grid<__half> grid, float* by_warp, float* by_grid) {
+  __shared__ upsweep::block_scratch<__half> scratch;
+  const upsweep::block block{scratch};
+  const auto tile = grid.claim(block);
+  by_warp[3 * tile.index() + threadIdx.x] =
+      upsweep::warp<>{}.inclusive_scan(__float2half(threadIdx.x == 0 ? 2048.0F : 1.0F));
+  const __half total = __float2half(tile.index() == 0 ? 2048.0F : 1.0F);
+  const float sum = tile.look_back(block, total)(total);
+  if (threadIdx.x == 0) by_grid[tile.index()] = sum;
+}
+
+TEST_F(OwnKernels, HalvesAccumulateAsFloatsInAWarpAndAGrid) {
+  upsweep::gpu gpu;
+  const buffer<float> by_warp(poisoned<float>(6));
+  const buffer<float> by_grid(poisoned<float>(2));
+  count_in_halves<<<2, 3>>>(gpu.grid<__half>(2), by_warp.data(), by_grid.data());
+  gpu.synchronize();
+  EXPECT_TRUE(same_bits(by_warp.read(), {2048, 2049, 2050, 2048, 2049, 2050}));
+  EXPECT_TRUE(same_bits(by_grid.read(), {2048, 2049}));
+}
+
 }  // namespace
 }  // namespace test

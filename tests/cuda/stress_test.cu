@@ -1,7 +1,6 @@
 // What needs real hardware: its memory order, its timing, and its size.
 
-#include <thread>
-
+#include "support/processes.hpp"
 #include "support/recipe.hpp"
 
 namespace test {
@@ -54,6 +53,10 @@ unsigned wrong_triples(int runs) {
 
 TEST_F(Stress, WideValuesAreNeverTorn) { EXPECT_EQ(wrong_triples(1000), 0U); }
 
+TEST_F(Stress, FourProcessesAtOnce) {
+  expect_to_pass_in_four_processes("Stress.WideValuesAreNeverTorn", 3);
+}
+
 constexpr std::int64_t repeated_items = 1 << 22;
 
 template <class Layout>
@@ -88,20 +91,6 @@ TEST_F(Stress, FloatSumsRepeatBesideOtherWork) {
   const buffer<int> offsets{0, 5, 20000, 900001, repeated_items};
   EXPECT_EQ(
       differing_bits_beside_other_work(upsweep::by_offsets(repeated_items, offsets.data(), 4)), 0U);
-}
-
-TEST_F(Stress, HostThreadsWithTheirOwnStreams) {
-  std::vector<std::thread> threads(8);
-  for (int index = 0; index < 8; ++index) {
-    threads[index] = std::thread([index] {
-      site on;
-      random_bits bits(index);
-      for (int run = 0; run < 10; ++run) {
-        recipe<0, int>::check(on, {1, 70001 * (index + 1) + run}, random_placement(bits), bits);
-      }
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
 }
 
 /// Lines are the rows, or with a `stride` of the width, the columns.

@@ -46,6 +46,7 @@ TEST_F(Block, SixtyFourItemsAThread) {
 
 TEST_F(Block, OddTypes) {
   check<every_option | reversed, fields<std::uint8_t, 3>>();
+  check<0, fields<float, 3>>();
   check<every_option | exclusive, fields<std::uint32_t, 33>>();
   random_bits bits(1);
   member_recipe<with_totals, in_blocks<>, fields<std::uint64_t, 128>>::check(70, bits);

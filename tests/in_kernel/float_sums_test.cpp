@@ -1,4 +1,4 @@
-// Sums that round agree with each other across threads, warps, rounds and tiles.
+// Sums that round repeat, and agree with each other across threads, warps, rounds and tiles.
 
 #include "support/float_sums.hpp"
 #include "member_recipe.hpp"
@@ -28,6 +28,11 @@ void check_consistency(int n, bool reverse, Run run) {
   run(sum_arrays{in.data(), before.data(), through.data(), total.data(), n});
   const paired_sums sums{items, before.read(), through.read()};
   EXPECT_TRUE(sums.agree(0, n, reverse, total.read()[0])) << n << " items";
+
+  const buffer<float> shifted(items, 3);
+  const buffer<float> again(poisoned<float>(n), 1 + n % 15);
+  run(sum_arrays{shifted.data(), before.data(), again.data(), total.data(), n});
+  EXPECT_TRUE(same_bits(again.read(), sums.through)) << "on a second run, at another alignment";
 }
 
 template <class Place, int Count, bool Reverse>

@@ -23,11 +23,16 @@ TEST_F(Grid, ReachesEveryLevelWithBlocksOfAnySize) {
   }
 }
 
-TEST_F(Grid, TotalsOfAnyType) {
+template <class... Types>
+void check_totals() {
   site on;
-  EXPECT_TRUE((grid_problem<double, upsweep::plus>(70, 8).is_solved_by(on.where(), on.queue)));
-  EXPECT_TRUE((grid_problem<fields<unsigned, 33>, upsweep::plus>(70, 40).is_solved_by(on.where(),
-                                                                                      on.queue)));
+  const auto check = [&](auto problem) { EXPECT_TRUE(problem.is_solved_by(on.where(), on.queue)); };
+  (check(grid_problem<Types, upsweep::plus>(70, sizeof(Types) > 100 ? 40 : 8)), ...);
+}
+
+TEST_F(Grid, TotalsOfAnyType) {
+  check_totals<double, fields<std::uint8_t, 3>, fields<float, 3>, fields<unsigned, 33>,
+               fields<std::uint64_t, 128>>();
 }
 
 TEST_F(Grid, OutlastsOtherScansAndItsGpusGrowth) {
@@ -76,6 +81,18 @@ TEST_F(Grid, InTheCallersScratch) {
   captured.replay_and_wait();
   EXPECT_TRUE(problem.is_solved_then_redraw());
   memory.read();
+}
+
+TEST_F(Grid, TheCallersScratchMayHoldAnythingAtAnyAlignment) {
+  stream queue;
+  const std::size_t bytes = upsweep::grid_scratch_bytes<unsigned>(40);
+  grid_sums problem(40, 8);
+  for (int shift = 0; shift < 16; shift += is_brief() ? 15 : 1) {
+    const buffer<unsigned char> memory(std::vector<unsigned char>(bytes, 0xff), shift);
+    place gpu{queue.get(), upsweep::scratch{memory.data(), bytes}};
+    EXPECT_TRUE(problem.is_solved_by(gpu, queue)) << "shift " << shift;
+    memory.read();
+  }
 }
 
 TEST_F(Grid, InTheCallersScratchReplaysBetweenSmallerJobs) {

@@ -183,5 +183,28 @@ TEST_F(InKernel, CallsFollowEachOtherWithNoBarrier) {
   }
 }
 
+struct look_back_on_77 {
+  using shared = upsweep::block_scratch<int>;
+
+  UPSWEEP_DEVICE void operator()(shared& scratch) const {
+    const upsweep::block block{scratch};
+    const auto tile = grid.claim(block);
+    if (tile.look_back(block, 77, op)(77) != 77) count_up(op.strangers);
+  }
+
+  upsweep::grid<int> grid;
+  suspicious op;
+};
+
+TEST_F(InKernel, AGridsOperatorSeesNoPadding) {
+  site on;
+  const buffer<unsigned> strangers{0};
+  for (const int tiles : all_or_brief({1, 2, 31, 32, 33, 1025}, {33})) {
+    launch(on.queue, tiles, 33, look_back_on_77{on.where().grid<int>(tiles), {strangers.data()}});
+    on.wait();
+    EXPECT_EQ(strangers.read()[0], 0U) << tiles << " tiles";
+  }
+}
+
 }  // namespace
 }  // namespace test

@@ -67,11 +67,14 @@ class range_recipe {
     }
   }
 
- private:
   static void check(int threads, std::int64_t n, random_bits& bits) {
+    check(threads, Lines(n, bits), bits);
+  }
+
+  static void check(int threads, const Lines& listed, random_bits& bits) {
     if (::testing::Test::HasFailure()) return;
-    SCOPED_TRACE(std::to_string(threads) + " threads, " + std::to_string(n) + " items");
-    const Lines listed(n, bits);
+    SCOPED_TRACE(std::to_string(threads) + " threads, " + std::to_string(listed.in_items) +
+                 " items");
     const listed_problem<Features, T, Op> problem(listed, bits);
     launch_and_wait(1, threads,
                     range_kernel<Features, decltype(listed.layout()), T, Op, Threads>{

@@ -27,6 +27,29 @@ TEST_F(Range, Columns) {
   check_range<exclusive | reversed | with_inits | with_totals, random_columns, affine, compose>();
 }
 
+TEST_F(Range, OddTypes) {
+  random_bits bits(1);
+  range_recipe<reversed, counted_line, fields<std::uint8_t, 3>>::check(41, 5000, bits);
+  range_recipe<0, counted_line, fields<float, 3>>::check(41, 2000, bits);
+  range_recipe<0, counted_line, fields<std::uint64_t, 128>>::check(41, 100, bits);
+}
+
+TEST_F(Range, MoreThan65535Lines) {
+  random_bits bits(2);
+  const int lines = is_brief() ? 700 : 70000;
+  range_recipe<reversed | with_totals, random_rows, double>::check(64, random_rows({lines, 2}),
+                                                                   bits);
+  range_recipe<0, random_columns, double>::check(64, random_columns({2, lines}), bits);
+}
+
+TEST_F(Range, NoItemsNeedNoPointers) {
+  using kernel = range_kernel<reversed | with_totals, upsweep::rows, double, upsweep::plus>;
+  const buffer<double> totals(poisoned<double>(4));
+  launch_and_wait(1, 33, kernel{nullptr, nullptr, {0, 4}, nullptr, nullptr});
+  launch_and_wait(1, 33, kernel{nullptr, nullptr, {4, 0}, nullptr, totals.data()});
+  EXPECT_TRUE(same_bits(totals.read(), {0, 0, 0, 0}));
+}
+
 TEST_F(Range, RecurrenceAlongAnAxis) {
   check_range<recurs | reversed | with_inits | with_totals, axis_lines, std::uint32_t>();
 }

@@ -34,6 +34,13 @@ TEST_F(Warp, WithoutAnIdentity) {
   check<with_totals | with_valid, 32, affine, 1, compose>();
 }
 
+TEST_F(Warp, OddTypes) {
+  check<with_totals, 32, fields<std::uint8_t, 3>>();
+  check<exclusive, 8, fields<float, 3>>();
+  check<reversed, 32, fields<std::uint32_t, 33>>();
+  check<0, 32, fields<std::uint64_t, 128>>();
+}
+
 /// Odd groups scan a number of times that differs from group to group, while even ones reduce.
 struct diverging_groups {
   using shared = char;

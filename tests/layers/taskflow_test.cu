@@ -40,7 +40,9 @@ template <class In, class Out, class Scan, class Op, class Transform>
 void check_lengths(bool exclusive, Scan scan, Op op, Transform transform, int seed = 1) {
   random_bits bits(seed);
   const tf::cudaStream stream;
-  for (const int n : all_or_brief({0, 1, 2, 33, 3585, 28672, most_unbuffered, most_unbuffered + 1, 400003}, {3585, most_unbuffered + 1})) {
+  for (const int n :
+       all_or_brief({0, 1, 2, 33, 3585, 28672, most_unbuffered, most_unbuffered + 1, 400003},
+                    {3585, most_unbuffered + 1})) {
     SCOPED_TRACE(n);
     const std::vector<In> items = random_items<In>(n, bits);
     std::vector<Out> expected(n);

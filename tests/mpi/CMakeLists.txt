@@ -17,7 +17,7 @@ function(add_runs back_end)
   endforeach()
 endfunction()
 
-set(on_gpu layouts_test.cpp float_sums_test.cpp calls_test.cpp passes_test.cpp)
+set(on_gpu layouts_test.cpp known_answers_test.cpp float_sums_test.cpp calls_test.cpp passes_test.cpp)
 set(on_cpu ${on_gpu} host_test.cpp traffic_test.cpp)
 upsweep_join_sources(on_cpu cpp)
 add_executable(mpi_cpu_tests ${on_cpu})

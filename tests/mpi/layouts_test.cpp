@@ -6,15 +6,18 @@
 namespace test {
 namespace {
 
+template <class Spread, unsigned Features, class In, class Op, class Out = In>
+void check_split(world& on, const Spread& spread, random_bits& bits) {
+  const listed_problem<Features, In, Op, Out> problem(spread, bits);
+  const std::vector<Out> before = copy_of(problem.out(), spread.out_items);
+  problem.submit(on.all, spread.layout(), spread.in_start(), spread.out_start());
+  gather_pieces(problem.out(), before, spread.out_starts);
+  problem.expect_solved();
+}
+
 template <class Spread, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
 void check_splits() {
-  for_random_spreads<Spread, Out>(Features, [](world& on, const Spread& spread, random_bits& bits) {
-    const listed_problem<Features, In, Op, Out> problem(spread, bits);
-    const std::vector<Out> before = copy_of(problem.out(), spread.out_items);
-    problem.submit(on.all, spread.layout(), spread.in_start(), spread.out_start());
-    gather_pieces(problem.out(), before, spread.out_starts);
-    problem.expect_solved();
-  });
+  for_random_spreads<Spread, Out>(Features, check_split<Spread, Features, In, Op, Out>);
 }
 
 using Layouts = OnBackend;
@@ -33,6 +36,18 @@ TEST_F(Layouts, Rows) {
 }
 
 TEST_F(Layouts, Columns) { check_splits<spread_columns, reduces, affine, compose>(); }
+
+TEST_F(Layouts, MoreThan65535Lines) {
+  random_bits bits(1);
+  common_shape shape(bits);
+  shape.outer = 1;
+  shape.inner = is_brief() ? 700 : 70000;
+  world on;
+  check_split<spread_rows, reversed | with_inits | with_totals, affine, compose>(
+      on, spread_rows(shape, 2 * shape.inner, bits), bits);
+  check_split<spread_columns, reduces, affine, compose>(
+      on, spread_columns(shape, 2 * shape.inner, bits), bits);
+}
 
 TEST_F(Layouts, Offsets) { check_splits<spread_offsets, with_totals, affine, compose>(); }
 
@@ -78,6 +93,12 @@ TEST_F(Layouts, RecurrencesOverManyLines) {
   check_splits<spread_columns, recurs_by_number | reversed | with_totals, float>();
   check_splits<spread_offsets, recurs | with_totals, unsigned>();
   check_splits<spread_flags, recurs | reversed | with_init, unsigned>();
+}
+
+TEST_F(Layouts, OddTypes) {
+  check_splits<spread_line, 0, fields<std::uint8_t, 3>>();
+  check_splits<spread_line, 0, fields<float, 3>>();
+  check_splits<spread_line, 0, fields<std::uint32_t, 33>>();
 }
 
 TEST_F(Layouts, LargestType) {

@@ -3,6 +3,8 @@
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "calls_test.cpp"
 #include "float_sums_test.cpp"
+#include "known_answers_test.cpp"
 #include "layouts_test.cpp"
+#include "long_line_test.cpp"
 #include "passes_test.cpp"
 // NOLINTEND(bugprone-suspicious-include)

@@ -57,8 +57,9 @@ struct common_shape {
 /// Piece is one of the types in random_layouts.hpp that number their lines.
 template <class Piece>
 struct numbered : spread_lines {
-  numbered(std::int64_t n, random_bits& bits) {
-    const common_shape shape(bits);
+  numbered(std::int64_t n, random_bits& bits) : numbered(common_shape(bits), n, bits) {}
+
+  numbered(const common_shape& shape, std::int64_t n, random_bits& bits) {
     for (int rank = 0; rank < rank_count(); ++rank) {
       const Piece piece = draw_piece(piece_length(n, bits), shape, bits);
       append(piece);
@@ -158,7 +159,8 @@ void for_random_spreads(unsigned seed, Check check) {
   for (const int variant : all_or_brief({0, 1}, {1})) {
     world on(variant);
     const std::int64_t tiles = 5 * on.own.tile_items<T>() / 2;
-    for (const std::int64_t n : all_or_brief<std::int64_t>({0, 1, 3, 3, 40, 40, 40, 700, tiles}, {40, tiles})) {
+    for (const std::int64_t n :
+         all_or_brief<std::int64_t>({0, 1, 3, 3, 40, 40, 40, 700, tiles}, {40, tiles})) {
       SCOPED_TRACE("variant " + std::to_string(variant) + ", up to " + std::to_string(n) +
                    " items");
       check(on, Spread(n, bits), bits);

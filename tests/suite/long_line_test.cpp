@@ -37,5 +37,40 @@ TEST_F(LongLine, IndicesPass32Bits) {
   EXPECT_EQ(wrong_and_last.read(), (std::vector<unsigned>{0, 1}));
 }
 
+/// Rows start 2^31 + 1 items apart, and each item is its row's number plus one.
+struct far_rows {
+  static constexpr std::int64_t pitch = (std::int64_t{1} << 31) + 1;
+  static constexpr std::int64_t height = 5;
+  static constexpr std::int64_t width = 70000;
+
+  TEST_CALLABLE std::int64_t operator()(std::int64_t i) const { return i / pitch + 1; }
+
+  TEST_CALLABLE void operator()(std::int64_t i, std::int64_t sum) const {
+    const std::int64_t item = i / pitch + 1;
+    const std::int64_t expected = is_by_row ? item * (i % pitch + 1) : item * (item + 1) / 2;
+    count_up(wrong_and_right + (sum == expected && i % pitch < width ? 1 : 0));
+  }
+
+  bool is_by_row;
+  unsigned* wrong_and_right;
+};
+
+template <class Layout>
+void check_far_rows() {
+  site on;
+  const buffer<unsigned> wrong_and_right{0, 0};
+  const far_rows items{std::is_same_v<Layout, upsweep::rows>, wrong_and_right.data()};
+  upsweep::inclusive_scan(on.where(), upsweep::from_index(items), upsweep::to_index(items),
+                          Layout{far_rows::height, far_rows::width, far_rows::pitch},
+                          upsweep::accumulate_as<std::int64_t>);
+  on.wait();
+  EXPECT_TRUE(same_bits(wrong_and_right.read(), {0, far_rows::height * far_rows::width}));
+}
+
+TEST_F(LongLine, RowsAndColumnsPass32Bits) {
+  check_far_rows<upsweep::rows>();
+  check_far_rows<upsweep::columns>();
+}
+
 }  // namespace
 }  // namespace test

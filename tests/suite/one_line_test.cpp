@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "support/recipe.hpp"
 
 namespace test {
@@ -48,6 +50,26 @@ TEST_F(OneLine, UpToClampsItsLength) {
   EXPECT_EQ(ones_scanned_up_to(4), (std::vector{1, 2, 3}));
   EXPECT_EQ(ones_scanned_up_to(~std::uint64_t{0}), (std::vector{1, 2, 3}));
 }
+
+// The stand-in has one host thread.
+#if defined(TEST_ON_CPU) || defined(__CUDACC__)
+
+TEST_F(OneLine, FromEightHostThreads) {
+  std::vector<std::thread> threads(8);
+  for (int index = 0; index < 8; ++index) {
+    threads[index] = std::thread([index] {
+      site on;
+      random_bits bits(index);
+      for (int run = 0; run < (is_brief() ? 1 : 10); ++run) {
+        recipe<0, int>::check(on, {1, (is_brief() ? 7001 : 70001) * (index + 1) + run},
+                              random_placement(bits), bits);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+#endif
 
 }  // namespace
 }  // namespace test

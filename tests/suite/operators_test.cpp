@@ -100,5 +100,32 @@ TEST_F(Operators, SeeOnlyRealOperands) {
   });
 }
 
+TEST_F(Operators, SeeOnlyRealOperandsInColumnsAndSegments) {
+  on_every_site([](site& on) {
+    const buffer<unsigned> strangers{0};
+    const expects_77 spy{strangers.data()};
+    const int tile = static_cast<int>(on.tile_items<int>());
+    for (const int width : {3, 70}) {
+      // Poison fills the padding.
+      const upsweep::columns shape{2 * tile / width + 1, width, width + 2};
+      std::vector<int> padded = poisoned<int>(shape.height * shape.pitch);
+      for (int y = 0; y < shape.height; ++y) std::fill_n(&padded[y * shape.pitch], width, 77);
+      const buffer<int> items(padded);
+      upsweep::inclusive_scan(on.where(), items.data(), items.data(), shape, spy);
+      on.wait();
+      ASSERT_TRUE(same_bits(items.read(), padded));
+    }
+    std::vector<int> flanked = poisoned<int>(2 * tile + 9);
+    std::fill(flanked.begin() + 5, flanked.end() - 8, 77);
+    const buffer<int> items(flanked);
+    const buffer<int> offsets{5, 5, 6, tile, tile, 2 * tile + 1};
+    upsweep::inclusive_scan(on.where(), items.data(), items.data(),
+                            upsweep::by_offsets(flanked.size(), offsets.data(), 5), spy);
+    on.wait();
+    ASSERT_TRUE(same_bits(items.read(), flanked));
+    ASSERT_EQ(strangers.read()[0], 0U);
+  });
+}
+
 }  // namespace
 }  // namespace test
