@@ -66,7 +66,7 @@ set(suite one_line rows columns flags_and_keys offsets recurrence compact
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp")
 
-set(in_kernel_suite warp block known_answers range segments grid float_sums)
+set(in_kernel_suite warp block known_answers every_place range segments grid float_sums stress)
 list(TRANSFORM in_kernel_suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/in_kernel/\\0_test.cpp")
 
 upsweep_join_sources(suite cpp)
@@ -91,6 +91,9 @@ endforeach()
 # It has the files of an installation, so nvcc would learn nothing more.
 add_test(NAME packaging.archive COMMAND "${CMAKE_COMMAND}" -Dway=archive ${consume})
 
+add_test(NAME contract_table
+         COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/contract_table.cmake")
+
 add_subdirectory(compile_errors)
 add_subdirectory(cpu)
 add_subdirectory(docs)
@@ -105,4 +108,5 @@ endif()
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(cuda)
   add_subdirectory(layers)
+  add_subdirectory(soak)
 endif()

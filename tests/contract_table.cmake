@@ -1,0 +1,51 @@
+# Fails if a table in README.md names a test that its column's back end does not have.
+# Usage: cmake -P contract_table.cmake
+
+cmake_minimum_required(VERSION 3.25)
+set(tests "${CMAKE_CURRENT_LIST_DIR}")
+
+# Sets `variable` to the text of the files that match the patterns.
+function(read_all variable)
+  list(TRANSFORM ARGN PREPEND "${tests}/")
+  file(GLOB files ${ARGN})
+  foreach(file IN LISTS files)
+    file(READ "${file}" text)
+    string(APPEND all "${text}")
+  endforeach()
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
+
+read_all(column_1 suite/* core/* cpu/* cuda/host_test.cu)
+read_all(column_2 suite/* cuda/*)
+read_all(column_3 in_kernel/* cuda/* host_simt/misuse_test.cpp)
+read_all(column_4 mpi/*)
+read_all(ctest_sources */CMakeLists.txt compile_errors/*)
+
+file(STRINGS "${tests}/README.md" rows ENCODING UTF-8 REGEX "^\\| ")
+set(names_checked 0)
+foreach(row IN LISTS rows)
+  string(REGEX MATCHALL "[^|]+" cells "${row}")
+  foreach(column 1 2 3 4)
+    list(GET cells ${column} cell)
+    string(REGEX MATCHALL "`[A-Za-z_]+\\.[^`]+`" names "${cell}")
+    foreach(name IN LISTS names)
+      if(name MATCHES "^`([A-Z].*)\\.(.*)`$")
+        set(pattern "\nTEST(_F|_P)?\\(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2}\\)")
+        set(sources column_${column})
+      else()
+        # CMake makes such a name from a prefix and this last part.
+        string(REGEX REPLACE "^.*\\.(.*)`$" "[(.]\\1[) \n]" pattern "${name}")
+        set(sources ctest_sources)
+      endif()
+      if(NOT "${${sources}}" MATCHES "${pattern}")
+        message(SEND_ERROR "README.md names ${name} in column ${column}, but there is no such test")
+      endif()
+      math(EXPR names_checked "${names_checked} + 1")
+    endforeach()
+  endforeach()
+endforeach()
+
+if(names_checked EQUAL 0)
+  message(FATAL_ERROR "README.md names no tests")
+endif()
+message(STATUS "Checked ${names_checked} names")
