@@ -11,6 +11,8 @@ class gpu;
 template <class T>
 class grid;
 
+namespace detail {
+
 template <class T>
 class grid_tile;
 
@@ -23,7 +25,7 @@ class grid_carry {
   /// itself.
   template <class Value>
   UPSWEEP_DEVICE T operator()(const Value& within_tile) const {
-    return before_.join_if(1, detail::device::convert<T>(within_tile), op_);
+    return before_.join_if(1, device::convert<T>(within_tile), op_);
   }
 
  private:
@@ -32,14 +34,14 @@ class grid_carry {
 
   UPSWEEP_DEVICE explicit grid_carry(Op op) : op_(op) {}
 
-  detail::carry<T, Op, detail::tree_levels> before_;
+  carry<T, Op, tree_levels> before_;
   mutable Op op_;
 };
 
 /// One block's place in the order of a `grid`.
 template <class T>
 class grid_tile {
-  using accumulator = detail::widened<T>;
+  using accumulator = widened<T>;
 
  public:
   /// Which part of the work is this block's. Use it in place of `blockIdx`.
@@ -50,7 +52,6 @@ class grid_tile {
   template <class Item, int Threads, class Total, class Op = plus>
   UPSWEEP_DEVICE grid_carry<accumulator, Op> look_back(block<Item, Threads> where,
                                                        const Total& total, Op op = {}) const {
-    using namespace detail;
     // Taking the accumulator from `types` below also runs its checks on the operator.
     using types = call_types<verb::reduce, T, T, absent, Op>;
     using common = accumulator_t<Total, T>;
@@ -81,14 +82,16 @@ class grid_tile {
   }
 
  private:
-  friend class grid<T>;
+  friend class upsweep::grid<T>;
 
-  UPSWEEP_DEVICE grid_tile(const detail::tree& state, detail::claimed_tile claimed)
+  UPSWEEP_DEVICE grid_tile(const tree& state, claimed_tile claimed)
       : state_(state), claimed_(claimed) {}
 
-  detail::tree state_;
-  detail::claimed_tile claimed_;
+  tree state_;
+  claimed_tile claimed_;
 };
+
+}  // namespace detail
 
 /// Lets the blocks of one launch pass totals of type T along. `gpu::grid` makes it, and a kernel
 /// takes it by value.
@@ -98,7 +101,7 @@ class grid {
   /// For the whole block, once, in every block of the launch. Tiles are given out in the order that
   /// blocks ask, so no block ever waits for one that has not started.
   template <class Item, int Threads>
-  UPSWEEP_DEVICE grid_tile<T> claim(block<Item, Threads> where) const {
+  UPSWEEP_DEVICE detail::grid_tile<T> claim(block<Item, Threads> where) const {
     using namespace detail;
     assert(simt::grid_size() == tiles_ &&
            "upsweep: the launch must have as many blocks as its grid has tiles");

@@ -5,8 +5,9 @@
 
 using namespace upsweep;
 
-void misuse(block<int> whole, [[maybe_unused]] grid_tile<int> tile, [[maybe_unused]] int* ints,
+void misuse(block<int> whole, grid<int> tiles, [[maybe_unused]] int* ints,
             [[maybe_unused]] int (&items)[4], [[maybe_unused]] int (&many)[65]) {
+  const auto tile = tiles.claim(whole);
   int sum = whole.reduce(1);
   const int highest = tile.look_back(whole, 1U, maximum{})(sum);
 #if defined(TOTALS_IN_A_MEMBER)  // write upsweep::total
