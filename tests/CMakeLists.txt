@@ -77,8 +77,9 @@ upsweep_add_tests(cpu_unsanitized SOURCES suite/long_line_test.cpp LINK OpenMP::
 target_compile_definitions(cpu_unsanitized_tests PRIVATE TEST_ON_CPU)
 target_compile_options(cpu_unsanitized_tests PRIVATE -O2)
 
-upsweep_add_tests(core SOURCES core/types_test.cpp core/overlap_test.cpp core/cpu_test.cpp
-                  LINK sanitized OpenMP::OpenMP_CXX)
+set(core_suite core/types_test.cpp core/overlap_test.cpp core/cpu_test.cpp)
+upsweep_join_sources(core_suite cpp)
+upsweep_add_tests(core SOURCES ${core_suite} LINK sanitized OpenMP::OpenMP_CXX)
 
 upsweep_add_tests(cxx20 SOURCES core/cxx20_test.cpp)
 target_compile_features(cxx20_tests PRIVATE cxx_std_20)

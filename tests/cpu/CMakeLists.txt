@@ -9,6 +9,9 @@ endif()
 
 # The linker prefers this copy of the kernels, whose accesses ThreadSanitizer sees.
 target_sources(threads_tests PRIVATE "${PROJECT_SOURCE_DIR}/src/simd/kernels.cpp")
+# Only one instruction set runs, and AVX2's is the same source as AVX-512's.
+set_source_files_properties("${PROJECT_SOURCE_DIR}/src/simd/kernels.cpp" PROPERTIES
+                            COMPILE_DEFINITIONS HWY_BROKEN_TARGETS=HWY_AVX3)
 target_include_directories(threads_tests PRIVATE "${PROJECT_SOURCE_DIR}/src/simd")
 target_link_libraries(threads_tests PRIVATE hwy::hwy)
 

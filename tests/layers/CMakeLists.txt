@@ -27,5 +27,11 @@ add_test(NAME packaging.cudpp
          COMMAND "${CMAKE_COMMAND}" -Dway=cudpp "-Dbuilt=${PROJECT_BINARY_DIR}"
                  -P "${PROJECT_SOURCE_DIR}/tests/packaging/consume.cmake")
 
+if(gpu_suites_stay_unlinked)
+  get_target_property(cudpp_jobs upsweep_cudpp SOURCES)
+  list(FILTER cudpp_jobs INCLUDE REGEX "/jobs_")
+  upsweep_join_sources(cudpp_jobs cu)
+  set_property(TARGET upsweep_cudpp PROPERTY SOURCES cudpp.cu ${cudpp_jobs})
+endif()
 target_link_libraries(upsweep_cudpp PRIVATE upsweep_warnings)
 upsweep_compile_only_without_gpu(layers_tests upsweep_cudpp)

@@ -158,7 +158,8 @@ void for_random_spreads(unsigned seed, Check check) {
   random_bits bits(seed);
   for (const int variant : all_or_brief({0, 1}, {1})) {
     world on(variant);
-    const std::int64_t tiles = 5 * on.own.tile_items<T>() / 2;
+    // Each rank solves the whole array, so the time grows with the square of the ranks.
+    const std::int64_t tiles = rank_count() > 3 ? 2000 : 5 * on.own.tile_items<T>() / 2;
     for (const std::int64_t n :
          all_or_brief<std::int64_t>({0, 1, 3, 3, 40, 40, 40, 700, tiles}, {40, tiles})) {
       SCOPED_TRACE("variant " + std::to_string(variant) + ", up to " + std::to_string(n) +

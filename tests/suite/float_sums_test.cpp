@@ -86,7 +86,9 @@ TEST_F(FloatSums, SegmentsAreConsistent) {
 
 TEST_F(FloatSums, ColumnsAreConsistent) {
   on_every_site([](site& on) {
-    for (const upsweep::columns& shape : {upsweep::columns{40000, 3}, upsweep::columns{2500, 70}}) {
+    const int share = is_brief() ? 8 : 1;
+    for (const upsweep::columns& shape :
+         {upsweep::columns{40000 / share, 3}, upsweep::columns{2500 / share, 70}}) {
       const auto line_at = [&](std::int64_t x) {
         return strided_line{x, shape.height, shape.width};
       };
