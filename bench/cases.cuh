@@ -28,6 +28,8 @@ struct benchmark_case {
   int floor;
   bool back_to_back;
   std::function<trial()> prepare;
+  /// The size of the input, where the name does not fix it.
+  std::int64_t bytes = 0;
 
   std::string title() const { return group + "/" + name; }
   timing time(const action& run) const {
@@ -44,6 +46,7 @@ void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 void add_taskflow_layer_cases(std::vector<benchmark_case>& cases);
 void add_cub_layer_cases(std::vector<benchmark_case>& cases);
 void add_cudpp_layer_cases(std::vector<benchmark_case>& cases);
+void add_sweep_cases(std::vector<benchmark_case>& cases);
 
 /// The cases whose title contains a match for `pattern`.
 inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
@@ -57,6 +60,7 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_taskflow_layer_cases(cases);
   add_cub_layer_cases(cases);
   add_cudpp_layer_cases(cases);
+  add_sweep_cases(cases);
   const auto is_unwanted = [&](const benchmark_case& each) {
     return !std::regex_search(each.title(), pattern);
   };

@@ -60,6 +60,7 @@ void write_json(std::ostream& json, const benchmark_case& what, const measuremen
        << R"(, "peer": ")" << result.peer_name << R"(", "peer_us": )"
        << result.best_peer.microseconds;
   if (result.items_scanned > 0) json << R"(, "items": )" << result.items_scanned;
+  if (what.bytes > 0) json << R"(, "bytes": )" << what.bytes;
   json << "}";
 }
 

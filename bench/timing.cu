@@ -27,8 +27,8 @@ void displace_l2_cache() {
 timing sample(const action& before, const action& run, int calls) {
   constexpr std::size_t most_samples = 21;
   // A peer can take a thousand times as long as a copy.
-  constexpr std::size_t least_samples = 5;
-  constexpr float enough_milliseconds = 500;
+  constexpr std::size_t least_samples = 3;
+  constexpr float enough_milliseconds = 100;
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   check(cudaEventCreate(&start));
