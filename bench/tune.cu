@@ -19,6 +19,8 @@ void apply(const std::string& variant, tuning& tuned) {
   static const std::map<std::string, int tuning::*> fields = {
       {"tile_bytes", &tuning::tile_bytes},
       {"spread_tiles", &tuning::spread_tiles},
+      {"lone_tile_items", &tuning::lone_tile_items},
+      {"brief_tile_items", &tuning::brief_tile_items},
       {"resident_blocks", &tuning::resident_blocks},
       {"row_alignment_bytes", &tuning::row_alignment_bytes},
       {"prefetch_bytes", &tuning::prefetch_bytes},

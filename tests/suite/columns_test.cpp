@@ -9,6 +9,8 @@ using float_columns = layout_recipe<exclusive | with_totals, random_columns, flo
 using reverse_columns =
     layout_recipe<reversed | with_inits | with_totals, random_columns, affine, compose>;
 using map_totals = layout_recipe<reduces, random_columns, affine, compose>;
+using widened_bytes =
+    layout_recipe<with_init, random_columns, std::uint8_t, upsweep::plus, std::uint32_t>;
 using axis_maps = layout_recipe<exclusive | with_inits | with_totals, axis_lines, affine, compose>;
 
 TEST_F(Columns, ExclusiveFloatSumWithTotals) { float_columns::check_sizes(); }
@@ -17,8 +19,7 @@ TEST_F(Columns, ReduceKeepsOperandOrder) { map_totals::check_sizes(); }
 TEST_F(Columns, MiddleAxis) { axis_maps::check_sizes(); }
 
 TEST_F(Columns, NarrowAndOddTypes) {
-  layout_recipe<with_init, random_columns, std::uint8_t, upsweep::plus,
-                std::uint32_t>::check_sizes();
+  widened_bytes::check_sizes();
   layout_recipe<reversed, random_columns, fields<std::uint8_t, 3>>::check_sizes();
   layout_recipe<exclusive, random_columns, fields<std::uint32_t, 33>>::check_sizes();
 }
@@ -50,6 +51,36 @@ TEST_F(Columns, BytesIntoWideSums) {
   random_bits bits(4);
   on_every_site([&](site& on) {
     for (const int width : {3, 14, 64}) widening::check(on, random_columns({2000, width}), bits);
+  });
+}
+
+/// Dense and padded, tall, and so short that each row is a copy of its own.
+TEST_F(Columns, StripsOutOfLineWithVectors) {
+  random_bits bits(5);
+  on_every_site([&](site& on) {
+    for (const upsweep::columns& shape :
+         {upsweep::columns{180, 301}, upsweep::columns{90, 300, 303, 300},
+          upsweep::columns{3, 9001}, upsweep::columns{4, 6000, 6004, 6001}}) {
+      float_columns::check(on, random_columns(shape), bits);
+      widened_bytes::check(on, random_columns(shape), bits);
+    }
+  });
+}
+
+/// Vectors reach past a strip into its neighbours. A sanitizer sees if they reach further.
+TEST_F(Columns, PaddingIsNotRead) {
+  const upsweep::columns shape{170, 301, 310, 301};
+  const random_columns listed(shape);
+  random_bits bits(6);
+  on_every_site([&](site& on) {
+    const listed_problem<exclusive | with_totals, float> problem(listed, bits);
+    auto* const items = const_cast<float*>(problem.in());
+    for (std::int64_t row = 0; row < shape.height; ++row) {
+      forbid(items + row * shape.pitch + shape.width, (shape.pitch - shape.width) * sizeof(float));
+    }
+    problem.submit(on.where(), shape);
+    on.wait();
+    problem.expect_solved();
   });
 }
 

@@ -50,6 +50,27 @@ TEST_F(Iterators, IndexFunctionsSeeOffsetsWithPitchAndWriteOnce) {
   });
 }
 
+/// The odd width leaves gaps between the rows of a tile.
+TEST_F(Iterators, IndexFunctionsDownColumns) {
+  constexpr std::int64_t height = 100;
+  constexpr std::int64_t width = 301;
+  const hash_of_index hash;
+  std::vector<std::uint32_t> expected(height * width);
+  for (std::int64_t i = 0; i < height * width; ++i) {
+    expected[i] = hash(i) + (i < width ? 0 : expected[i - width]);
+  }
+  on_every_site([&](site& on) {
+    const buffer<std::uint32_t> values(poisoned<std::uint32_t>(height * width));
+    const buffer<unsigned> calls(std::vector<unsigned>(height * width));
+    upsweep::inclusive_scan(on.where(), upsweep::from_index(hash),
+                            upsweep::to_index(counted_store{values.data(), calls.data()}),
+                            upsweep::columns{height, width}, upsweep::accumulate_as<std::uint32_t>);
+    on.wait();
+    EXPECT_TRUE(same_bits(values.read(), expected));
+    EXPECT_TRUE(same_bits(calls.read(), std::vector<unsigned>(height * width, 1)));
+  });
+}
+
 struct every_other {
   using value_type = std::uint32_t;
   value_type* items;

@@ -7,13 +7,20 @@ namespace {
 
 using Recurrence = OnBackend;
 using word = std::uint32_t;
+using along_axes = layout_recipe<recurs | reversed | with_inits | with_totals, axis_lines, word>;
 
 TEST_F(Recurrence, OneLine) {
   layout_recipe<recurs | with_init | with_totals, line_up_to, word>::check_sizes();
 }
 
-TEST_F(Recurrence, AnyAxis) {
-  layout_recipe<recurs | reversed | with_inits | with_totals, axis_lines, word>::check_sizes();
+TEST_F(Recurrence, AnyAxis) { along_axes::check_sizes(); }
+
+TEST_F(Recurrence, StripsOutOfLineWithVectors) {
+  random_bits bits(1);
+  on_every_site([&](site& on) {
+    for (const int length : {3, 170})
+      along_axes::check(on, axis_lines({2, length, 20000 / length | 1}), bits);
+  });
 }
 
 TEST_F(Recurrence, PaddedColumnsByOneNumber) {

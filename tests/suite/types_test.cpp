@@ -13,6 +13,19 @@ TEST_F(Types, Bytes) {
 
 TEST_F(Types, Shorts) { check_lengths<recipe<reversed, std::int16_t>>(6); }
 
+/// The lengths leave every number of bytes over, and some have no whole vector.
+TEST_F(Types, SmallItemsAtManyPairsOfAlignments) {
+  random_bits bits(9);
+  on_every_site([&](site& on) {
+    for (int pair = 0; pair < 256; pair += is_brief() ? 37 : 1 + static_cast<int>(bits() % 8)) {
+      const placement at{pair % 16, pair / 16, false};
+      const matrix line{1, static_cast<std::int64_t>(bits() % (bits() % 2 == 0 ? 70 : 5000))};
+      recipe<0, std::uint8_t>::check(on, line, at, bits);
+      recipe<reversed, std::int16_t>::check(on, line, at, bits);
+    }
+  });
+}
+
 TEST_F(Types, WiderOutput) {
   check_lengths<recipe<with_totals, std::uint8_t, plus, std::uint64_t>>(6);
   check_widths<recipe<by_rows | reversed, std::int16_t, plus, std::int32_t>>();

@@ -1,12 +1,32 @@
-// From a checked job to a launch.
+// From a checked job to a running kernel.
 #pragma once
 
 #include <upsweep/core/regions.hpp>
-#include <upsweep/gpu/kernel.cuh>
+#include <upsweep/gpu/columns/worker.cuh>
+#include <upsweep/gpu/lines/compact_worker.cuh>
+#include <upsweep/gpu/lines/worker.cuh>
 #include <upsweep/gpu/scratch.cuh>
 #include <upsweep/simt/graph_memory.cuh>
 
 namespace upsweep::detail {
+
+template <class Job>
+using worker_for = std::conditional_t<Job::compacts, compact_worker<Job>,
+                                      std::conditional_t<has_columns<typename Job::lines_type>,
+                                                         column_worker<Job>, line_worker<Job>>>;
+
+template <class Job>
+int shared_bytes(const schedule& plan) {
+  return int{sizeof(typename worker_for<Job>::shared_state)} + plan.tile_bytes;
+}
+
+/// The one kernel behind every verb and layout.
+template <class Job>
+UPSWEEP_KERNEL(tile_shape<Job>::threads, blocks_per_multiprocessor)
+void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
+  simt::await_previous_kernel();
+  worker_for<Job>(job, plan, scratch).run();
+}
 
 inline constexpr index_t most_tiles = (index_t{1} << 31) - 1;
 

@@ -62,10 +62,16 @@ struct tile_arrays {
 
   /// `capacity` is a multiple of 32 items.
   UPSWEEP_DEVICE tile_arrays(void* memory, int capacity)
-      : inputs(static_cast<input*>(memory)),
-        results(reinterpret_cast<result*>(inputs + (shape::in_place ? 0 : capacity))),
-        end(static_cast<unsigned char*>(memory) + capacity * shape::item_bytes),
-        factors(reinterpret_cast<factor*>(end - capacity * shape::factor_bytes)) {}
+      : end(static_cast<unsigned char*>(memory)) {
+    const auto take = [&](int item_bytes) {
+      void* const array = end;
+      if (item_bytes > 0) end += capacity * item_bytes + shape::spare_bytes;
+      return array;
+    };
+    inputs = static_cast<input*>(take(shape::input_bytes));
+    results = static_cast<result*>(shape::in_place ? memory : take(shape::result_bytes));
+    factors = static_cast<factor*>(take(shape::factor_bytes));
+  }
 
   template <int Count>
   UPSWEEP_DEVICE operand_pack<Job, Count> load(int lowest) const {

@@ -10,6 +10,10 @@
 namespace upsweep::detail {
 
 inline constexpr int vector_bytes = 16;
+/// The least that the L2 cache reads or writes at once.
+inline constexpr int sector_bytes = 32;
+/// A row this long is worth a copy of its own.
+inline constexpr int long_row_bytes = 3072;
 
 template <class Accumulator>
 inline constexpr int block_threads = sizeof(Accumulator) <= 128 ? 128 : 32;
@@ -84,9 +88,19 @@ struct tile_shape {
   static constexpr int input_bytes = sizeof(input);
   static constexpr int factor_bytes = Job::has_factor_array ? sizeof(factor) : 0;
 
+  /// Rows that are aligned in items of this size are aligned in every array.
+  static constexpr int narrowest_bytes =
+      lesser(lesser(input_bytes, result_bytes), factor_bytes > 0 ? factor_bytes : input_bytes);
+
   /// Results replace the inputs when they are the same size, and otherwise follow them.
   static constexpr bool in_place = input_bytes == result_bytes;
   static constexpr int item_bytes = input_bytes + (in_place ? 0 : result_bytes) + factor_bytes;
+
+  /// Each array may start this much late, to be aligned as the caller's is.
+  static constexpr int spare_bytes = 128;
+  static constexpr int array_bytes(int items) {
+    return items * item_bytes + (1 + (in_place ? 0 : 1) + (factor_bytes > 0 ? 1 : 0)) * spare_bytes;
+  }
 
   /// Whether the tile is followed by a `bit_map`.
   using marks_type = decltype(detail::marks_of(std::declval<Job>()));

@@ -13,7 +13,7 @@ inline constexpr int blocks_per_multiprocessor = 5;
 inline constexpr int least_tile_bytes = 16 << 10;
 inline constexpr int most_tile_bytes = 42 << 10;
 
-/// Columns have at most one band for this many rows, unless a tile cannot hold them. That keeps
+/// Columns have at most two bands for this many rows, unless a tile cannot hold them. That keeps
 /// their scratch under 5% of the items.
 inline constexpr int least_band_rows = 164;
 
@@ -26,6 +26,11 @@ struct tuning {
   int least_band_rows;
   /// A job too small for this many full tiles is cut into smaller ones.
   int spread_tiles;
+  /// A small job's time is that of one tile, so its tiles are counted in items. Up to this many are
+  /// better in one tile than in several that look back.
+  int lone_tile_items;
+  /// Where there is a look-back, a small job's tiles have at least this many.
+  int brief_tile_items;
   /// Blocks in a launch whose tiles depend on each other. Each takes tiles until none is left.
   int resident_blocks;
   /// Tiles of whole rows start on a multiple of this, where a few more rows achieve it.
@@ -44,7 +49,7 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
-  /// Columns are cut into strips of this width, or twice this.
+  /// Columns are cut into strips of 1, 2 or 4 times this width.
   int strip_bytes;
   /// Tiles of columns that are claimed in the time that a running value takes to be passed on.
   int span_tiles;
@@ -58,6 +63,8 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.sure_tile_bytes = most_tile_bytes;
   chosen.least_band_rows = least_band_rows;
   chosen.spread_tiles = 2 * multiprocessors;
+  chosen.lone_tile_items = 11000;
+  chosen.brief_tile_items = 1700;
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
   chosen.prefetch_bytes = l2_bytes / 7;

@@ -36,6 +36,14 @@ UPSWEEP_DEVICE void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
 
 UPSWEEP_DEVICE void set_shared_bits(unsigned* word, unsigned bits) { atomicOr(word, bits); }
 
+/// Arithmetic on these is cheaper than on pointers, whose base the compiler adds at every access.
+UPSWEEP_DEVICE index_t global_address(const volatile void* global) {
+  return static_cast<index_t>(__cvta_generic_to_global(const_cast<const void*>(global)));
+}
+UPSWEEP_DEVICE unsigned char* global_at(index_t address) {
+  return static_cast<unsigned char*>(__cvta_global_to_generic(address));
+}
+
 UPSWEEP_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }

@@ -13,9 +13,6 @@ class chunk_run {
   using result = typename shape::result;
 
  public:
-  /// The earlier chunks, then the levels of the look-back.
-  using carry_type = carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested>;
-
   /// Init is read here and once, since `totals` may be `init_from`.
   UPSWEEP_DEVICE chunk_run(Job& job, const tile_arrays<Job>& tile, const column_chunk& chunk,
                            bool starts_line)
@@ -34,7 +31,8 @@ class chunk_run {
   }
 
   /// Returns the running value after the chunk.
-  UPSWEEP_DEVICE accumulator scan(const carry_type& before) {
+  template <class Carry>
+  UPSWEEP_DEVICE accumulator scan(const Carry& before) {
     box<accumulator> running =
         device::combine_unless(starts_line_, job_.op, *before.start(), first_operand());
     box<accumulator> through = before.finish(*running, job_.op);
@@ -65,19 +63,21 @@ class chunk_run {
 
   template <class Visit>
   UPSWEEP_DEVICE void for_each_later_item(Visit visit) {
-    constexpr int batch = shape::item_bytes <= 8 ? 8 : shape::item_bytes <= 32 ? 2 : 1;
     int place = chunk_.first + chunk_.stride;
     int left = chunk_.count - 1;
     const auto visit_pack = [&](int item, const auto& loaded) {
       visit(item, loaded.operand(job_, 0));
     };
-    UPSWEEP_UNROLL(1)
-    for (; batch > 1 && left >= batch; left -= batch, place += batch * chunk_.stride) {
-      tile_.template visit_batch<1, batch>(place, chunk_.stride, visit_pack);
-    }
-    UPSWEEP_UNROLL(1)
-    for (; left > 0; --left, place += chunk_.stride)
-      visit_pack(place, tile_.template load<1>(place));
+    const auto cover = [&](auto batch) {
+      constexpr int count = decltype(batch)::value;
+      UPSWEEP_UNROLL(1)
+      for (; left >= count; left -= count, place += count * chunk_.stride) {
+        tile_.template visit_batch<1, count>(place, chunk_.stride, visit_pack);
+      }
+    };
+    if constexpr (shape::item_bytes <= 12) cover(std::integral_constant<int, 8>{});
+    if constexpr (shape::item_bytes <= 32) cover(std::integral_constant<int, 3>{});
+    cover(std::integral_constant<int, 1>{});
   }
 
   template <class Value>

@@ -16,6 +16,9 @@ struct column_plan : schedule {
   int rows;
   int columns;
   int chunk_rows;
+  /// From one row to the next in shared memory. Where that is more than `columns`, the rows have
+  /// the alignment of the input's, and room for the vectors that cover them.
+  int row_items;
   int room_items;
 
   unsigned strips;
@@ -36,23 +39,31 @@ struct column_limits {
   static constexpr int chunks = clamped(2048 / total_bytes, 2, Shape::threads);
   /// Columns in a tile that looks back.
   static constexpr int columns =
-      clamped(lesser(256 / Shape::item_bytes, 512 / total_bytes), 1, chunks);
+      clamped(lesser(512 / Shape::item_bytes, 512 / total_bytes), 1, chunks);
+  /// Rows this many items apart have the same alignment in every input.
+  static constexpr int granule =
+      vector_bytes / lesser(array_alignment(Shape::input_bytes),
+                            array_alignment(Shape::factor_bytes + vector_bytes));
   /// What the tile gives up where those take more than the usual.
   static constexpr int excess_bytes = greater((chunks + 4 * columns) * total_bytes - 2048, 0);
 };
 
 inline constexpr int most_band_level_bits = 4;
 
+/// Every band but the last passes on a total for each line, or in a recurrence two. So other jobs
+/// can have twice the bands, unless two totals share a word.
+template <class State>
+inline constexpr int bands_in_budget = sizeof(widened<State>) % 4 == 0 ? 2 : 1;
+
 /// Enough for any plan over these columns, on any GPU, in a buffer that starts on a cache line.
-/// Every band but the last passes on a total for each line, or in a recurrence two.
 template <class State>
 std::size_t column_scratch_budget(const column_lines& lines) {
+  constexpr int split = bands_in_budget<State>;
   constexpr index_t least_rows =
-      lesser<index_t>(least_band_rows, sure_capacity<State>(most_tile_bytes));
+      lesser<index_t>(least_band_rows, sure_capacity<State>(most_tile_bytes)) / split;
   const index_t slots = greater<index_t>(lines.height - 1, 0) / least_rows * line_count(lines);
-  return tree_layout::only_notes(tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes *
-                                 slots)
-      .bytes();
+  const std::size_t slot_bytes = tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes;
+  return tree_layout::only_notes(slot_bytes / split * slots).bytes();
 }
 
 /// The rows that a band of `lines` lines needs for its slots to be under 5% of its input.
@@ -62,12 +73,23 @@ index_t rows_to_outweigh(index_t slot_bytes, index_t lines, const tuning& tuned)
   return divide_up(tuned.least_band_rows * (slot_bytes / 8), lines * Shape::read_bytes);
 }
 
+/// Wide strips suit the memory, above all where they end within a sector, since the L2 cache is
+/// slow to join the halves of one. Narrow ones look back sooner, which counts where there are few.
+inline int strip_bytes_for(const column_lines& lines, int item_bytes, const tuning& tuned) {
+  const index_t strips = line_count(lines) * item_bytes / tuned.strip_bytes;
+  const bool fills_sectors =
+      (lines.width | lines.pitch | lines.out_pitch) * item_bytes % sector_bytes == 0;
+  if (fills_sectors && strips < 2 * tuned.span_tiles) return tuned.strip_bytes;
+  const bool is_wide =
+      strips >= tuned.span_tiles / 2 && (!fills_sectors || item_bytes >= vector_bytes);
+  return (is_wide ? 4 : 2) * tuned.strip_bytes;
+}
+
 /// Chooses the slabs, rows and columns of a full tile.
 template <class Shape>
 void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuning& tuned) {
   using limits = column_limits<Shape>;
-  constexpr int sector_bytes = 32;
-  constexpr int narrowest = lesser(Shape::input_bytes, Shape::result_bytes);
+  constexpr int narrowest = Shape::narrowest_bytes;
   const index_t sure = sure_capacity<typename Shape::state>(tuned.sure_tile_bytes);
   const auto capacity = [&](int bytes) {
     return greater<index_t>((bytes - limits::excess_bytes) / Shape::item_bytes / 32 * 32, sure);
@@ -80,19 +102,31 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
   const index_t full = greater(capacity(tuned.tile_bytes), frugal_rows);
   const index_t wanted =
       lesser(greater(extent(lines).items() / tuned.spread_tiles, capacity(least_tile_bytes)), full);
-  const index_t least_rows = greater(lesser<index_t>(tuned.least_band_rows, sure), frugal_rows);
+  constexpr int split =
+      is_step<typename Shape::accumulator> ? 1 : bands_in_budget<typename Shape::state>;
+  const index_t least_rows =
+      greater(lesser<index_t>(tuned.least_band_rows, sure) / split, frugal_rows);
 
-  // Wide strips suit the memory, above all where they end within a sector of it. Narrow ones look
-  // back sooner, which counts where there are too few for each to be a plain chain.
-  const bool rows_fill_sectors = lines.width * narrowest % sector_bytes == 0;
-  const bool is_narrow = rows_fill_sectors && line_count(lines) * narrowest <
-                                                  index_t{2} * tuned.strip_bytes * tuned.span_tiles;
-  const index_t unit = aligned_rows(1, narrowest, rows_fill_sectors ? sector_bytes : vector_bytes);
-  const index_t widest = lesser<index_t>(limits::columns, full / least_rows);
+  // Rows that are out of line with vectors get gaps in the tile, so that vectors can cover them. So
+  // do long ones, where that costs little, in case the pointer is out of line.
+  constexpr index_t least_gap = limits::granule - 1;
+  const bool is_short = lines.height * long_row_bytes <= full * narrowest;
+  const bool has_gaps = is_short || (lines.width | lines.pitch) % limits::granule != 0;
+  const index_t most_gap = has_gaps ? 2 * least_gap : 0;
+  const auto row_items = [&](index_t count, index_t height) {
+    const index_t spaced = count + least_gap + ((lines.pitch - count - least_gap) & least_gap);
+    return has_gaps && count < lines.width && spaced * height <= full ? spaced : count;
+  };
+
+  const index_t unit = aligned_rows(1, narrowest, sector_bytes);
+  const index_t widest = clamped<index_t>(full / least_rows - most_gap, 1, limits::columns);
   const index_t strip = rounded_down(
-      clamped<index_t>((is_narrow ? 1 : 2) * tuned.strip_bytes / narrowest, 1, widest), unit);
+      lesser(
+          round_up(divide_up<index_t>(strip_bytes_for(lines, narrowest, tuned), narrowest), unit),
+          widest),
+      unit);
   index_t columns = lines.width;
-  if (columns > widest || columns % strip == 0) {
+  if (columns > widest || (columns % strip == 0 && strip * narrowest % cache_line_bytes == 0)) {
     columns = lesser(round_up(divide_up(columns, divide_up(columns, strip)), unit), strip);
   }
 
@@ -103,10 +137,11 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
     const index_t slab = rows * columns;
     const index_t bundle = aligned_rows(slab, narrowest, vector_bytes) / slab;
     slabs = lesser(rounded_down(wanted / slab, bundle), lines.slabs);
-  } else if (rows * columns <= full) {
-    columns = greater(columns, wanted / rows / strip * strip);
+  } else if (const index_t room = row_items(columns, least_rows); rows * room <= full) {
+    const index_t step = has_gaps && !is_short ? unit : strip;
+    columns = greater(columns, (wanted / rows - most_gap) / step * step);
   } else {
-    const index_t most_rows = greater(wanted / columns, least_rows);
+    const index_t most_rows = greater(wanted / room, least_rows);
     const index_t bundle = aligned_rows(columns, narrowest, tuned.row_alignment_bytes) / columns;
     const index_t tallest = greater(rounded_down(most_rows, bundle), least_rows);
     rows = lesser(round_up(divide_up(rows, divide_up(rows, tallest)), bundle), tallest);
@@ -114,6 +149,7 @@ void shape_column_tiles(column_plan& plan, const column_lines& lines, const tuni
   plan.slabs = static_cast<int>(slabs);
   plan.rows = static_cast<int>(rows);
   plan.columns = static_cast<int>(columns);
+  plan.row_items = static_cast<int>(row_items(columns, slabs * rows));
 }
 
 /// Lengthens a chunk so that those which share a warp fall in different banks. Any odd count of
@@ -134,7 +170,7 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   shape_column_tiles<Shape>(plan, lines, tuned);
 
   const int chunks = greater(column_limits<Shape>::chunks / (plan.slabs * plan.columns), 1);
-  plan.chunk_rows = spread_over_banks(divide_up(plan.rows, chunks), plan.columns);
+  plan.chunk_rows = spread_over_banks(divide_up(plan.rows, chunks), plan.row_items);
 
   const index_t strips = divide_up<index_t>(lines.width, plan.columns);
   const index_t chains = divide_up<index_t>(lines.slabs, plan.slabs) * strips;
@@ -150,9 +186,9 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
 
   const int tile_items = plan.slabs * plan.rows * plan.columns;
   plan.prefetch_tiles = set_pace<Shape>(plan, items, tile_items, tuned.strip_prefetch_bytes, tuned);
-  plan.room_items = round_up(tile_items, 32);
+  plan.room_items = round_up(plan.slabs * plan.rows * plan.row_items, 32);
   plan.tiles = chains * bands;
-  plan.tile_bytes = plan.room_items * Shape::item_bytes;
+  plan.tile_bytes = Shape::array_bytes(plan.room_items);
 
   const std::size_t packed = line_count(lines) * 2 * column_limits<Shape>::total_bytes;
   const std::size_t padded = round_up(packed, cache_line_bytes);

@@ -1,4 +1,4 @@
-// A block's work on columns. `scan_tile` is the algorithm.
+// A block's work on columns. `scan_chunks` is the algorithm.
 #pragma once
 
 #include <upsweep/gpu/columns/chunk_run.cuh>
@@ -36,8 +36,7 @@ class column_worker {
         plan_(plan),
         scratch_(scratch),
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
-        arrays_(&shared_ + 1, plan.room_items),
-        mover_(job, arrays_, shared_.arrivals, plan.streaming) {}
+        mover_(job, {&shared_ + 1, plan.room_items}, shared_.arrivals, plan.streaming) {}
 
   UPSWEEP_DEVICE void run() {
     if (plan_.tiles == 0) detail::total_lines_as_empty(job_, line_count(job_.lines));
@@ -50,70 +49,102 @@ class column_worker {
 
  private:
   UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
-    const tile_type tile(plan_, job_.lines, claimed.number);
-    const look_back_type earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
-
-    if (warp_index() == warps - 1) earlier.prefetch_own_slots();
-    mover_.start_load(tile.template warp_place<warps>(),
-                      tile.template warp_range<warps>(job_.lines.pitch));
-    const index_t ahead = index_t{claimed.number} + plan_.prefetch_tiles;
-    if (plan_.prefetch_tiles > 0 && ahead < plan_.tiles) {
-      mover_.prefetch(tile_type(plan_, job_.lines, static_cast<unsigned>(ahead))
-                          .template warp_range<warps>(job_.lines.pitch));
+    const tile_arrays<Job> arrays = load(claimed);
+    if (const tile_type tile = tile_at(claimed.number);
+        plan_.independent && tile.chunks_a_column == 1) {
+      scan_whole_columns(tile, arrays);
+    } else {
+      scan_chunks(tile, arrays, claimed);
     }
-    mover_.await_load();
-    simt::sync_block();
-
-    // A tile with more chunks than threads holds whole columns, which need nothing from each other.
-    const bool has_carries = !plan_.independent || tile.chunks_a_column > 1;
-    UPSWEEP_UNROLL(1)
-    for (int first = 0; first < tile.chunks(); first += shape::threads) {
-      const int index = first + simt::thread_index();
-      const bool is_active = index < tile.chunks();
-      const column_chunk chunk = tile.chunk(index);
-      const bool is_last = is_active && chunk.rank == tile.chunks_a_column - 1;
-      chunk_run<Job> run(job_, arrays_, chunk, is_active && tile.band == 0 && chunk.rank == 0);
-      typename chunk_run<Job>::carry_type before;
-
-      // Each thread sums its chunk, and takes in the chunks before it.
-      box<accumulator> total;
-      if (is_active && (has_carries || !Job::has_out)) total = run.summarize();
-      if (has_carries) {
-        if (is_active) shared_.chunk_totals[index].store(total);
-        simt::sync_block();
-        if (is_active && chunk.rank > 0) {
-          before.prepend_if(1, 0, fold_chunks(index, chunk.rank, tile.columns), job_.op);
-        }
-      }
-
-      // The tile offers each column's total and collects those before it.
-      const bool ends_lines = tile.band == plan_.bands - 1;
-      if (!plan_.independent) {
-        if (is_last) earlier.offer(chunk.column, before.join_if(chunk.rank, *total, job_.op));
-        if (!Job::has_out && earlier.own_level() == 0) return;
-        earlier.gather(job_.op);
-        if (is_active) earlier.prepend_to(before, chunk.column, job_.op);
-      }
-
-      // Each thread scans its chunk from its carry.
-      if constexpr (Job::has_out) {
-        if (is_active) total = run.scan(before);
-      } else if (is_last && ends_lines) {
-        total = before.join_if(chunk.rank | tile.band, *total, job_.op);
-      }
-      if constexpr (Job::has_totals) {
-        if (is_last && ends_lines) device::write(job_.totals, chunk.line, *total);
-      }
-    }
-
     if constexpr (Job::has_out) {
       mover_.release_results();
       simt::sync_block();
       // Worked out again, since holding it through the look-back would spill registers.
-      const tile_type same(plan_, job_.lines, simt::pinned(static_cast<int>(claimed.number)));
-      mover_.start_store(same.template warp_place<warps>(),
-                         same.template warp_range<warps>(job_.lines.out_pitch));
+      const tile_type tile = tile_at(simt::pinned(static_cast<int>(claimed.number)));
+      mover_.start_store(tile.template warp_place<warps>(),
+                         tile.template warp_range<warps>(job_.lines.out_pitch));
     }
+  }
+
+  UPSWEEP_DEVICE tile_type tile_at(unsigned number) const { return {plan_, job_.lines, number}; }
+
+  UPSWEEP_DEVICE tile_arrays<Job> load(claimed_tile claimed) {
+    const tile_type tile = tile_at(claimed.number);
+    const index_t pitch = job_.lines.pitch;
+    const tile_arrays<Job> arrays =
+        mover_.template place<false>(tile.offset(pitch), tile.offset(job_.lines.out_pitch));
+    if (warp_index() == warps - 1) {
+      look_back_type(scratch_, plan_, tile, claimed.epoch, shared_.parts).prefetch_own_slots();
+    }
+    const bool has_margins =
+        plan_.row_items != plan_.columns && tile.has_margins(job_.lines, limits::granule);
+    if (!has_margins ||
+        !mover_.start_load_with_margins(tile.offset(pitch), tile.rows(), plan_.row_items, pitch)) {
+      mover_.start_load(tile.template warp_place<warps>(), tile.template warp_range<warps>(pitch));
+    }
+    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
+    if (plan_.prefetch_tiles > 0 && ahead < plan_.tiles) {
+      mover_.prefetch(tile_at(ahead).template warp_range<warps>(pitch));
+    }
+    mover_.await_load();
+    simt::sync_block();
+    return arrays;
+  }
+
+  /// The tile may have many more than there are threads, and they need nothing from each other.
+  UPSWEEP_DEVICE void scan_whole_columns(const tile_type& tile, const tile_arrays<Job>& arrays) {
+    UPSWEEP_UNROLL(1)
+    for (int index = simt::thread_index(); index < tile.chunks(); index += shape::threads) {
+      const column_chunk chunk = tile.whole_column(index);
+      chunk_run<Job> run(job_, arrays, chunk, true);
+      if constexpr (Job::has_out) {
+        write_total(chunk, run.scan(merged_carry<accumulator, typename Job::op_type>{}));
+      } else {
+        write_total(chunk, run.summarize());
+      }
+    }
+  }
+
+  /// A thread has at most one.
+  UPSWEEP_DEVICE void scan_chunks(const tile_type& tile, const tile_arrays<Job>& arrays,
+                                  claimed_tile claimed) {
+    const int index = simt::thread_index();
+    const bool is_active = index < tile.chunks();
+    const column_chunk chunk = tile.chunk(index);
+    const bool is_last = is_active && chunk.rank == tile.chunks_a_column - 1;
+    chunk_run<Job> run(job_, arrays, chunk, is_active && tile.band == 0 && chunk.rank == 0);
+
+    // Each thread sums its chunk, and takes in the chunks before it.
+    box<accumulator> total;
+    if (is_active) shared_.chunk_totals[index].store(total = run.summarize());
+    simt::sync_block();
+    carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested> before;
+    if (is_active && chunk.rank > 0) {
+      before.prepend_if(1, 0, fold_chunks(index, chunk.rank, tile.columns), job_.op);
+    }
+
+    // The tile offers each column's total and collects those before it.
+    if (!plan_.independent) {
+      const look_back_type earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
+      if (is_last) earlier.offer(chunk.column, before.join_if(chunk.rank, *total, job_.op));
+      if (!Job::has_out && earlier.own_level() == 0) return;
+      earlier.gather(job_.op);
+      if (is_active) earlier.prepend_to(before, chunk.column, job_.op);
+    }
+
+    // Each thread scans its chunk from its carry.
+    const bool ends_line = is_last && tile.band == plan_.bands - 1;
+    if constexpr (Job::has_out) {
+      if (is_active) total = run.scan(before);
+    } else if (ends_line) {
+      total = before.join_if(chunk.rank | tile.band, *total, job_.op);
+    }
+    if (ends_line) write_total(chunk, *total);
+  }
+
+  UPSWEEP_DEVICE void write_total([[maybe_unused]] const column_chunk& chunk,
+                                  [[maybe_unused]] const accumulator& total) {
+    if constexpr (Job::has_totals) device::write(job_.totals, chunk.line, total);
   }
 
   /// The `count` chunks before chunk `index` in its column, left to right.
@@ -133,7 +164,6 @@ class column_worker {
   const column_plan& plan_;
   const tree& scratch_;
   shared_state& shared_;
-  tile_arrays<Job> arrays_;
   tile_mover<Job> mover_;
 };
 

@@ -5,17 +5,64 @@
 #pragma once
 
 #include <upsweep/gpu/lines/map_filler.cuh>
-#include <upsweep/gpu/lines/tile.cuh>
-#include <upsweep/gpu/schedule.cuh>
+#include <upsweep/gpu/lines/tile_feed.cuh>
 
 namespace upsweep::detail {
+
+/// The marker of a compaction, whose marks are the flags of the items to keep, if it has any.
+template <class Job>
+class keep_marker {
+  using tile_type = tile_view<false>;
+  static constexpr bool flags_come_first = map_filler<Job>::comes_before_load;
+
+ public:
+  UPSWEEP_DEVICE keep_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
+                             const tile_arrays<Job>& arrays,
+                             tile_arrivals<tile_shape<Job>>& arrivals)
+      : job_(job),
+        flags_(arrays, arrivals, plan.streaming),
+        items_(device::resolve_lines(job.lines).width) {}
+
+  UPSWEEP_DEVICE index_t items() const { return items_; }
+
+  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
+    return {first, count};
+  }
+
+  UPSWEEP_DEVICE void prefetch([[maybe_unused]] const memory_range& range) const {
+    if constexpr (Job::keeps_by_flags) detail::prefetch_flags(job_.keep, range);
+  }
+
+  UPSWEEP_DEVICE void start([[maybe_unused]] const tile_type& tile, claimed_tile /*claimed*/) {
+    if constexpr (flags_come_first) flags_.from_flags(job_.keep, items_, tile);
+  }
+
+  UPSWEEP_DEVICE void mark([[maybe_unused]] const tile_type& tile) {
+    if constexpr (Job::keeps_by_flags && !flags_come_first) {
+      flags_.from_flags(job_.keep, items_, tile);
+    }
+  }
+
+  template <class Item>
+  UPSWEEP_DEVICE bool keeps([[maybe_unused]] const Item& value, [[maybe_unused]] int place) {
+    if constexpr (Job::keeps_by_flags) {
+      const int bit = place + flags_.map.skew;
+      return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
+    } else {
+      return static_cast<bool>(job_.keep(value));
+    }
+  }
+
+ private:
+  Job& job_;
+  map_filler<Job> flags_;
+  index_t items_;
+};
 
 template <class Job>
 class compact_worker {
   using shape = tile_shape<Job>;
   using item = typename shape::input;
-  using tile_type = tile_view<false>;
-  static constexpr bool flags_come_first = map_filler<Job>::comes_before_load;
 
  public:
   using plan_type = tile_plan;
@@ -36,37 +83,23 @@ class compact_worker {
         plan_(plan),
         scratch_(scratch),
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
-        arrays_(&shared_ + 1, shape::threads * plan.run_items),
-        mover_(job, arrays_, shared_.arrivals, plan.streaming),
-        flags_(arrays_, shared_.arrivals, plan.streaming),
-        items_(device::resolve_lines(job.lines).width),
-        tiles_(tiles_to_hold(plan, items_)) {}
+        feed_(job, plan, scratch, shared_) {}
 
   UPSWEEP_DEVICE void run() {
-    if (items_ == 0 && simt::block_index() == 0 && simt::thread_index() == 0) {
+    if (feed_.tiles == 0 && simt::block_index() == 0 && simt::thread_index() == 0) {
       device::write(job_.totals, 0, index_t{0});
     }
-    detail::take_tiles(tiles_, plan_, scratch_, shared_.claimed, [&](claimed_tile tile) {
-      compact_tile(tile);
-      mover_.await_store();
-    });
+    feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { compact_tile(loading...); });
   }
 
  private:
-  UPSWEEP_DEVICE void compact_tile(claimed_tile claimed) {
-    const tile_type tile(plan_, items_, tiles_, claimed.number);
+  UPSWEEP_DEVICE void compact_tile(const tile_view<false>& tile, claimed_tile claimed,
+                                   const tile_arrays<Job>& arrays) {
+    feed_.marker.mark(tile);
+    feed_.mover.await_load();
+
     const item_range part = tile.warp_items();
-
-    if (!plan_.independent && warp_index() == shape::warps - 1)
-      prefetch_slots(scratch_, claimed.number, lane_index());
-    if constexpr (flags_come_first) flags_.from_flags(job_.keep, items_, tile);
-    mover_.start_load(part.begin, dense_range(tile.first_index + part.begin, part.size()));
-    prefetch_after(tile.first_index + part.begin, part.size());
-    if constexpr (Job::keeps_by_flags && !flags_come_first)
-      flags_.from_flags(job_.keep, items_, tile);
-    mover_.await_load();
-
-    const int kept = close_up(part);
+    const int kept = close_up(arrays.inputs, part);
     if (lane_index() == 0) shared_.kept[warp_index()] = kept;
     simt::sync_block();
     int kept_by_earlier_warps = 0;
@@ -77,16 +110,15 @@ class compact_worker {
     }
 
     const index_t kept_before = plan_.independent ? 0 : count_before(claimed, kept_in_tile);
-    mover_.start_store(part.begin, dense_range(kept_before + kept_by_earlier_warps, kept));
-    if (claimed.number == tiles_ - 1 && simt::thread_index() == 0) {
+    feed_.mover.start_store(part.begin, {kept_before + kept_by_earlier_warps, kept});
+    if (claimed.number == feed_.tiles - 1 && simt::thread_index() == 0) {
       device::write(job_.totals, 0, kept_before + kept_in_tile);
     }
   }
 
   /// For a whole warp: moves the items to keep to the front of its part, and returns their number.
-  UPSWEEP_DEVICE int close_up(item_range part) {
+  UPSWEEP_DEVICE int close_up(item* items, item_range part) {
     constexpr int batch = sizeof(item) <= 8 ? 7 : sizeof(item) <= vector_bytes ? 3 : 1;
-    item* const items = arrays_.inputs;
     const unsigned earlier_lanes = bits_below(lane_index());
     int end = part.begin;
     UPSWEEP_UNROLL(1)
@@ -98,7 +130,7 @@ class compact_worker {
       for (int i = 0; i < batch; ++i) {
         const int place = lesser(own + i * warp_lanes, part.end - 1);
         held[i] = pack<item, 1>::load(items + place).items[0];
-        keeps[i] = is_kept(*held[i], place) && own + i * warp_lanes < part.end;
+        keeps[i] = feed_.marker.keeps(*held[i], place) && own + i * warp_lanes < part.end;
       }
       simt::sync_warp();
       UPSWEEP_UNROLL(batch)
@@ -110,15 +142,6 @@ class compact_worker {
       }
     }
     return end - part.begin;
-  }
-
-  UPSWEEP_DEVICE bool is_kept([[maybe_unused]] const item& value, [[maybe_unused]] int place) {
-    if constexpr (Job::keeps_by_flags) {
-      const int bit = place + flags_.map.skew;
-      return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
-    } else {
-      return static_cast<bool>(job_.keep(value));
-    }
   }
 
   /// For the whole block.
@@ -133,22 +156,11 @@ class compact_worker {
     return before.join_if(1, 0, add);
   }
 
-  UPSWEEP_DEVICE void prefetch_after(index_t first, int count) {
-    const padded_range ahead = dense_range(first + plan_.prefetch_items, count);
-    if (plan_.prefetch_items == 0 || ahead.first + count > items_) return;
-    mover_.prefetch(ahead);
-    if constexpr (Job::keeps_by_flags) detail::prefetch_flags(job_.keep, ahead);
-  }
-
   Job& job_;
   const tile_plan& plan_;
   const tree& scratch_;
   shared_state& shared_;
-  tile_arrays<Job> arrays_;
-  tile_mover<Job> mover_;
-  map_filler<Job> flags_;
-  index_t items_;
-  unsigned tiles_;
+  tile_feed<Job, keep_marker<Job>> feed_;
 };
 
 }  // namespace upsweep::detail

@@ -89,14 +89,14 @@ class equal_marker {
   UPSWEEP_DEVICE index_t items() const { return lines_.items(); }
 
   /// Where items lie in the input, or the output, given the index of the first.
-  UPSWEEP_DEVICE padded_range locate(index_t first, int count, bool in_output = false) const {
+  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool in_output = false) const {
     const index_t pitch = in_output ? lines_.out_pitch : lines_.pitch;
     const index_t gap = lines_type::many ? pitch - lines_.width : 0;
-    return padded_range{first, count, lines_.width, gap}.simplified();
+    return range_in_rows(first, count, lines_.width, gap);
   }
 
   /// For a whole warp: asks the L2 cache for what marks these items.
-  UPSWEEP_DEVICE void prefetch(const padded_range& /*range*/) const {}
+  UPSWEEP_DEVICE void prefetch(const memory_range& /*range*/) const {}
 
   /// For the whole block, before the tile loads.
   UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile /*claimed*/) const {}

@@ -22,11 +22,11 @@ class flag_marker {
 
   UPSWEEP_DEVICE index_t items() const { return lines_.items; }
 
-  UPSWEEP_DEVICE padded_range locate(index_t first, int count, bool /*in_output*/ = false) const {
-    return dense_range(first, count);
+  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
+    return {first, count};
   }
 
-  UPSWEEP_DEVICE void prefetch(const padded_range& range) const {
+  UPSWEEP_DEVICE void prefetch(const memory_range& range) const {
     if constexpr (by_keys) {
       detail::prefetch_items(lines_.keys, range);
     } else {

@@ -47,13 +47,15 @@ UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, 
   auto* const halves = reinterpret_cast<std::uint16_t*>(map.words);
 
   UPSWEEP_UNROLL(1)
-  for (int own = whole_begin + simt::thread_index(); own < whole_end; own += batch * Threads) {
+  for (int done = whole_begin; done < whole_end; done += batch * Threads) {
+    const int own = done + simt::thread_index();
     flag_vector held[batch];
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       const int vector = lesser(own + i * Threads, whole_end - 1);
       held[i] = *reinterpret_cast<const flag_vector*>(flags + (lowest + vector * vector_bytes));
     }
+    simt::sync_warp();
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       for (auto& word : held[i].at) word = as_bools(word);
@@ -153,12 +155,11 @@ class map_filler {
   template <class Array, class Tile>
   UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile) {
     if constexpr (comes_before_load) {
-      auto* const staged = static_cast<value_of<Array>*>(tile_memory_);
+      auto* const staged = detail::aligned_as<vector_bytes>(
+          static_cast<value_of<Array>*>(tile_memory_), array + tile.first_index);
       const item_range part = tile.warp_items();
-      loader_.start(staged + part.begin, array,
-                    dense_range(tile.first_index + part.begin, part.size()), streaming_);
-      if (simt::has_async_copy()) simt::await_async_copies();
-      simt::sync_warp();
+      loader_.start(staged + part.begin, array, {tile.first_index + part.begin, part.size()},
+                    streaming_);
       loader_.await();
       simt::sync_block();
       return [staged](int item) { return staged[item]; };
@@ -170,17 +171,16 @@ class map_filler {
   }
 
   void* tile_memory_;
-  array_loader loader_;
+  loader_if<comes_before_load, typename shape::mark> loader_;
   bool streaming_;
 };
 
 /// For a whole warp.
 template <class Flags>
-UPSWEEP_DEVICE void prefetch_flags(const Flags& flags, padded_range range) {
+UPSWEEP_DEVICE void prefetch_flags(const Flags& flags, memory_range range) {
   if constexpr (is_packed<Flags>) {
     constexpr int word_bits = 8 * sizeof(value_of<decltype(flags.words)>);
-    detail::prefetch_items(flags.words,
-                           dense_range(range.first / word_bits, range.count / word_bits));
+    detail::prefetch_items(flags.words, {range.start / word_bits, range.count / word_bits});
   } else {
     detail::prefetch_items(flags, range);
   }

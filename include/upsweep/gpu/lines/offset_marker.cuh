@@ -34,12 +34,12 @@ class offset_marker {
 
   UPSWEEP_DEVICE index_t items() const { return walk_.items; }
 
-  UPSWEEP_DEVICE padded_range locate(index_t first, int count, bool /*in_output*/ = false) const {
-    return dense_range(walk_.first + first, count);
+  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
+    return {walk_.first + first, count};
   }
 
   /// Which offsets those are is not known until `mark`, which asks for them.
-  UPSWEEP_DEVICE void prefetch(const padded_range& /*range*/) const {}
+  UPSWEEP_DEVICE void prefetch(const memory_range& /*range*/) const {}
 
   UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile claimed) {
     if (!plan_.independent) index_.start_reading(scratch_, claimed);
@@ -170,7 +170,7 @@ class offset_marker {
     const index_t count = span_.last - span_.first - (offset_stride - 1);
     if (plan_.prefetch_lines == 0 || warp_index() != 0 || is_crowded()) return;
     if (count <= 0 || first < 0 || first + count > walk_.lines) return;
-    detail::prefetch_items(job_.lines.offsets, dense_range(first, static_cast<int>(count)));
+    detail::prefetch_items(job_.lines.offsets, {first, static_cast<int>(count)});
   }
 
   /// Over the tile's lines up to `last`, with edges counted from its lowest item.

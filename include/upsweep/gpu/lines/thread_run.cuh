@@ -32,6 +32,8 @@ UPSWEEP_DEVICE void for_each_pack(const tile_arrays<Job>& tile, item_range range
     cover_until(lesser(ragged, range.size()), one, one);
     cover_until(range.size(), whole, std::integral_constant<int, pack_items <= 4 ? 4 : 2>{});
     cover_until(range.size(), whole, one);
+  } else if constexpr (sizeof(typename Job::accumulator) <= vector_bytes) {
+    cover_until(range.size(), one, std::integral_constant<int, 4>{});
   }
   cover_until(range.size(), one, one);
 }

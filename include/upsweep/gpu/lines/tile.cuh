@@ -1,7 +1,7 @@
 // Where one tile lies among the items, and where each thread's run lies in the tile.
 #pragma once
 
-#include <upsweep/gpu/lane_copy.cuh>
+#include <upsweep/gpu/copy/range.cuh>
 #include <upsweep/gpu/lines/plan.hpp>
 
 namespace upsweep::detail {

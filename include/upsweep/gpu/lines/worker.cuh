@@ -5,7 +5,7 @@
 #include <upsweep/gpu/lines/flag_marker.cuh>
 #include <upsweep/gpu/lines/offset_marker.cuh>
 #include <upsweep/gpu/lines/thread_run.cuh>
-#include <upsweep/gpu/schedule.cuh>
+#include <upsweep/gpu/lines/tile_feed.cuh>
 
 namespace upsweep::detail {
 
@@ -46,39 +46,22 @@ class line_worker {
         plan_(plan),
         scratch_(scratch),
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
-        arrays_(&shared_ + 1, shape::threads * plan.run_items),
-        marker_(job, plan, scratch, arrays_, shared_.arrivals),
-        mover_(job, arrays_, shared_.arrivals, plan.streaming),
-        tiles_(tiles_to_hold(plan, marker_.items())) {}
+        feed_(job, plan, scratch, shared_) {}
 
   UPSWEEP_DEVICE void run() {
-    if (plan_.small && !plan_.independent) prefetch_for_any_block();
-    detail::take_tiles(tiles_, plan_, scratch_, shared_.claimed, [&](claimed_tile tile) {
-      scan_tile(tile);
-      mover_.await_store();
-    });
-    if constexpr (Job::totals_empty_lines) marker_.total_empty_lines();
+    feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { scan_tile(loading...); });
+    if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
   }
 
  private:
-  UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
-    const unsigned number = claimed.number;
-    const tile_type tile(plan_, marker_.items(), tiles_, number);
-    const item_range part = tile.warp_items();
-    const index_t first = tile.first_index + part.begin;
+  UPSWEEP_DEVICE void scan_tile(const tile_type& tile, claimed_tile claimed,
+                                const tile_arrays<Job>& arrays) {
+    marker_type& marker = feed_.marker;
 
-    // Each warp loads its part, and while that arrives each thread finds the heads in its run.
-    if constexpr (shape::stages_marks) mover_.prefetch(marker_.locate(first, part.size()));
-    marker_.start(tile, claimed);
-    if (!plan_.independent && warp_index() == shape::warps - 1)
-      prefetch_slots(scratch_, number, lane_index());
-    mover_.start_load(part.begin, marker_.locate(first, part.size()));
-    if (plan_.prefetch_items > 0) {
-      prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), part.size());
-    }
-    run_type run(job_, arrays_, tile.thread_items(), marker_.mark(tile, claimed));
-    const unsigned line_start = plan_.independent ? number : marker_.line_start(tile, tiles_);
-    mover_.await_load();
+    // While the items arrive, each thread finds the heads in its run.
+    run_type run(job_, arrays, tile.thread_items(), marker.mark(tile, claimed));
+    const unsigned line_start = plan_.independent ? 0 : marker.line_start(tile, feed_.tiles);
+    feed_.mover.await_load();
 
     // Each thread sums its run, and the block scans those sums.
     const int thread = simt::thread_index();
@@ -102,12 +85,12 @@ class line_worker {
       };
       // A reduce needs nothing more from a tile in the middle of a line than its total.
       bool has_results = true;
-      if constexpr (!Job::has_out) has_results = own.has_head || marker_.ends_line(tile);
-      if (!has_results && !closes(1, number)) return;
+      if constexpr (!Job::has_out) has_results = own.has_head || marker.ends_line(tile);
+      if (!has_results && !closes(1, claimed.number)) return;
       if constexpr (scans_while_waiting) {
         if (has_results) {
           run.scan_then_join(before, takes_carry, gather);
-          return marker_.collect_totals(tile, arrays_.results);
+          return marker.collect_totals(tile, arrays.results);
         }
       }
       gather(before);
@@ -117,36 +100,18 @@ class line_worker {
     // Each thread scans its run from its carry, and each warp stores its part.
     run.scan(before);
     if constexpr (Job::has_out) {
-      mover_.start_store(part.begin, marker_.locate(first, part.size(), true));
+      const item_range part = tile.warp_items();
+      feed_.mover.start_store(part.begin,
+                              marker.locate(tile.first_index + part.begin, part.size(), true));
     }
-    if constexpr (shape::collects_totals) marker_.collect_totals(tile, arrays_.results);
-  }
-
-  /// For a whole warp: asks the L2 cache for these items, if they exist and have no padding.
-  UPSWEEP_DEVICE void prefetch(index_t first, int count) {
-    if (first < 0 || first + count > marker_.items()) return;
-    const padded_range range = marker_.locate(first, count);
-    if (range.gap != 0) return;
-    mover_.prefetch(range);
-    marker_.prefetch(range);
-  }
-
-  /// Between them the blocks ask for every tile, whichever of them is then given it.
-  UPSWEEP_DEVICE void prefetch_for_any_block() {
-    if (warp_index() != shape::warps - 1 || simt::block_index() >= tiles_) return;
-    const tile_type tile(plan_, marker_.items(), tiles_, simt::block_index());
-    prefetch(tile.first_index, tile.items);
-    prefetch_slots(scratch_, simt::block_index(), lane_index());
+    if constexpr (shape::collects_totals) marker.collect_totals(tile, arrays.results);
   }
 
   Job& job_;
   const tile_plan& plan_;
   const tree& scratch_;
   shared_state& shared_;
-  tile_arrays<Job> arrays_;
-  marker_type marker_;
-  tile_mover<Job> mover_;
-  unsigned tiles_;
+  tile_feed<Job, marker_type> feed_;
 };
 
 }  // namespace upsweep::detail

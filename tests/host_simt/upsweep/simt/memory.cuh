@@ -26,6 +26,13 @@ inline void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
 
 inline void set_shared_bits(unsigned* word, unsigned bits) { *word |= bits; }
 
+inline index_t global_address(const volatile void* global) {
+  return reinterpret_cast<index_t>(global);
+}
+inline unsigned char* global_at(index_t address) {
+  return reinterpret_cast<unsigned char*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 inline bool has_async_copy() { return host_simt::architecture >= 80; }
 inline bool has_bulk_copy() { return host_simt::architecture >= 90; }
 

@@ -1,0 +1,114 @@
+// A warp's copy from an array of the caller's, at any alignment. Every lane makes each call.
+#pragma once
+
+#include <upsweep/gpu/copy/by_lanes.cuh>
+#include <upsweep/gpu/copy/realign.cuh>
+#include <upsweep/grid/tree.hpp>
+
+namespace upsweep::detail {
+
+/// Moves `shared` up to the place that `global` has in its cache line, as nearly as steps of
+/// `Step` bytes allow. A bulk copy is fastest between such places.
+template <int Step, class T>
+UPSWEEP_DEVICE T* aligned_as(T* shared, const T* global) {
+  const auto low_bits = [](const T* items) {
+    return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(items));
+  };
+  const unsigned skew = (low_bits(global) - low_bits(shared)) & (cache_line_bytes - Step);
+  return reinterpret_cast<T*>(reinterpret_cast<unsigned char*>(shared) + skew);
+}
+
+template <class T>
+class array_loader {
+ public:
+  UPSWEEP_DEVICE explicit array_loader(simt::arrival& arrival) : arrival_(arrival) {
+    if (simt::has_bulk_copy() && lane_index() == 0) simt::init_arrival(arrival_);
+    simt::sync_warp();
+  }
+
+  UPSWEEP_DEVICE void start(T* shared, const T* global, const memory_range& range, bool streaming) {
+    const memory_range bytes = range.bytes_of(global);
+    forget_last(shared);
+    if (bytes.has_rows()) {
+      return detail::with_widest_unit<unit_bytes<T>>(target(), bytes, [&](auto unit) {
+        detail::load_units<decltype(unit)::value>(target(), bytes);
+      });
+    }
+
+    const unsigned char* const from = simt::global_at(bytes.start);
+    cut_ = {target(), from, bytes.count};
+    if (cut_.source_bytes() > 0) start_vectors(from + (cut_.head - cut_.skew), streaming);
+    cut_.for_each_loose_byte([&](int end, int byte) { loose_bytes_[end] = from[byte]; });
+  }
+
+  /// For each of a block's `Warps`: loads `rows` rows as aligned vectors, which reach up to 15
+  /// bytes before each row and on to its `row_items`. The tile's rows must have the alignment of
+  /// the array's, and gaps wide enough that no vector has items of two.
+  template <int Warps>
+  UPSWEEP_DEVICE void start_with_margins(T* shared, const T* global, int rows, int row_items,
+                                         index_t pitch) {
+    constexpr int size = sizeof(T);
+    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(shared) % vector_bytes);
+    const int bytes = (skew + rows * row_items * size) & -vector_bytes;
+    const int share =
+        round_up<unsigned>(divide_up<unsigned>(bytes, Warps), vector_bytes * warp_lanes);
+    const int first = lesser(warp_index() * share, bytes);
+    // A vector belongs to the row of its last byte.
+    constexpr int last = vector_bytes - 1;
+    detail::load_units<vector_bytes>(
+        reinterpret_cast<unsigned char*>(shared) + (first - skew),
+        range_in_rows(first - skew + last, lesser(share, bytes - first), row_items * size,
+                      (pitch - row_items) * size, simt::global_address(global) - last));
+    forget_last(shared);
+  }
+
+  /// Once after each start. Every lane can then read every item.
+  UPSWEEP_DEVICE void await() {
+    if (simt::has_async_copy()) simt::await_async_copies();
+    simt::sync_warp();
+    if (simt::has_bulk_copy() && cut_.source_bytes() > 0) {
+      simt::await_bulk_load(arrival_, bulk_loads_++);
+    }
+    if (cut_.target_bytes() == cut_.bytes) return;
+
+    if (unit_bytes<T> < vector_bytes && cut_.skew != 0) {
+      unsigned char* const vectors = target() + cut_.head;
+      detail::splice_vectors<unit_bytes<T>>(
+          vectors, cut_.target_bytes(), cut_.skew, 0, [&](int byte, const byte_vector& spliced) {
+            *reinterpret_cast<byte_vector*>(vectors + byte) = spliced;
+          });
+    }
+    cut_.for_each_loose_byte(
+        [&](int end, int byte) { target()[byte] = static_cast<unsigned char>(loose_bytes_[end]); });
+    simt::sync_warp();
+  }
+
+ private:
+  UPSWEEP_DEVICE unsigned char* target() const { return simt::shared_memory() + place_; }
+
+  /// Whatever is left from the last load would hold a register through the whole scan.
+  UPSWEEP_DEVICE void forget_last(T* shared) {
+    place_ = static_cast<int>(reinterpret_cast<unsigned char*>(shared) - simt::shared_memory());
+    cut_ = {};
+    loose_bytes_[0] = loose_bytes_[1] = 0;
+  }
+
+  UPSWEEP_DEVICE void start_vectors(const unsigned char* from, bool streaming) {
+    if (!simt::has_bulk_copy()) {
+      detail::load_units<vector_bytes>(target() + cut_.head,
+                                       {simt::global_address(from), cut_.source_bytes()});
+    } else if (lane_index() == 0) {
+      simt::fence_before_bulk();
+      simt::start_bulk_load(target() + cut_.head, from, cut_.source_bytes(), arrival_, streaming);
+    }
+  }
+
+  simt::arrival& arrival_;
+  unsigned bulk_loads_ = 0;
+  /// Not a pointer, since the compiler would lose track of which memory that is in.
+  int place_ = 0;
+  vector_cut cut_;
+  unsigned loose_bytes_[2] = {};
+};
+
+}  // namespace upsweep::detail

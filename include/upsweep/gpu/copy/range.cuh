@@ -1,0 +1,121 @@
+// Where a warp's part of a tile lies in the caller's memory.
+#pragma once
+
+#include <upsweep/simt/memory.cuh>
+#include <upsweep/warp/scan.cuh>
+
+namespace upsweep::detail {
+
+UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
+UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
+
+/// `count` items from offset `start` on. They are consecutive unless there is a `width`. Then the
+/// first is in this `column`, and each row is followed by a gap in memory and another in the tile.
+struct memory_range {
+  UPSWEEP_DEVICE bool has_rows() const { return width != 0; }
+
+  /// The same range of an array as bytes, whose offsets are then addresses.
+  template <class T>
+  UPSWEEP_DEVICE memory_range bytes_of(T* global) const {
+    constexpr int size = sizeof(T);
+    return {simt::global_address(global) + start * size,
+            count * size,
+            width * size,
+            column * size,
+            gap * size,
+            tile_gap * size};
+  }
+
+  index_t start;
+  int count;
+  int width = 0;
+  int column = 0;
+  index_t gap = 0;
+  int tile_gap = 0;
+};
+
+/// `count` items of a matrix at offset `origin`, leaving out its `first` items.
+UPSWEEP_DEVICE memory_range range_in_rows(index_t first, int count, index_t width, index_t gap,
+                                          index_t origin = 0, int tile_gap = 0) {
+  if (gap == 0 && tile_gap == 0) return {origin + first, count};
+  const auto row = static_cast<index_t>(static_cast<std::uint64_t>(first) / width);
+  const index_t start = origin + first + row * gap;
+  const index_t left_in_row = (row + 1) * width - first;
+  if (count <= left_in_row) return {start, count};
+  // Rows longer than the range are all alike, and cutting them keeps the arithmetic in 32 bits.
+  const auto cut_width = static_cast<int>(lesser<index_t>(width, count));
+  return {start, count, cut_width, cut_width - static_cast<int>(left_in_row), gap, tile_gap};
+}
+
+/// Divides by multiplying. That is exact while `(number + 1) * divisor` fits in 32 bits, as it does
+/// for twice the bytes of any tile times those bytes.
+struct small_divisor {
+  small_divisor() = default;
+  UPSWEEP_DEVICE explicit small_divisor(int divisor) : reciprocal(~0U / divisor) {}
+
+  /// The quotient in the upper half, and a fraction in the lower.
+  UPSWEEP_DEVICE std::uint64_t scaled(int number) const {
+    return std::uint64_t{reciprocal} * static_cast<unsigned>(number + 1);
+  }
+  UPSWEEP_DEVICE int quotient(int number) const { return static_cast<int>(scaled(number) >> 32); }
+
+  unsigned reciprocal = 0;
+};
+
+/// An item of a range: where it lies in the warp's part of the tile, and in memory.
+struct located {
+  int place;
+  index_t offset;
+};
+
+/// Goes through every `step`th item of a range, from `item` on.
+class range_cursor {
+ public:
+  UPSWEEP_DEVICE range_cursor(const memory_range& range, int item, int step)
+      : next_{item, range.start + item}, gap_(range.gap), tile_gap_(range.tile_gap), step_(step) {
+    if (!range.has_rows()) return;
+    const small_divisor per_row(range.width);
+    rows_ = per_row.scaled(range.column + item);
+    rows_a_step_ = per_row.scaled(step - 1);
+  }
+
+  UPSWEEP_DEVICE located take() {
+    const auto rows = static_cast<unsigned>(rows_ >> 32);
+    const located taken{next_.place + static_cast<int>(rows) * tile_gap_,
+                        next_.offset + rows * gap_};
+    next_ = {next_.place + step_, next_.offset + step_};
+    rows_ += rows_a_step_;
+    return taken;
+  }
+
+ private:
+  located next_;
+  index_t gap_;
+  int tile_gap_;
+  int step_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t rows_a_step_ = 0;
+};
+
+/// For a whole warp: asks the L2 cache for these items of a pointer. Iterators are left alone.
+template <class Iterator>
+UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
+                                   [[maybe_unused]] const memory_range& range) {
+  if constexpr (std::is_pointer_v<Iterator>) {
+    const memory_range bytes = range.bytes_of(array);
+    if (!bytes.has_rows()) return simt::prefetch(simt::global_at(bytes.start), bytes.count);
+
+    // About one request for each cache line, unless that would be mostly padding.
+    constexpr int line_bytes = 128;
+    const auto pitch = static_cast<int>(lesser<index_t>(bytes.width + bytes.gap, line_bytes));
+    const int spacing = lesser(line_bytes * bytes.width / pitch, line_bytes);
+    if (2 * spacing < line_bytes) return;
+    range_cursor cursor(bytes, lane_index() * spacing, warp_lanes * spacing);
+    UPSWEEP_UNROLL(1)
+    for (int byte = lane_index() * spacing; byte < bytes.count; byte += warp_lanes * spacing) {
+      simt::prefetch_line(simt::global_at(cursor.take().offset));
+    }
+  }
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,90 @@
+// Consecutive bytes whose source and target are aligned differently still move as vectors. Each
+// vector of the target is spliced from two of the source in shared memory, and the few bytes at
+// either end go one a lane.
+#pragma once
+
+#include <upsweep/gpu/copy/range.cuh>
+#include <upsweep/gpu/tile_shape.hpp>
+
+namespace upsweep::detail {
+
+using byte_vector = words<vector_bytes, vector_bytes>;
+
+/// Cuts a copy so that no vector of either side reaches outside it.
+struct vector_cut {
+  vector_cut() = default;
+
+  UPSWEEP_DEVICE vector_cut(const void* to, const void* from, int all_bytes) : bytes(all_bytes) {
+    const auto low_bits = [](const void* pointer) {
+      return static_cast<int>(reinterpret_cast<std::uintptr_t>(pointer) % vector_bytes);
+    };
+    skew = (low_bits(from) - low_bits(to)) & (vector_bytes - 1);
+    const int to_boundary = -low_bits(to) & (vector_bytes - 1);
+    head = lesser(to_boundary + (to_boundary < skew ? vector_bytes : 0), bytes);
+  }
+
+  /// The source's vectors begin at byte `head - skew`.
+  UPSWEEP_DEVICE int source_bytes() const { return (bytes - head) & -vector_bytes; }
+  /// The target's vectors begin at byte `head`.
+  UPSWEEP_DEVICE int target_bytes() const {
+    return greater(source_bytes() - (skew != 0 ? vector_bytes : 0), 0);
+  }
+
+  /// Calls `visit(end, byte)` for the calling lane's byte before the vectors, and after them.
+  template <class Visit>
+  UPSWEEP_DEVICE void for_each_loose_byte(Visit visit) const {
+    const int after = head + target_bytes() + lane_index();
+    if (lane_index() < head) visit(0, lane_index());
+    if (after < bytes) visit(1, after);
+  }
+
+  int bytes = 0;
+  int head = 0;
+  int skew = 0;
+};
+
+/// The 16 bytes that begin `skew` bytes into an aligned pair of vectors. `Unit` divides `skew`.
+template <int Unit>
+UPSWEEP_DEVICE byte_vector splice(const unsigned char* pair, int skew) {
+  auto both = *reinterpret_cast<const words<2 * vector_bytes, vector_bytes>*>(pair);
+  UPSWEEP_UNROLL(6)
+  for (int i = 0; i < 6; ++i) both.at[i] = (skew & 8) != 0 ? both.at[i + 2] : both.at[i];
+  UPSWEEP_UNROLL(5)
+  for (int i = 0; i < 5; ++i)
+    both.at[i] = Unit < 8 && (skew & 4) != 0 ? both.at[i + 1] : both.at[i];
+  byte_vector spliced;
+  UPSWEEP_UNROLL(4)
+  for (int i = 0; i < 4; ++i) {
+    spliced.at[i] = Unit < 4 ? simt::shift_pair(both.at[i], both.at[i + 1], 8 * skew) : both.at[i];
+  }
+  return spliced;
+}
+
+/// For a whole warp: calls `put(byte, vector)` for the first `bytes` bytes that lie `skew` past the
+/// aligned `shared`. `put` may write over what has been read. Lane 0 starts at byte `first`, which
+/// is not positive.
+template <int Unit, class Put>
+UPSWEEP_DEVICE void splice_vectors(const unsigned char* shared, int bytes, int skew, int first,
+                                   Put put) {
+  constexpr int batch = 4;
+  constexpr int stride = warp_lanes * vector_bytes;
+  UPSWEEP_UNROLL(1)
+  for (int done = first; done < bytes; done += batch * stride) {
+    const int own = done + lane_index() * vector_bytes;
+    const auto is_wanted = [&](int i) {
+      return static_cast<unsigned>(own + i * stride) < static_cast<unsigned>(bytes);
+    };
+    byte_vector held[batch] = {};
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      if (is_wanted(i)) held[i] = detail::splice<Unit>(shared + (own + i * stride), skew);
+    }
+    simt::sync_warp();
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      if (is_wanted(i)) put(own + i * stride, held[i]);
+    }
+  }
+}
+
+}  // namespace upsweep::detail
