@@ -3,6 +3,8 @@
 
 #include <cuda_fp16.h>
 
+#include <upsweep/warp.cuh>
+
 #include "support/recipe.hpp"
 
 namespace test {
