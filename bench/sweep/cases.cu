@@ -12,9 +12,10 @@ namespace {
 constexpr std::int64_t least_items = 1 << 10;
 constexpr std::int64_t most_items = 1 << 30;
 constexpr std::int64_t most_bytes = 4 * gibibyte;
-/// From this size on, a case is held to a share of copy speed.
+/// From this size on, items of two bytes or more are held to a share of copy speed.
 constexpr std::int64_t large_bytes = gibibyte / 4;
 constexpr int large_floor = 70;
+constexpr int guard_bytes = 256;
 
 /// The standard distributions differ between libraries.
 class dice {
@@ -126,12 +127,21 @@ segments draw_segments(const draw& drawn, owners& owned) {
   return {n, count, numbers, flags, nullptr};
 }
 
+/// `guarded` has a guard, the output's bytes, and another guard.
+void require_guards(const std::string& who, const unsigned char* guarded, std::int64_t bytes) {
+  require_for_all(guard_bytes, who + ", outside the output", [=] __device__(std::int64_t i) {
+    return guarded[i] == poison && guarded[guard_bytes + bytes + i] == poison;
+  });
+}
+
 trial prepare(const draw& drawn, scan_call scan, const harness& kind) {
   owners owned;
   job given{drawn.size, drawn.padding, nullptr, nullptr, {}};
   const std::int64_t span_bytes = given.span() * kind.item_bytes;
   given.in = allocate<char>(owned, span_bytes, drawn.in_shift * kind.item_alignment);
-  given.out = allocate<char>(owned, span_bytes, drawn.out_shift * kind.item_alignment);
+  auto* const guarded = allocate<unsigned char>(owned, span_bytes + 2 * guard_bytes,
+                                                drawn.out_shift * kind.item_alignment);
+  given.out = guarded + guard_bytes;
   if (drawn.mean_segment > 0) given.lines = draw_segments(drawn, owned);
   kind.fill(given);
 
@@ -142,9 +152,10 @@ trial prepare(const draw& drawn, scan_call scan, const harness& kind) {
   return {[given, scan, owned](upsweep::gpu& gpu) { scan(gpu, given); }, kind.rivals(given),
           copy_moving(2 * n * kind.item_bytes + layout_bytes),
           [=](const std::string& who, const action& run) {
-            check(cudaMemsetAsync(given.out, poison, span_bytes, stream()));
+            check(cudaMemsetAsync(guarded, poison, span_bytes + 2 * guard_bytes, stream()));
             run();
             kind.check(who, given);
+            require_guards(who, guarded, span_bytes);
           }};
 }
 

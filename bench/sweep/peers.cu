@@ -1,5 +1,6 @@
 // The ways to do a case of the layout SWEEP_FORM with CUB's scans. Keys, offsets and addresses are
-// computed rather than stored, so CUB moves no more bytes than Upsweep.
+// computed rather than stored, so CUB moves no more bytes than Upsweep. Only a version with no
+// segmented scan does, since it gets flags in place of offsets.
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
