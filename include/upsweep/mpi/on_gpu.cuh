@@ -78,7 +78,11 @@ class local<gpu> {
     if (used_ == arrays_.size()) arrays_.emplace_back();
     stream_buffer& array = arrays_[used_++];
     const std::size_t bytes = count * sizeof(T);
-    if (array.size() < bytes) array = stream_buffer(bytes, on_.stream, false);
+    if (array.size() < bytes) {
+      array = stream_buffer(bytes, on_.stream, false);
+      // No kernel writes an entry's padding, which still goes to the host and to other ranks.
+      simt::clear(array.data(), bytes, on_.stream);
+    }
     return static_cast<T*>(array.data());
   }
 

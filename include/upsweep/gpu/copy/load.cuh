@@ -3,7 +3,6 @@
 
 #include <upsweep/gpu/copy/by_lanes.cuh>
 #include <upsweep/gpu/copy/realign.cuh>
-#include <upsweep/grid/tree.hpp>
 
 namespace upsweep::detail {
 
@@ -43,7 +42,8 @@ class array_loader {
 
   /// For each of a block's `Warps`: loads `rows` rows as aligned vectors, which reach up to 15
   /// bytes before each row and on to its `row_items`. The tile's rows must have the alignment of
-  /// the array's, and gaps wide enough that no vector has items of two.
+  /// the array's, and gaps wide enough that no vector has items of two. What lies in the margins is
+  /// never used, so it does not matter that another tile may be writing it.
   template <int Warps>
   UPSWEEP_DEVICE void start_with_margins(T* shared, const T* global, int rows, int row_items,
                                          index_t pitch) {

@@ -1,6 +1,8 @@
 // Where a warp's part of a tile lies in the caller's memory.
 #pragma once
 
+#include <upsweep/gpu/tuning.hpp>
+#include <upsweep/grid/tree.hpp>
 #include <upsweep/simt/memory.cuh>
 #include <upsweep/warp/scan.cuh>
 
@@ -50,7 +52,8 @@ UPSWEEP_DEVICE memory_range range_in_rows(index_t first, int count, index_t widt
 /// Divides by multiplying. That is exact while `(number + 1) * divisor` fits in 32 bits, as it does
 /// for twice the bytes of any tile times those bytes.
 struct small_divisor {
-  small_divisor() = default;
+  static_assert(2ULL * most_tile_bytes * most_tile_bytes < 1ULL << 32);
+
   UPSWEEP_DEVICE explicit small_divisor(int divisor) : reciprocal(~0U / divisor) {}
 
   /// The quotient in the upper half, and a fraction in the lower.
@@ -59,7 +62,7 @@ struct small_divisor {
   }
   UPSWEEP_DEVICE int quotient(int number) const { return static_cast<int>(scaled(number) >> 32); }
 
-  unsigned reciprocal = 0;
+  unsigned reciprocal;
 };
 
 /// An item of a range: where it lies in the warp's part of the tile, and in memory.
@@ -106,7 +109,7 @@ UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
     if (!bytes.has_rows()) return simt::prefetch(simt::global_at(bytes.start), bytes.count);
 
     // About one request for each cache line, unless that would be mostly padding.
-    constexpr int line_bytes = 128;
+    constexpr int line_bytes = cache_line_bytes;
     const auto pitch = static_cast<int>(lesser<index_t>(bytes.width + bytes.gap, line_bytes));
     const int spacing = lesser(line_bytes * bytes.width / pitch, line_bytes);
     if (2 * spacing < line_bytes) return;

@@ -3,7 +3,6 @@
 
 #include <upsweep/gpu/copy/by_lanes.cuh>
 #include <upsweep/gpu/copy/realign.cuh>
-#include <upsweep/grid/tree.hpp>
 
 namespace upsweep::detail {
 
