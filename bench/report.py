@@ -15,6 +15,8 @@ from itertools import chain, cycle
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 CHARTED = (
     "one line/i32 sum",
@@ -49,6 +51,7 @@ class Case:
     peer: str
     peer_us: float
     items: float = 0  # Given where a case is held to its peer, and has no copy to compare with.
+    bytes: int = 0  # Given in the sweep.
 
     @property
     def title(self) -> str:
@@ -174,14 +177,25 @@ def fill_tables(
         make = rate_table if group[0].items else table
         return layer_table(group) if name == "layers" else make(group, libraries)
 
-    # The Python package's names have a hyphen.
+    # The names in the other reports have a hyphen.
     rewrite_tables(page, "[a-z ]+", table_of_group)
+
+
+def new_figure(width: float, height: float) -> tuple[Figure, Axes]:
+    plt.rcParams.update({"svg.hashsalt": "upsweep", "svg.fonttype": "none"})
+    figure, axes = plt.subplots(figsize=(width, height), layout="constrained")
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def save_figure(figure: Figure, image: Path, legend_columns: int) -> None:
+    figure.legend(loc="outside upper center", ncols=legend_columns, frameon=False)
+    figure.savefig(image, metadata={"Date": None, "Creator": None})
 
 
 def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str) -> None:
     """`bars` has each library's percent of copy speed for each title, Upsweep's first."""
-    plt.rcParams.update({"svg.hashsalt": "upsweep", "svg.fonttype": "none"})
-    figure, axes = plt.subplots(figsize=(8, 9), layout="constrained")
+    figure, axes = new_figure(8, 9)
     height = 0.84 / len(bars)
     colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781", "#32383f"]))
     for order, (label, colour) in enumerate(zip(bars, colours, strict=False)):
@@ -191,9 +205,7 @@ def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], 
     axes.set_yticks(range(len(titles)), [title.replace("/", ": ") for title in titles])
     axes.invert_yaxis()
     axes.set_xlabel(f"Percent of copy speed, {gpu}")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(bars), frameon=False)
-    figure.savefig(image, metadata={"Date": None, "Creator": None})
+    save_figure(figure, image, len(bars))
 
 
 def main() -> None:
