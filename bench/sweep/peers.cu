@@ -15,7 +15,6 @@
 #include "answers.cuh"
 
 namespace bench::sweep {
-namespace {
 
 template <class Function>
 auto computed(Function function) {
@@ -176,8 +175,6 @@ class cub_ways {
   }
 #endif
 };
-
-}  // namespace
 
 template <form Form>
 std::vector<harness> harnesses() {
