@@ -2,6 +2,8 @@
 // input. Reals are chosen so that no partial result rounds, even in bf16.
 #pragma once
 
+#include <cmath>
+
 #include <cuda/functional>
 #include <cuda/std/functional>
 
@@ -64,7 +66,7 @@ struct draws_input {
     const double progress = static_cast<double>(steps_done) / (given.size.length + 1);
     // Half are at the limit that rises along the line, and the rest anywhere below it.
     const double share = bits >> 63 != 0 ? 1 : static_cast<double>(bits % 1024) / 1024;
-    const auto rising = static_cast<T>(share * progress * static_cast<T>(~T{0}));
+    const auto rising = static_cast<T>(std::ldexp(share * progress, width));
     const auto widening = static_cast<T>(bits >> (63 - static_cast<int>(progress * width)));
     switch (Kind::op) {
       case operation::product: return static_cast<T>(bits | 1);

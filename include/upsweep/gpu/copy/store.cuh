@@ -57,7 +57,8 @@ UPSWEEP_DEVICE void start_array_store(T* global, const T* shared, const memory_r
   UPSWEEP_UNROLL(1)
   for (int left = bytes.count, place = 0;;) {
     detail::start_consecutive_store<unit_bytes<T>>(row, from + place, streaming);
-    if (!bytes.has_rows() || (left -= row.count) == 0) return;
+    left -= row.count;
+    if (!bytes.has_rows() || left == 0) return;
     place += row.count + bytes.tile_gap;
     row = {row.start + row.count + bytes.gap, lesser(bytes.width, left)};
   }
