@@ -10,6 +10,8 @@ namespace upsweep::python {
 /// The bits that say which items start a segment come in words of this many.
 inline constexpr int word_bits = 32;
 
+inline index_t head_words(index_t items) { return detail::divide_up<index_t>(items, word_bits); }
+
 template <class Lane>
 class strided_items {
  public:

@@ -8,7 +8,7 @@ namespace {
 std::atomic<int> most_threads{0};
 
 std::vector<std::uint32_t> heads_of(segment_marks marks, index_t items) {
-  std::vector<std::uint32_t> words(detail::divide_up<index_t>(items, word_bits));
+  std::vector<std::uint32_t> words(head_words(items));
   if (marks.kind == marking::offsets) {
     visit_offsets(*marks.array, [&](auto offset_at) {
       for (index_t i = 0; i < marks.array->dimensions[0].size; ++i) {

@@ -34,7 +34,7 @@ UPSWEEP_DEVICE void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
   atomicMax(reinterpret_cast<unsigned long long*>(word), at_least);
 }
 
-UPSWEEP_DEVICE void set_shared_bits(unsigned* word, unsigned bits) { atomicOr(word, bits); }
+UPSWEEP_DEVICE void set_bits_relaxed(unsigned* word, unsigned bits) { atomicOr(word, bits); }
 
 /// Arithmetic on these is cheaper than on pointers, whose base the compiler adds at every access.
 UPSWEEP_DEVICE index_t global_address(const volatile void* global) {

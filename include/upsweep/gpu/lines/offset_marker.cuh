@@ -59,7 +59,7 @@ class offset_marker {
     prefetch_offsets();
 
     const auto set_edge = [&](int item) {
-      simt::set_shared_bits(edges_.words + (item >> 5), 1U << (item & 31));
+      simt::set_bits_relaxed(edges_.words + (item >> 5), 1U << (item & 31));
     };
     if (is_crowded()) {
       const auto set_step = [&](int step) { set_edge(Job::reverse ? tile.items - step : step); };

@@ -24,7 +24,7 @@ inline void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
   *word = greater(*word, at_least);
 }
 
-inline void set_shared_bits(unsigned* word, unsigned bits) { *word |= bits; }
+inline void set_bits_relaxed(unsigned* word, unsigned bits) { *word |= bits; }
 
 inline index_t global_address(const volatile void* global) {
   return reinterpret_cast<index_t>(global);

@@ -1,0 +1,75 @@
+// The kernels that turn offsets, flags and keys into a bit for each item.
+#pragma once
+
+#include <upsweep/gpu.cuh>
+
+#include "marks.hpp"
+
+namespace upsweep::python {
+
+namespace simt = detail::simt;
+
+constexpr int marking_threads = 256;
+
+/// A warp reads the marks for as many words as it has lanes, and each lane keeps one.
+template <class IsHead>
+UPSWEEP_KERNEL(marking_threads, 4)
+void pack_heads(IsHead is_head, index_t items, std::uint32_t* words) {
+  const index_t word = index_t{simt::block_index()} * marking_threads + simt::thread_index();
+  const int lane = detail::lane_index();
+  const index_t first = (word - lane) * word_bits + lane;
+  if (first - lane >= items) return;
+
+  // No read has a branch or a vote before it, so that all are in flight together.
+  std::uint32_t found = 0;
+  UPSWEEP_UNROLL(word_bits)
+  for (int turn = 0; turn < word_bits; ++turn) {
+    found |= (is_head(detail::lesser(first + turn * word_bits, items - 1)) ? 1U : 0U) << turn;
+  }
+  std::uint32_t kept = 0;
+  UPSWEEP_UNROLL(word_bits)
+  for (int turn = 0; turn < word_bits; ++turn) {
+    const unsigned votes = simt::ballot(~0U, (found >> turn & 1) != 0);
+    if (turn == lane) kept = votes;
+  }
+  if (word * word_bits < items) words[word] = kept;
+}
+
+/// The words start out cleared. An offset outside the line marks nothing.
+template <class OffsetAt>
+UPSWEEP_KERNEL(marking_threads, 4)
+void scatter_heads(OffsetAt offset_at, index_t offsets, index_t items, std::uint32_t* words) {
+  const index_t i = index_t{simt::block_index()} * marking_threads + simt::thread_index();
+  if (i >= offsets) return;
+  const index_t head = offset_at(i);
+  if (head >= 0 && head < items) {
+    simt::set_bits_relaxed(words + head / word_bits, 1U << head % word_bits);
+  }
+}
+
+template <class... Parameters>
+void launch_marking(void (*kernel)(Parameters...), index_t threads, simt::stream stream,
+                    Parameters... arguments) {
+  const auto blocks = static_cast<unsigned>(detail::divide_up<index_t>(threads, marking_threads));
+  simt::launch(kernel, blocks, marking_threads, 0, stream, false, arguments...);
+}
+
+/// Sets the bit of each item that starts a segment, and clears the others. The first item's bit and
+/// those past the last item mean nothing. There must be an item.
+template <class Place>
+void mark_heads(segment_marks marks, index_t items, std::uint32_t* words, simt::stream stream) {
+  if (marks.kind != marking::offsets) {
+    return visit_head_test<Place>(marks, [&](auto is_head) {
+      launch_marking(&pack_heads<decltype(is_head)>, head_words(items), stream, is_head, items,
+                     words);
+    });
+  }
+  const index_t offsets = marks.array->dimensions[0].size;
+  simt::clear(words, head_words(items) * sizeof *words, stream);
+  visit_offsets(*marks.array, [&](auto offset_at) {
+    launch_marking(&scatter_heads<decltype(offset_at)>, offsets, stream, offset_at, offsets, items,
+                   words);
+  });
+}
+
+}  // namespace upsweep::python
