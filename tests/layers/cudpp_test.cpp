@@ -162,15 +162,26 @@ void check_compact(CUDPPOperator op, CUDPPDatatype type, unsigned options, std::
 
 using check = void (*)(CUDPPOperator, CUDPPDatatype, unsigned, std::int64_t, random_bits&);
 
+/// False for the configurations that only repeat another's kernels.
+bool has_own_kernels(CUDPPAlgorithm algorithm, int type, CUDPPOperator op, unsigned options) {
+  if (type == CUDPP_UCHAR || type == CUDPP_USHORT || type == CUDPP_UINT ||
+      type == CUDPP_ULONGLONG) {
+    return false;
+  }
+  if (algorithm != CUDPP_COMPACT) return op != CUDPP_MAX;
+  // A backward compaction starts with a forward one, and reals move as integers.
+  return op == CUDPP_ADD && options == (backward | inclusive) && type != CUDPP_FLOAT &&
+         type != CUDPP_DOUBLE;
+}
+
 /// The checks are in the order of CUDPPDatatype.
-void check_every_configuration(std::initializer_list<check> checks) {
+void check_every_configuration(CUDPPAlgorithm algorithm, std::initializer_list<check> checks) {
   random_bits bits(5);
   int type = 0;
   for (const check each : checks) {
     for (const CUDPPOperator op : {CUDPP_ADD, CUDPP_MULTIPLY, CUDPP_MIN, CUDPP_MAX}) {
       for (const unsigned options : {0U, exclusive, backward | inclusive, backward | exclusive}) {
-        // Minima and maxima share their kernels.
-        if (is_brief() && op == CUDPP_MAX) continue;
+        if (is_brief() && !has_own_kernels(algorithm, type, op, options)) continue;
         for (const std::int64_t n :
              all_or_brief({1 + bits() % 70, 20000 + bits() % 80000}, {20000 + bits() % 100})) {
           SCOPED_TRACE(::testing::Message() << "type " << type << ", op " << op << ", options "
@@ -191,10 +202,16 @@ void check_every_configuration(std::initializer_list<check> checks) {
    f<unsigned>, f<float>,         f<double>, f<long long>,      f<unsigned long long>}
 // NOLINTEND(bugprone-macro-parentheses)
 
-TEST_F(Cudpp, ScanAndReduce) { check_every_configuration(FOR_EVERY_TYPE(check_scan_and_reduce)); }
-TEST_F(Cudpp, MultiScan) { check_every_configuration(FOR_EVERY_TYPE(check_multi_scan)); }
-TEST_F(Cudpp, SegmentedScan) { check_every_configuration(FOR_EVERY_TYPE(check_segmented_scan)); }
-TEST_F(Cudpp, Compact) { check_every_configuration(FOR_EVERY_TYPE(check_compact)); }
+TEST_F(Cudpp, ScanAndReduce) {
+  check_every_configuration(CUDPP_SCAN, FOR_EVERY_TYPE(check_scan_and_reduce));
+}
+TEST_F(Cudpp, MultiScan) {
+  check_every_configuration(CUDPP_SCAN, FOR_EVERY_TYPE(check_multi_scan));
+}
+TEST_F(Cudpp, SegmentedScan) {
+  check_every_configuration(CUDPP_SEGMENTED_SCAN, FOR_EVERY_TYPE(check_segmented_scan));
+}
+TEST_F(Cudpp, Compact) { check_every_configuration(CUDPP_COMPACT, FOR_EVERY_TYPE(check_compact)); }
 
 TEST_F(Cudpp, KnownAnswers) {
   struct example {
