@@ -5,10 +5,12 @@ namespace {
 
 using Types = OnBackend;
 using upsweep::plus;
+using byte_rows = recipe<by_rows | reversed | exclusive, std::int8_t>;
+using three_byte_rows = recipe<by_rows, fields<std::uint8_t, 3>>;
 
 TEST_F(Types, Bytes) {
   check_lengths<recipe<0, std::uint8_t>>(6);
-  check_widths<recipe<by_rows | reversed | exclusive, std::int8_t>>();
+  check_widths<byte_rows>();
 }
 
 TEST_F(Types, Shorts) { check_lengths<recipe<reversed, std::int16_t>>(6); }
@@ -26,6 +28,23 @@ TEST_F(Types, SmallItemsAtManyPairsOfAlignments) {
   });
 }
 
+/// From 768 units wide, such rows are copied one at a time, and each at another alignment.
+TEST_F(Types, LongPaddedRowsAlignedToLessThanAWord) {
+  random_bits bits(10);
+  on_every_site([&](site& on) {
+    for (const std::int64_t width : {934, 255, 256, 767, 768, 3071, 3073, 50257}) {
+      const matrix shape{2 + 50000 / width, width, (width + 2) | 1, (width + 2) | 1};
+      const matrix repacked{shape.height, width, shape.pitch, width + 6};
+      for (const matrix& rows : {shape, repacked}) {
+        byte_rows::check(on, rows, random_placement(bits), bits);
+        three_byte_rows::check(on, rows, random_placement(bits), bits);
+        recipe<by_rows, std::int16_t>::check(on, rows, random_placement(bits), bits);
+        if (is_brief()) return;
+      }
+    }
+  });
+}
+
 TEST_F(Types, WiderOutput) {
   check_lengths<recipe<with_totals, std::uint8_t, plus, std::uint64_t>>(6);
   check_widths<recipe<by_rows | reversed, std::int16_t, plus, std::int32_t>>();
@@ -37,7 +56,7 @@ TEST_F(Types, NarrowerOutput) {
 
 TEST_F(Types, ThreeBytes) {
   check_lengths<recipe<reversed, fields<std::uint8_t, 3>>>(33);
-  check_widths<recipe<by_rows, fields<std::uint8_t, 3>>>();
+  check_widths<three_byte_rows>();
 }
 
 TEST_F(Types, TwelveBytes) { check_widths<recipe<by_rows | reversed, fields<float, 3>>>(); }

@@ -93,12 +93,25 @@ UPSWEEP_DEVICE void store_units(const memory_range& bytes, const unsigned char* 
   });
 }
 
+/// Has every low bit that is set in the address of either end of some row, on either side.
+UPSWEEP_DEVICE unsigned row_edges(const void* shared, const memory_range& bytes) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) | bytes.start |
+                               bytes.count | bytes.width | bytes.column | bytes.gap |
+                               bytes.tile_gap);
+}
+
+/// Whether the rows would move in units of under a word, and so many that each row is better
+/// moved by itself, as vectors.
+template <int Least>
+UPSWEEP_DEVICE bool has_long_odd_rows(const void* shared, const memory_range& bytes) {
+  return Least < 4 && bytes.width >= long_row_bytes / 4 * Least &&
+         row_edges(shared, bytes) % 4 != 0;
+}
+
 /// Calls `move(unit)` with the size of a wide unit that every row is aligned to. `Least` always is.
 template <int Least, class Move>
 UPSWEEP_DEVICE void with_widest_unit(const void* shared, const memory_range& bytes, Move move) {
-  const auto edges =
-      static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) | bytes.start | bytes.count |
-                            bytes.width | bytes.column | bytes.gap | bytes.tile_gap);
+  const unsigned edges = row_edges(shared, bytes);
   if (Least == 16 || edges % 16 == 0) return move(std::integral_constant<int, 16>{});
   if constexpr (Least < 4) {
     if (edges % 4 == 0) return move(std::integral_constant<int, 4>{});

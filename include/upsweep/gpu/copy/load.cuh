@@ -17,6 +17,26 @@ UPSWEEP_DEVICE T* aligned_as(T* shared, const T* global) {
   return reinterpret_cast<T*>(reinterpret_cast<unsigned char*>(shared) + skew);
 }
 
+/// Loads each row's vectors within its own place in the tile, and splices them there. They have all
+/// arrived when it returns.
+template <int Unit>
+UPSWEEP_DEVICE void load_by_rows(unsigned char* shared, const memory_range& bytes) {
+  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
+    const vector_cut cut(shared + place, simt::global_at(row.start), row.count);
+    detail::load_units<vector_bytes>(shared + place + cut.head,
+                                     {row.start + cut.head - cut.skew, cut.source_bytes()});
+  });
+  if (simt::has_async_copy()) simt::await_async_copies();
+  simt::sync_warp();
+  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
+    const unsigned char* const from = simt::global_at(row.start);
+    const vector_cut cut(shared + place, from, row.count);
+    unsigned loose_bytes[2] = {};
+    cut.for_each_loose_byte([&](int end, int byte) { loose_bytes[end] = from[byte]; });
+    detail::settle_in_place<Unit>(shared + place, cut, loose_bytes);
+  });
+}
+
 template <class T>
 class array_loader {
  public:
@@ -28,6 +48,11 @@ class array_loader {
   UPSWEEP_DEVICE void start(T* shared, const T* global, const memory_range& range, bool streaming) {
     const memory_range bytes = range.bytes_of(global);
     forget_last(shared);
+    if constexpr (unit_bytes<T> < 4) {
+      if (has_long_odd_rows<unit_bytes<T>>(target(), bytes)) {
+        return detail::load_by_rows<unit_bytes<T>>(target(), bytes);
+      }
+    }
     if (bytes.has_rows()) {
       return detail::with_widest_unit<unit_bytes<T>>(target(), bytes, [&](auto unit) {
         detail::load_units<decltype(unit)::value>(target(), bytes);
@@ -70,16 +95,7 @@ class array_loader {
       simt::await_bulk_load(arrival_, bulk_loads_++);
     }
     if (cut_.target_bytes() == cut_.bytes) return;
-
-    if (unit_bytes<T> < vector_bytes && cut_.skew != 0) {
-      unsigned char* const vectors = target() + cut_.head;
-      detail::splice_vectors<unit_bytes<T>>(
-          vectors, cut_.target_bytes(), cut_.skew, 0, [&](int byte, const byte_vector& spliced) {
-            *reinterpret_cast<byte_vector*>(vectors + byte) = spliced;
-          });
-    }
-    cut_.for_each_loose_byte(
-        [&](int end, int byte) { target()[byte] = static_cast<unsigned char>(loose_bytes_[end]); });
+    detail::settle_in_place<unit_bytes<T>>(target(), cut_, loose_bytes_);
     simt::sync_warp();
   }
 

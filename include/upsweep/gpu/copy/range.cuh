@@ -49,6 +49,20 @@ UPSWEEP_DEVICE memory_range range_in_rows(index_t first, int count, index_t widt
   return {start, count, cut_width, cut_width - static_cast<int>(left_in_row), gap, tile_gap};
 }
 
+/// Calls `visit(place, row)` for each stretch of the range that is consecutive.
+template <class Visit>
+UPSWEEP_DEVICE void for_each_row(const memory_range& range, Visit visit) {
+  memory_range row{range.start, range.has_rows() ? range.width - range.column : range.count};
+  UPSWEEP_UNROLL(1)
+  for (int left = range.count, place = 0;;) {
+    visit(place, row);
+    left -= row.count;
+    if (!range.has_rows() || left == 0) return;
+    place += row.count + range.tile_gap;
+    row = {row.start + row.count + range.gap, lesser(range.width, left)};
+  }
+}
+
 /// Divides by multiplying. That is exact while `(number + 1) * divisor` fits in 32 bits, as it does
 /// for twice the bytes of any tile times those bytes.
 struct small_divisor {

@@ -43,21 +43,30 @@ struct vector_cut {
   int skew = 0;
 };
 
-/// The 16 bytes that begin `skew` bytes into an aligned pair of vectors. `Unit` divides `skew`.
-template <int Unit>
+/// The 16 bytes that begin `skew` bytes into an aligned pair of vectors, in word `FirstWord`.
+/// `Unit` divides `skew`.
+template <int Unit, int FirstWord>
 UPSWEEP_DEVICE byte_vector splice(const unsigned char* pair, int skew) {
-  auto both = *reinterpret_cast<const words<2 * vector_bytes, vector_bytes>*>(pair);
-  UPSWEEP_UNROLL(6)
-  for (int i = 0; i < 6; ++i) both.at[i] = (skew & 8) != 0 ? both.at[i + 2] : both.at[i];
-  UPSWEEP_UNROLL(5)
-  for (int i = 0; i < 5; ++i)
-    both.at[i] = Unit < 8 && (skew & 4) != 0 ? both.at[i + 1] : both.at[i];
+  const auto both = *reinterpret_cast<const words<2 * vector_bytes, vector_bytes>*>(pair);
   byte_vector spliced;
   UPSWEEP_UNROLL(4)
   for (int i = 0; i < 4; ++i) {
-    spliced.at[i] = Unit < 4 ? simt::shift_pair(both.at[i], both.at[i + 1], 8 * skew) : both.at[i];
+    const unsigned word = both.at[FirstWord + i];
+    spliced.at[i] = Unit < 4 ? simt::shift_pair(word, both.at[FirstWord + i + 1], 8 * skew) : word;
   }
   return spliced;
+}
+
+/// Calls `use(word)` with the word that `skew` falls in, as a constant. A branch that the whole
+/// warp takes is much cheaper than selecting each word.
+template <int Unit, class Use>
+UPSWEEP_DEVICE void with_first_word(int skew, Use use) {
+  if constexpr (Unit < 8) {
+    if (Unit < 4 && skew < 4) return use(std::integral_constant<int, 0>{});
+    if (skew < 8) return use(std::integral_constant<int, 1>{});
+    if (skew >= 12) return use(std::integral_constant<int, 3>{});
+  }
+  use(std::integral_constant<int, 2>{});
 }
 
 /// For a whole warp: calls `put(byte, vector)` for the first `bytes` bytes that lie `skew` past the
@@ -75,16 +84,35 @@ UPSWEEP_DEVICE void splice_vectors(const unsigned char* shared, int bytes, int s
       return static_cast<unsigned>(own + i * stride) < static_cast<unsigned>(bytes);
     };
     byte_vector held[batch] = {};
-    UPSWEEP_UNROLL(batch)
-    for (int i = 0; i < batch; ++i) {
-      if (is_wanted(i)) held[i] = detail::splice<Unit>(shared + (own + i * stride), skew);
-    }
+    detail::with_first_word<Unit>(skew, [&](auto word) {
+      UPSWEEP_UNROLL(batch)
+      for (int i = 0; i < batch; ++i) {
+        if (!is_wanted(i)) continue;
+        held[i] = detail::splice<Unit, decltype(word)::value>(shared + (own + i * stride), skew);
+      }
+    });
     simt::sync_warp();
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       if (is_wanted(i)) put(own + i * stride, held[i]);
     }
   }
+}
+
+/// For a whole warp: completes a load whose source's vectors lie from `shared + cut.head` on, given
+/// the lane's two loose bytes.
+template <int Unit>
+UPSWEEP_DEVICE void settle_in_place(unsigned char* shared, const vector_cut& cut,
+                                    const unsigned (&loose_bytes)[2]) {
+  if (Unit < vector_bytes && cut.skew != 0) {
+    unsigned char* const vectors = shared + cut.head;
+    detail::splice_vectors<Unit>(vectors, cut.target_bytes(), cut.skew, 0,
+                                 [&](int byte, const byte_vector& spliced) {
+                                   *reinterpret_cast<byte_vector*>(vectors + byte) = spliced;
+                                 });
+  }
+  cut.for_each_loose_byte(
+      [&](int end, int byte) { shared[byte] = static_cast<unsigned char>(loose_bytes[end]); });
 }
 
 }  // namespace upsweep::detail

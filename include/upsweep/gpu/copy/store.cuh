@@ -49,19 +49,14 @@ UPSWEEP_DEVICE void start_array_store(T* global, const T* shared, const memory_r
                                       bool streaming) {
   const memory_range bytes = range.bytes_of(global);
   const auto* const from = reinterpret_cast<const unsigned char*>(shared);
-  if (bytes.has_rows() && bytes.width < long_row_bytes) {
+  if (bytes.has_rows() && bytes.width < long_row_bytes &&
+      !has_long_odd_rows<unit_bytes<T>>(from, bytes)) {
     return detail::with_widest_unit<unit_bytes<T>>(
         from, bytes, [&](auto unit) { detail::store_units<decltype(unit)::value>(bytes, from); });
   }
-  memory_range row{bytes.start, bytes.has_rows() ? bytes.width - bytes.column : bytes.count};
-  UPSWEEP_UNROLL(1)
-  for (int left = bytes.count, place = 0;;) {
+  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
     detail::start_consecutive_store<unit_bytes<T>>(row, from + place, streaming);
-    left -= row.count;
-    if (!bytes.has_rows() || left == 0) return;
-    place += row.count + bytes.tile_gap;
-    row = {row.start + row.count + bytes.gap, lesser(bytes.width, left)};
-  }
+  });
 }
 
 }  // namespace upsweep::detail

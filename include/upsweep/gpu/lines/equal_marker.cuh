@@ -8,6 +8,7 @@
 #include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/gpu/schedule.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
+#include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {
 
@@ -28,6 +29,8 @@ class equal_heads {
                                                     static_cast<unsigned>(period_))
                                  : 0;
     until_next_ = first_;
+    UPSWEEP_UNROLL(1)
+    for (int span = period_; span < 32; span *= 2) pattern_ |= pattern_ << span;
   }
 
   UPSWEEP_DEVICE bool any() const { return first_ < items_; }
@@ -40,14 +43,12 @@ class equal_heads {
     return items_ > 0 && items_ == (any() ? last() + period_ : first_);
   }
 
-  /// Announces the next `count` calls of `take`.
-  UPSWEEP_DEVICE void prepare(int /*count*/) {}
-
-  /// Whether the next item is a head. Called once an item.
-  UPSWEEP_DEVICE bool take() {
-    const bool is_head = until_next_ == 0;
-    until_next_ = (is_head ? period_ : until_next_) - 1;
-    return is_head;
+  /// Moves on by `count` items, up to 32, and returns which are heads, lowest bit first.
+  UPSWEEP_DEVICE unsigned take(int count) {
+    const unsigned heads =
+        until_next_ < count ? (pattern_ << until_next_) & steps_below<unsigned>(count) : 0;
+    until_next_ += simt::count_bits(heads) * period_ - count;
+    return heads;
   }
 
   /// The ranks in scan order of the lines that hold the run's first and last items.
@@ -71,6 +72,8 @@ class equal_heads {
   int first_;
   int later_heads_;
   int until_next_;
+  /// The heads of 32 steps from a head on.
+  unsigned pattern_ = 1;
 };
 
 template <class Job>

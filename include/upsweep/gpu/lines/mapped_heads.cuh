@@ -47,18 +47,15 @@ class mapped_heads {
     last_ = greater(last_, 0);
   }
 
-  UPSWEEP_DEVICE void prepare(int count) {
+  UPSWEEP_DEVICE unsigned take(int count) {
     if (step_ + count > window_end_) {
       window_ = from_step(step_);
       window_end_ = step_ + 32;
     }
+    const unsigned heads = window_ & steps_below<unsigned>(count);
+    window_ = count < 32 ? window_ >> count : 0;
     step_ += count;
-  }
-
-  UPSWEEP_DEVICE bool take() {
-    const bool is_head = (window_ & 1) != 0;
-    window_ >>= 1;
-    return is_head;
+    return heads;
   }
 
  private:

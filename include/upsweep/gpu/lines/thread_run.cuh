@@ -117,7 +117,6 @@ class thread_run {
     /// `running` with whatever of the carry applies: the inclusive result.
     box<accumulator> through;
     index_t rank = 0;
-    bool has_carry = true;
     bool has_begun = false;
   };
 
@@ -125,8 +124,17 @@ class thread_run {
   UPSWEEP_DEVICE void scan_items(const carry_type& before) {
     progress state{before.start(), before.finish(*before.start(), job_.op)};
     if constexpr (needs_ranks) state.rank = heads_.first_rank();
+    // A batch's heads, and its items before the run's first head. Testing constant bits of these
+    // costs almost nothing, since one instruction turns several into predicates.
+    unsigned heads = 0;
+    unsigned carried = ~0U;
+    unsigned bit = 0;
     const auto prepare = [&](int items) {
-      if (MeetsHeads) heads_.prepare(items);
+      bit = 1;
+      if (!MeetsHeads) return;
+      if (heads != 0) carried = 0;
+      heads = heads_.take(items);
+      carried &= ~heads & (heads - 1);
     };
     detail::for_each_pack(
         tile_, range_, prepare, [&]([[maybe_unused]] int lowest, const auto& loaded) {
@@ -135,8 +143,9 @@ class thread_run {
           UPSWEEP_UNROLL(count)
           for (int i = 0; i < count; ++i) {
             const int item = Job::reverse ? count - 1 - i : i;
-            const bool is_head = MeetsHeads && heads_.take();
-            scanned.items[item] = advance(state, loaded.operand(job_, item), is_head, before);
+            scanned.items[item] = advance(state, loaded.operand(job_, item), (heads & bit) != 0,
+                                          (carried & bit) != 0, before);
+            bit <<= 1;
           }
           if constexpr (shape::holds_results) scanned.store(tile_.results + lowest);
         });
@@ -146,14 +155,14 @@ class thread_run {
   /// Takes in one item and returns its result. Lanes meet heads at different steps, so this is
   /// written as selections rather than as two branches.
   UPSWEEP_DEVICE result advance(progress& state, const accumulator& value, bool is_head,
-                                const carry_type& before) {
+                                bool has_carry, const carry_type& before) {
     if (is_head) start_line(state);
     state.has_begun = true;
     const accumulator previous = *state.through;
     const bool stands_alone = is_head && !Job::has_init;
     state.running = stands_alone ? value : device::combine(job_.op, *state.running, value);
     const accumulator with_carry = before.finish(*state.running, job_.op);
-    state.through = state.has_carry ? with_carry : *state.running;
+    state.through = has_carry ? with_carry : *state.running;
 
     if constexpr (Job::exclusive && !Job::has_init) {
       if (is_head && job_.writes_exclusive()) return detail::first_result<Job>();
@@ -168,7 +177,6 @@ class thread_run {
         state.rank = heads_.next_rank(state.rank);
       }
     }
-    state.has_carry = false;
     if constexpr (Job::has_init) state.through = state.running = init_at(state.rank);
   }
 
