@@ -7,7 +7,15 @@ import numpy
 from .._calls import Array, Shape
 from .._core import View
 from .._types import BFLOAT16, ItemType
+from .managed import is_managed, wait_for_gpus
 from .mutable import MutableLibrary
+
+
+def _host_view(array: Array) -> View:
+    if array.base is not None and is_managed(array):
+        # DLPack would place it on a GPU. The buffer protocol knows only the host.
+        array = numpy.asarray(memoryview(array))
+    return View(array)
 
 
 class NumPy(MutableLibrary):
@@ -23,12 +31,17 @@ class NumPy(MutableLibrary):
     def adopt(self, name: str, foreign: Any) -> Array:
         return numpy.from_dlpack(foreign)
 
+    def if_on_host(self, array: Array) -> Array | None:
+        return array
+
     def to_host(self, array: Array) -> object:
         return array
 
     def readable(self, name: str, array: Array) -> Array:
         if type(array) is not numpy.ndarray and isinstance(array, numpy.ma.MaskedArray):
             raise TypeError(f"{name} is a masked array, so fill its masked items first")
+        if array.base is not None and is_managed(array):
+            wait_for_gpus()
         if array.flags.aligned and array.dtype.isnative:
             return array
         return array.astype(array.dtype.newbyteorder("="))
@@ -43,9 +56,9 @@ class NumPy(MutableLibrary):
 
     def view(self, array: Array, stream: int) -> View:
         if self.type_of("an array", array) is not BFLOAT16:
-            return View(array)
+            return _host_view(array)
         # NumPy exports it only in the guise of another type.
-        view = View(array.view(numpy.uint16))
+        view = _host_view(array.view(numpy.uint16))
         view.take_as_bfloat16()
         return view
 
