@@ -7,6 +7,8 @@ from places import ALL, MUTABLE, place_named
 
 # Or JAX takes most of the GPU's memory from the other libraries.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+# For shard_map.
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 
 settings.register_profile(
     "seeded",

@@ -38,6 +38,9 @@ class NumPy:
     def dtype(self, dtype):
         return dtype
 
+    def sum_type(self, dtype):
+        return dtype if dtype in FLOATS else np.dtype("u8" if dtype.kind == "u" else "i8")
+
     def permute(self, array, axes):
         return array.transpose(axes)
 
@@ -82,6 +85,9 @@ class Torch(NumPy):
 
     def dtype(self, dtype):
         return getattr(self.module, np.dtype(dtype).name)
+
+    def sum_type(self, dtype):
+        return dtype if dtype in FLOATS else np.dtype("i8")
 
     def permute(self, array, axes):
         return array.permute(axes)

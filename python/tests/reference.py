@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from places import FLOATS
+from places import FLOATS, NumPy
 
 UFUNCS = {
     "cumsum": np.add,
@@ -30,10 +30,10 @@ def random_items(generator, name, dtype, shape):
     return generator.normal(size=shape).astype(dtype)
 
 
-def result_type(name, dtype):
+def result_type(name, dtype, place=None):
     if dtype in FLOATS or name in ("cummax", "cummin"):
         return dtype
-    return np.dtype("f8" if name == "logcumsumexp" else "u8" if dtype.kind == "u" else "i8")
+    return np.dtype("f8") if name == "logcumsumexp" else (place or NumPy()).sum_type(dtype)
 
 
 def identity(name, dtype):

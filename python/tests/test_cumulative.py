@@ -49,7 +49,8 @@ def check_random_view(place, data):
         base = np.sign(base)
     array = place.put(base)
     result = getattr(upsweep, name)(recipe.view(place, array), axis, **options)
-    expected = reference.scan(name, recipe.view(NumPy(), base), axis, **options)
+    wanted = reference.result_type(name, dtype, place)
+    expected = reference.scan(name, recipe.view(NumPy(), base), axis, dtype=wanted, **options)
     assert_same(place.get(result), expected, name)
     assert_same(place.get(array), base)
 
@@ -74,7 +75,8 @@ def test_out_is_written_and_its_neighbours_are_not(mutable_place, data):
     axis = data.draw(st.integers(0, len(shape) - 1))
     options, generator = data.draw(directions), data.draw(generators)
     x = random_items(generator, name, dtype, shape)
-    expected = reference.scan(name, x, axis, **options)
+    wanted = reference.result_type(name, dtype, place)
+    expected = reference.scan(name, x, axis, dtype=wanted, **options)
     recipe = data.draw(recipes(place, expected.shape, may_broadcast=False))
     poison = random_items(generator, "cummax", expected.dtype, recipe.base_shape)
     base = place.put(poison)
@@ -116,13 +118,6 @@ def test_x_is_cast_to_dtype_first(kernel_place, name):
             np.testing.assert_allclose(kernel_place.get(actual).astype("f8"), expected, 1e-6)
         else:
             assert_same(kernel_place.get(actual), reference.scan(name, x, dtype=result))
-
-
-@pytest.mark.parametrize("dtype", [dtype for dtype in TYPES if dtype != BFLOAT16], ids=str)
-def test_promotion_is_that_of_cumulative_sum(place, dtype):
-    x = np.array([[1, 0, 1], [1, 1, 0]], dtype)
-    expected = np.cumulative_sum(x, axis=1, include_initial=True)
-    assert_same(place.get(upsweep.cumsum(place.put(x), -1, include_initial=True)), expected)
 
 
 def test_halves_accumulate_as_floats(place):

@@ -47,7 +47,7 @@ BAD_RECURRENCES = [
     (ValueError, r"initial has shape \(2, 1\)", {"initial": MATRIX[:, :1]}),
     (TypeError, "initial must be an array", {"initial": "0"}),
     (TypeError, "initial is floating-point", {"b": FLAGS, "initial": 0.5}),
-    (ValueError, "a is -1, which is out of range", {"a": -1, "b": FLAGS.astype("u1")}),
+    (TypeError, "initial is floating-point", {"b": FLAGS, "initial": LINE[:1].reshape(())}),
     (ValueError, "initial is 9223372036854775808", {"b": FLAGS, "initial": 2**63}),
     (ValueError, r"initial is 1e\+300, which is out of range for float32", {"initial": 1e300}),
     (ValueError, "a is 1000", {"a": 10**400}),

@@ -78,3 +78,78 @@ def test_a_call_does_not_wait_for_the_device():
     sums = upsweep.cumsum(product, 1)
     assert not product.is_ready()
     assert (place.get(sums)[:, -1] == 1).all()
+
+
+# Each takes one row of a mask, and a row of ones that is the same on every device.
+POSITIONS = {
+    "x": lambda mask, ones: upsweep.cumsum(mask),
+    "cummax": lambda mask, ones: upsweep.cummax(mask),
+    "flags": lambda mask, ones: upsweep.cumsum(ones, flags=mask),
+    "a": lambda mask, ones: upsweep.linear_recurrence(mask, ones),
+    "b": lambda mask, ones: upsweep.linear_recurrence(1, mask),
+    "initial": lambda mask, ones: upsweep.linear_recurrence(1, ones, initial=mask[0]),
+    "none": lambda mask, ones: upsweep.cumsum(ones) * mask,
+}
+
+
+@pytest.mark.parametrize("varying", POSITIONS)
+def test_gradients_through_shard_map(varying):
+    jax = place_named("jax-cpu").jax
+    split, whole = jax.sharding.PartitionSpec("batch"), jax.sharding.PartitionSpec()
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")[:2]), ("batch",))
+    masks, ones = np.array([[1, 0, 1, 1], [0, 0, 1, 0]]), np.ones(4, int)
+
+    def look_up(table, mask, ones):
+        return table[POSITIONS[varying](mask[0], ones)][None]
+
+    sharded = jax.shard_map(look_up, mesh=mesh, in_specs=(whole, split, whole), out_specs=split)
+    gradient = jax.jit(jax.grad(lambda table: sharded(table, masks, ones).sum()))(np.zeros(6))
+    positions = np.concatenate([POSITIONS[varying](mask, ones) for mask in masks])
+    assert gradient.tolist() == np.bincount(positions, minlength=6).tolist()
+
+
+@pytest.mark.parametrize("kind", ["Auto", "Explicit"])
+def test_a_sharded_array_is_scanned_as_a_whole(kind):
+    jax = place_named("jax-cpu").jax
+    types = (getattr(jax.sharding.AxisType, kind),)
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")[:2]), ("rows",), axis_types=types)
+    x = np.arange(16).reshape(4, 4)
+    sharded = jax.device_put(x, jax.NamedSharding(mesh, jax.sharding.PartitionSpec("rows")))
+    for axis in (0, 1):
+        assert_same(np.asarray(upsweep.cumsum(sharded, axis)), np.cumsum(x, axis))
+
+
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_numbers_that_compare_equal_keep_their_signs_and_types(jax_place, is_traced):
+    def recur(a, b, initial=None):
+        function = functools.partial(upsweep.linear_recurrence, a, initial=initial)
+        return jax_place.get((jax_place.jax.jit(function) if is_traced else function)(b))
+
+    floats, integers = jax_place.put([1.0, -0.0]), jax_place.put([1, 1])
+    for zero in (0.0, -0.0, 0, -0.0):
+        assert np.signbit(recur(zero, floats)[1]) == np.signbit(zero)
+        assert np.signbit(recur(1, floats[1:], zero)[0]) == np.signbit(zero)
+    for one, dtype in [(1, "i8"), (1.0, "f8"), (True, "i8")]:
+        assert_same(recur(one, integers), np.array([1, 2], dtype))
+
+
+def test_a_nan_compiles_once(jax_place, caplog):
+    b = jax_place.put(np.ones(11))
+    with jax_place.jax.log_compiles():
+        for is_first in (True, False):
+            caplog.clear()
+            assert np.isnan(jax_place.get(upsweep.linear_recurrence(float("nan"), b))[1:]).all()
+            assert ("Compiling" in caplog.text) == is_first
+
+
+def test_a_numpy_input_may_be_overwritten_at_once():
+    place = place_named("jax-cpu")
+    slow = place.jax.jit(lambda x: functools.reduce(place.module.matmul, [x] * 20)[:, 0])
+    # JAX borrows only memory that is aligned so.
+    room = np.zeros(256 + 64, bool)
+    flags = room[-room.ctypes.data % 64 :][:256]
+    for _ in range(2):
+        flags[:] = False
+        sums = upsweep.cumsum(slow(place.put(np.eye(256))), flags=flags)
+        flags[:] = True
+        assert sums.tolist() == [1] * 256

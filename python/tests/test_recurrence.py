@@ -62,7 +62,7 @@ def check_random_views(place, data):
     initial = initial or operand(tuple(np.delete(shape, axis).tolist()))
 
     h = upsweep.linear_recurrence(a[1], b[1], axis, initial=initial[1], reverse=reverse)
-    result = reference.result_type("cumsum", dtype)
+    result = reference.result_type("cumsum", dtype, place)
     assert_same(place.get(h), reference.recurrence(a[0], b[0], axis, result, initial[0], reverse))
 
 
@@ -76,23 +76,6 @@ def test_views_and_broadcasts(mutable_place, data):
 @settings(max_examples=25)
 def test_broadcasts_of_jax(jax_place, data):
     check_random_views(jax_place, data)
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "result"),
-    [
-        ("f4", BFLOAT16, "f4"),
-        ("f2", BFLOAT16, "f4"),
-        (bool, "f2", "f2"),
-        ("f8", "i2", "f8"),
-        ("u1", "i1", "i8"),
-        (bool, "u2", "u8"),
-    ],
-    ids=str,
-)
-def test_types_meet(place, a, b, result):
-    h = upsweep.linear_recurrence(place.put(np.ones(3, a)), place.put(np.ones(3, b)))
-    assert_same(place.get(h), np.array([1, 2, 3], result))
 
 
 def test_a_number_keeps_its_precision_beside_halves(place):

@@ -44,7 +44,9 @@ def check_random_segments(place, data):
         return place.put(items[::-1] if step < 0 else np.repeat(items, step))[::step]
 
     result = getattr(upsweep, name)(strided(x), **{kind: strided(marks)}, **options)
-    assert_same(place.get(result), reference.segmented_scan(name, x, heads, **options), name)
+    wanted = reference.result_type(name, dtype, place)
+    expected = reference.segmented_scan(name, x, heads, dtype=wanted, **options)
+    assert_same(place.get(result), expected, name)
 
 
 @given(st.data())
@@ -77,6 +79,13 @@ def test_items_outside_the_offsets_are_segments(place):
 def test_float_keys_compare_as_numbers(place, dtype):
     keys = place.put(np.array([0.0, -0.0, np.nan, np.nan, 1, 1], dtype))
     assert place.get(upsweep.cumsum(place.put([1] * 6), keys=keys)).tolist() == [1, 2, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_each_nan_key_is_a_segment(place, reverse):
+    keys = place.put(np.tile(np.array([np.nan, np.nan, 0, 0], "f4"), 25_001))
+    sums = upsweep.cumsum(place.put(np.ones(100_004, "f4")), keys=keys, reverse=reverse)
+    assert place.get(sums).tolist() == ([1, 1, 2, 1] if reverse else [1, 1, 1, 2]) * 25_001
 
 
 @pytest.mark.parametrize("dtype", ["i8", "f4"])

@@ -163,6 +163,39 @@ def test_marks_of_another_library_are_waited_for():
         assert upsweep.cumsum(x, flags=flags).tolist() == [1, 2, 1, 2]
 
 
+@pytest.mark.parametrize("names", [("torch-gpu", "cupy-gpu"), ("cupy-gpu", "torch-gpu")], ids=str)
+def test_an_input_of_another_library_may_be_overwritten_at_once(names):
+    place, other = map(place_named, names)
+    x, flags, a = place.put([1] * 4), other.put([0] * 4), other.put([0] * 4)
+    streams, other_streams = streams_of(place), streams_of(other)
+    with streams.side(), other_streams.side():
+        # The first round loads kernels, which may wait.
+        for _ in range(2):
+            flags[...], a[...] = 0, 0
+            streams.stall(SECOND // 10)
+            sums = upsweep.cumsum(x, flags=flags)
+            flags[...] = 1
+            streams.stall(SECOND // 10)
+            states = upsweep.linear_recurrence(a, x)
+            a[...] = 1
+            assert (sums.tolist(), states.tolist()) == ([1, 2, 3, 4], [1, 1, 1, 1])
+
+
+def test_a_wider_initial_is_not_read_by_the_host(stream_place):
+    streams = streams_of(stream_place)
+    b, initial = stream_place.put(np.ones(3, "f4")), stream_place.put(np.array(2.0))
+
+    def has_waited():
+        is_over = streams.stall(SECOND // 4)
+        states = upsweep.linear_recurrence(1, b, initial=initial)
+        was_over = is_over()
+        assert states.tolist() == [3, 4, 5]
+        return was_over
+
+    has_waited()
+    assert not has_waited()
+
+
 def test_common_views_need_no_memory_but_the_result():
     torch = place_named("torch-gpu").module
     x = torch.ones(64, 128, 256, dtype=torch.float32, device="cuda")

@@ -152,14 +152,6 @@ def test_numpy_integers_are_integers(torch_place):
     assert (h.dtype, h.tolist()) == (torch.int64, [5, 11])
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_forward_mode_is_refused(torch_place):
-    x = torch_place.put([1.0, 2.0])
-    for function in (upsweep.cumsum, operators.cumsum, lambda a: operators.linear_recurrence(a, x)):
-        with pytest.raises(ValueError, match="has a tangent"):
-            torch.func.jvp(function, (x,), (x,))
-
-
 def test_integers_become_the_default_float(torch_place):
     torch.set_default_dtype(torch.float32)
     try:

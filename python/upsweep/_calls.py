@@ -36,6 +36,9 @@ class Recurrence(NamedTuple):
     axis: int
     result: ItemType
     reverse: bool
+    # The type in which the kernel reads and writes. It is wider than the result only for the sake
+    # of an `a` or an `initial` that a narrower one would spoil.
+    working: ItemType
 
     @property
     def state_shape(self) -> Shape:

@@ -8,7 +8,7 @@ from typing import Any
 from ._calls import Array, Number, Recurrence, Scan, Shape
 from ._core import Marking, Operation
 from ._libraries import Library, find_library
-from ._types import ItemType, common_type, state_type, widened_integer
+from ._types import FLOAT32, FLOAT64, ItemType, state_type
 
 # Reading a member of an enum is slow enough to show in a small call.
 _WIDENING = (Operation.sum, Operation.product)
@@ -95,7 +95,7 @@ def _default_result(library: Library, operation: Operation, item: ItemType) -> I
     """For bools and integers."""
     if operation is _LOG_SUM_EXP:
         return library.default_float()
-    return widened_integer(item, library.integer_bits()) if operation in _WIDENING else item
+    return library.sum_type(item) if operation in _WIDENING else item
 
 
 def checked_scan(
@@ -120,6 +120,8 @@ def checked_scan(
 
     if dtype is None:
         result = item if item.kind == "float" else _default_result(library, operation, item)
+        if result.bits == 16 and operation in _WIDENING and out is None and library.autocasts(x):
+            result = FLOAT32
     else:
         result = library.type_named(dtype)
         if operation is _LOG_SUM_EXP and result.kind != "float":
@@ -158,40 +160,77 @@ def _number_or_array(library: Library, name: str, value: object, b: Array) -> Ar
     return _checked_input(library, name, value, "b", b)
 
 
-def _check_fits(library: Library, name: str, value: Array | Number, result: ItemType) -> None:
-    is_number = isinstance(value, Number)
-    is_float = (
-        isinstance(value, float) if is_number else library.type_of(name, value).kind == "float"
-    )
-    if is_float and result.kind != "float":
-        raise TypeError(f"{name} is floating-point, but a and b give {result}")
-    if is_number and not state_type(result).holds(value):
-        raise ValueError(f"{name} is {value}, which is out of range for {state_type(result)}")
+def _checked_number(name: str, number: Number, result: ItemType) -> Number:
+    state = state_type(result)
+    if state.excludes(number):
+        raise ValueError(f"{name} is {number}, which is out of range for {state}")
+    return float(number) if state.kind == "float" else number
+
+
+def _is_known_to_fit(library: Library, initial: Array, state: ItemType) -> bool:
+    """By its type, or else by its values if they are at hand. It raises if they do not fit."""
+    item = library.type_of("initial", initial)
+    if state.kind == "float":
+        fits = item is not FLOAT64 or state is FLOAT64
+    else:
+        is_narrower = item.bits < state.bits and (item.kind != "int" or state.kind == "int")
+        fits = is_narrower or library.sum_type(item) is state
+    if fits or (values := library.if_on_host(initial)) is None:
+        return fits
+    if state.excludes(values).any():
+        raise ValueError(f"initial has an item that is out of range for {state}")
+    return True
+
+
+def _checked_initial(
+    library: Library, call: Recurrence, initial: Array | Number
+) -> tuple[Recurrence, Array | Number]:
+    if isinstance(initial, Number):
+        is_float = isinstance(initial, float)
+    else:
+        is_float = library.type_of("initial", initial).kind == "float"
+    if is_float and call.result.kind != "float":
+        raise TypeError(f"initial is floating-point, but a and b give {call.result}")
+    if isinstance(initial, Number):
+        return call, _checked_number("initial", initial, call.result)
+
+    given = tuple(initial.shape)
+    if _broadcast_shape(given, call.state_shape) != call.state_shape:
+        raise ValueError(f"initial has shape {given}, but the states have {call.state_shape}")
+    if _is_known_to_fit(library, initial, state_type(call.result)):
+        return call, initial
+    if is_float:
+        return call._replace(working=FLOAT64), initial
+    item = library.type_of("initial", initial)
+    raise TypeError(f"initial holds {item}, which may be out of range, so cast it to {call.result}")
 
 
 def checked_recurrence(
     library: Library, a: Array, b: Array, axis: object, initial: Array, reverse: object
 ) -> tuple[Recurrence, Array | Number, Array | Number | None]:
     """The call, and its `a` and `initial` as arrays of the library or as Python numbers."""
-    result = library.type_of("b", b)
+    result = factor_type = library.type_of("b", b)
     shape = tuple(b.shape)
     a = _number_or_array(library, "a", a, b)
     if not isinstance(a, Number):
-        result = common_type(library.type_of("a", a), result)
+        factor_type = library.type_of("a", a)
+        if factor_type is not result:
+            result = library.promoted(a, b)
         broadcast = _broadcast_shape(tuple(a.shape), shape)
         if broadcast is None:
             raise ValueError(f"a has shape {tuple(a.shape)}, which b's {shape} does not fit")
         shape = broadcast
     if result.kind != "float":
-        integer = widened_integer(result, library.integer_bits())
-        result = library.default_float() if isinstance(a, float) else integer
-    _check_fits(library, "a", a, result)
-    call = Recurrence(shape, checked_axis(axis, "b", len(shape)), result, bool(reverse))
+        result = library.default_float() if isinstance(a, float) else library.sum_type(result)
 
+    working = result
+    if isinstance(a, Number):
+        a = _checked_number("a", a, result)
+    elif factor_type.bits > result.bits:
+        # A 0-d tensor or a weak type of JAX does not widen the result, but 0.999 is 1 in bfloat16.
+        working = state_type(result)
+    call = Recurrence(shape, checked_axis(axis, "b", len(shape)), result, bool(reverse), working)
     if initial is not None:
         initial = _number_or_array(library, "initial", initial, b)
-        _check_fits(library, "initial", initial, result)
-        given = () if isinstance(initial, Number) else tuple(initial.shape)
-        if _broadcast_shape(given, call.state_shape) != call.state_shape:
-            raise ValueError(f"initial has shape {given}, but the states have {call.state_shape}")
+        call, initial = _checked_initial(library, call, initial)
     return call, a, initial

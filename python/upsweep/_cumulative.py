@@ -6,7 +6,7 @@ from . import _core
 from ._calls import Array
 from ._checks import check_marks, checked_integer, checked_scan
 from ._core import Marking, Operation
-from ._libraries import library_of
+from ._libraries import hand_back, library_of
 
 ArrayT = TypeVar("ArrayT")
 
@@ -78,6 +78,9 @@ def _cumulative(
             keys,
         )
         result: ArrayT = library.scan(call, x, marks, out)
+        if marks is not None:
+            given = offsets if offsets is not None else flags if flags is not None else keys
+            hand_back(library, given, marks)
         return result
 
     function.__name__ = function.__qualname__ = name

@@ -3,7 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +15,13 @@ class ItemType:
     def __str__(self) -> str:
         return self.name
 
-    def holds(self, number: int | float) -> bool:
-        """Whether a number is in the range of a type of 32 or 64 bits."""
+    def excludes(self, values: Any) -> Any:
+        """Whether a number, or each item of an array, is outside a type of 32 or 64 bits."""
         if self.kind == "float":
             greatest = sys.float_info.max if self.bits == 64 else float.fromhex("0x1.fffffep127")
-            return not greatest < abs(number) < math.inf
+            return (abs(values) > greatest) & (abs(values) < math.inf)
         least = -(1 << self.bits - 1) if self.kind == "int" else 0
-        return 0 <= number - least < 1 << self.bits
+        return (values < least) | (values >= least + (1 << self.bits))
 
 
 TYPES = {
@@ -36,6 +36,7 @@ TYPES = {
 }
 BFLOAT16 = TYPES["bfloat16"]
 FLOAT32 = TYPES["float32"]
+FLOAT64 = TYPES["float64"]
 
 
 def widened_integer(item: ItemType, default_bits: int) -> ItemType:
@@ -45,11 +46,12 @@ def widened_integer(item: ItemType, default_bits: int) -> ItemType:
 
 
 def common_type(first: ItemType, second: ItemType) -> ItemType:
-    """A float over an integer and a signed integer over an unsigned one, and then the wider."""
-    if first is not second and first.kind == second.kind == "float" and first.bits == second.bits:
-        return FLOAT32
+    """NumPy's promotion: the narrowest type that holds both, or float64 if there is none."""
     ranks = ("bool", "uint", "int", "float")
-    return max(first, second, key=lambda item: (ranks.index(item.kind), item.bits))
+    low, high = sorted((first, second), key=lambda item: (ranks.index(item.kind), item.bits))
+    if low is high or low.kind == "bool" or low.bits < high.bits:
+        return high
+    return TYPES.get(f"{high.kind}{2 * low.bits}", FLOAT64)
 
 
 def state_type(item: ItemType) -> ItemType:

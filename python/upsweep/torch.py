@@ -51,11 +51,13 @@ def linear_recurrence(
     b = _arguments.tensor("b", b)
     factors = _arguments.number_or_tensor("a", a)
     states = None if initial is None else _arguments.number_or_tensor("initial", initial)
-    if isinstance(states, (int, float)):
-        states = b.new_full(
-            (), states, dtype=_torch.int64 if isinstance(states, int) else _torch.float64
-        )
-    others = b, _arguments.axis(axis), states, bool(reverse)
-    if isinstance(factors, _torch.Tensor):
-        return _operators.linear_recurrence(factors, *others)
-    return _operators.linear_recurrence(None, *others, factors)
+    if _arguments.is_changing(factors):
+        b = b if b.is_floating_point() else b.to(_torch.get_default_dtype())
+        factors = _arguments.as_state(factors, b)
+    if _arguments.is_changing(states):
+        states = _arguments.as_state(states, b, factors)
+    factor, factors = (None, factors) if isinstance(factors, _torch.Tensor) else (factors, None)
+    start, states = (None, states) if isinstance(states, _torch.Tensor) else (states, None)
+    return _operators.linear_recurrence(
+        factors, b, _arguments.axis(axis), states, bool(reverse), factor, start
+    )

@@ -1,11 +1,12 @@
 """The array libraries. None is imported unless the caller has passed one of its arrays."""
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from .base import Library
 
-__all__ = ["Library", "find_library", "library_of"]
+__all__ = ["Library", "find_library", "hand_back", "library_of"]
 
 _ARRAY_CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 _by_class: dict[type, Library] = {}
@@ -27,3 +28,17 @@ def library_of(name: str, array: object) -> Library:
             f"{name} must be an array of NumPy, PyTorch, CuPy or JAX, not {type(array).__name__}"
         )
     return library
+
+
+def hand_back(library: Library, given: object, adopted: object) -> None:
+    """Makes the stream of the library that lent an input follow the scan that reads it.
+
+    That library would else write the memory too soon, as when it reuses a temporary's.
+    """
+    if given is adopted or not library.has_current_stream or isinstance(adopted, int | float):
+        return
+    owner = find_library(given)
+    if owner is not None and owner is not library and owner.has_current_stream:
+        # PyTorch refuses a per-thread default stream, which CUDA itself orders with PyTorch's.
+        with suppress(BufferError):
+            owner.adopt("an input", adopted)

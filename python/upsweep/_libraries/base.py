@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import _core
 from .._calls import Array, Number, Recurrence, Scan
-from .._types import TYPES, ItemType
+from .._types import FLOAT64, TYPES, ItemType, common_type, widened_integer
 
 # DLPack forbids stream 0, and has this for CUDA's legacy default stream. So does CUDA.
 LEGACY_STREAM = 1
@@ -25,6 +25,7 @@ class Library(ABC):
 
     title: str
     array_class: type
+    has_current_stream = False
 
     def __init__(self) -> None:
         self._types: dict[Hashable, ItemType] = {}
@@ -50,12 +51,24 @@ class Library(ABC):
         if device is not None and wanted is not None and device != wanted:
             raise ValueError(f"{name} is on {device}, but {leader_name} is on {wanted}")
 
-    def integer_bits(self) -> int:
-        """The size of the library's default integer."""
-        return 64
+    def sum_type(self, item: ItemType) -> ItemType:
+        """The type of a sum or a product of bools or integers."""
+        return widened_integer(item, 64)
 
     def default_float(self) -> ItemType:
-        return TYPES["float64"]
+        return FLOAT64
+
+    def promoted(self, a: Array, b: Array) -> ItemType:
+        """The type that the library gives to `a * b`."""
+        return common_type(self.type_of("a", a), self.type_of("b", b))
+
+    def autocasts(self, x: Array) -> bool:
+        """Whether the library's own sums and products of this 16-bit `x` would give float32."""
+        return False
+
+    def if_on_host(self, array: Array) -> Array | None:
+        """The items, if they can be compared now and without waiting for a GPU."""
+        return None
 
     @abstractmethod
     def name_of(self, dtype: Any) -> str: ...

@@ -14,6 +14,7 @@ from .mutable import MutableLibrary
 class CuPy(MutableLibrary):
     title = "CuPy"
     array_class = cupy.ndarray
+    has_current_stream = True
 
     def name_of(self, dtype: Any) -> str:
         return str(cupy.dtype(dtype).name)

@@ -4,6 +4,8 @@ Each call is a compiled program, in which XLA allocates the result and then lend
 its stream to a callback. The buffers are always row-major.
 """
 
+import struct
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -13,9 +15,9 @@ import numpy
 from jax.experimental.buffer_callback import buffer_callback
 
 from .. import _core
-from .._calls import Array, Number, Recurrence, Scan
+from .._calls import Array, Number, Recurrence, Scan, Shape
 from .._core import Marking, Operation, View
-from .._types import ItemType, state_type
+from .._types import ItemType, state_type, widened_integer
 from .base import Library, require_gpu_part
 from .mutable import run_recurrence, run_scan
 
@@ -27,6 +29,19 @@ def _views(context: Any, *buffers: Any) -> tuple[Any, ...]:
     stream = None if buffers[0].__dlpack_device__()[0] == _DLPACK_CPU else context.stream
     capsules = (None if each is None else each.__dlpack__(stream=stream) for each in buffers)
     return stream or 0, *(None if each is None else View(each) for each in capsules)
+
+
+def _written_by(
+    callback: Callable[..., None], shape: Shape, item: ItemType, *inputs: Array
+) -> Array:
+    """The array that `callback(context, result, *inputs)` writes."""
+    kind = jax.ShapeDtypeStruct(shape, item.name)
+    result = buffer_callback(callback, kind, vmap_method="sequential")(*inputs)
+    # shard_map takes a callback's result to be equal on all devices, which spoils gradients.
+    types = [jax.typeof(each).manual_axis_type for each in inputs if each is not None]
+    varying = {axis for each in types for axis in each.varying}
+    varying -= jax.typeof(result).manual_axis_type.varying
+    return jax.lax.pcast(result, tuple(varying), to="varying") if varying else result
 
 
 def _scan(call: Scan, x: Array, marks: Array | None) -> Array:
@@ -45,24 +60,25 @@ def _scan(call: Scan, x: Array, marks: Array | None) -> Array:
         has_run = run_scan(call, source, target, heads, stream)
         assert has_run
 
-    result = jax.ShapeDtypeStruct(shape, call.result.name)
-    return buffer_callback(callback, result, vmap_method="sequential")(x, marks)
+    return _written_by(callback, shape, call.result, x, marks)
 
 
-def _recur(call: Recurrence, factor: Number, a: Array, b: Array, initial: Array) -> Array:
-    def expanded(array: Array, item: ItemType, shape: tuple[int, ...]) -> Array:
+def _recur(call: Recurrence, number: int | bytes, a: Array, b: Array, initial: Array) -> Array:
+    factor = struct.unpack("d", number)[0] if isinstance(number, bytes) else number
+
+    def expanded(array: Array, item: ItemType, shape: Shape) -> Array:
         return None if array is None else jnp.broadcast_to(array, shape).astype(item.name)
 
     def callback(context: Any, *buffers: Any) -> None:
         stream, h, factors, terms, states = _views(context, *buffers)
         run_recurrence(call, factors or factor, terms, h, states, stream)
 
-    result = jax.ShapeDtypeStruct(call.shape, call.result.name)
-    return buffer_callback(callback, result, vmap_method="sequential")(
-        expanded(a, call.result, call.shape),
-        expanded(b, call.result, call.shape),
-        expanded(initial, state_type(call.result), call.state_shape),
+    inputs = (
+        expanded(a, call.working, call.shape),
+        expanded(b, call.working, call.shape),
+        expanded(initial, state_type(call.working), call.state_shape),
     )
+    return _written_by(callback, call.shape, call.working, *inputs).astype(call.result.name)
 
 
 _compiled_scan = jax.jit(_scan, static_argnums=0)
@@ -76,6 +92,10 @@ def _platform_of(array: Array) -> str | None:
     )
 
 
+def _default_bits() -> int:
+    return 8 * int(jax.dtypes.canonicalize_dtype(int).itemsize)
+
+
 class Jax(Library):
     title = "JAX"
     array_class = jax.Array
@@ -85,15 +105,21 @@ class Jax(Library):
 
     def type_named(self, dtype: Any) -> ItemType:
         item = super().type_named(dtype)
-        if item.bits > self.integer_bits():
+        if item.bits > _default_bits():
             raise TypeError(f"dtype is {item}, which JAX has only under jax_enable_x64")
         return item
 
-    def integer_bits(self) -> int:
-        return 8 * int(jax.dtypes.canonicalize_dtype(int).itemsize)
+    def sum_type(self, item: ItemType) -> ItemType:
+        return widened_integer(item, _default_bits())
 
     def default_float(self) -> ItemType:
         return self.type_named(jax.dtypes.canonicalize_dtype(float))
+
+    def promoted(self, a: Array, b: Array) -> ItemType:
+        return self.type_named(jnp.result_type(a, b))
+
+    def if_on_host(self, array: Array) -> Array | None:
+        return numpy.asarray(array) if _platform_of(array) == "cpu" else None
 
     def device_of(self, array: Array) -> object:
         is_placed = not isinstance(array, jax.core.Tracer) and array.committed
@@ -103,9 +129,16 @@ class Jax(Library):
         # Without x64, JAX narrows what it takes in, and only on the host can the loss be seen.
         if not isinstance(foreign, numpy.ndarray):
             raise TypeError("only NumPy's can be, so convert it with jax.numpy.from_dlpack")
-        narrowed = foreign.astype(jax.dtypes.canonicalize_dtype(foreign.dtype), copy=False)
-        if name in Marking.__members__ and not numpy.array_equal(narrowed, foreign, equal_nan=True):
-            raise ValueError("its values need 64 bits, which JAX has only under jax_enable_x64")
+        # It is a copy, since the program may run after the caller has changed the array.
+        with numpy.errstate(over="ignore"):
+            narrowed = foreign.astype(jax.dtypes.canonicalize_dtype(foreign.dtype))
+        if narrowed.itemsize < foreign.itemsize:
+            if name in Marking.__members__:
+                is_lost = not numpy.array_equal(narrowed, foreign, equal_nan=True)
+            else:
+                is_lost = self.type_of(name, narrowed).excludes(foreign).any()
+            if is_lost:
+                raise ValueError("its values need 64 bits, which JAX has only under jax_enable_x64")
         return jnp.asarray(narrowed)
 
     def to_host(self, array: Array) -> object:
@@ -133,8 +166,11 @@ class Jax(Library):
     ) -> Array:
         if isinstance(initial, Number):
             initial = numpy.array(initial, state_type(call.result).name)
-        factor, factors = (a, None) if isinstance(a, Number) else (0, a)
-        return _compiled_recur(call, factor, factors, b, initial)
+        if not isinstance(a, Number):
+            return _compiled_recur(call, 0, a, b, initial)
+        # Programs are looked up by equality, under which -0.0 is 0.0 and a NaN is never found.
+        number = struct.pack("d", a) if isinstance(a, float) else a
+        return _compiled_recur(call, number, None, b, initial)
 
 
 LIBRARY = Jax()

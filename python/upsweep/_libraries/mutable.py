@@ -126,6 +126,9 @@ class MutableLibrary(Library):
         h = self.empty_states(call, a, b)
         if 0 in call.shape:
             return h
+        if call.working is not call.result:
+            h[...] = self.recur(call._replace(result=call.working), a, b, initial)
+            return h
         target = self.checked_view("b", h, stream)
         unused = [h]
 

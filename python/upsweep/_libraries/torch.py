@@ -13,23 +13,61 @@ from .base import require_gpu_part
 from .mutable import MutableLibrary
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
+_PLAIN_CLASSES = (torch.Tensor, torch.nn.Parameter)
+# The mode through which make_fx and torch.export record.
+_PROXY = torch._C._TorchDispatchModeKey.PROXY
 
 
 def refuse_tangent(name: str, tensor: Array) -> None:
     """PyTorch would take the result's tangent for zero."""
-    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+    if forward_ad._current_level >= 0 and _has_tangent(tensor):
         raise ValueError(f"{name} has a tangent, but upsweep has no forward-mode gradients")
+
+
+def _unpacks_to_tangent(tensor: Array) -> bool:
+    return forward_ad.unpack_dual(tensor).tangent is not None
+
+
+# torch.compile would ask a stand-in for the tensor, which has lost its tangent.
+_has_tangent = torch._disable_dynamo(_unpacks_to_tangent)
+
+
+def _refuse_tracing() -> None:
+    """A trace would hold the allocation of the result, and not the scan."""
+    if (
+        torch._C._is_tracing()
+        or torch._C._get_dispatch_mode(_PROXY) is not None
+        or torch._ops._get_dispatch_mode_pre_dispatch(_PROXY) is not None
+    ):
+        raise RuntimeError("a trace cannot see upsweep's plain functions, so call upsweep.torch")
 
 
 class Torch(MutableLibrary):
     title = "PyTorch"
     array_class = torch.Tensor
+    has_current_stream = True
 
     def name_of(self, dtype: Any) -> str:
         return str(dtype).removeprefix("torch.")
 
     def default_float(self) -> ItemType:
         return self.type_named(torch.get_default_dtype())
+
+    def sum_type(self, item: ItemType) -> ItemType:
+        return TYPES["int64"]
+
+    def promoted(self, a: Array, b: Array) -> ItemType:
+        try:
+            return self.type_named(torch.result_type(a, b))
+        except RuntimeError as failure:
+            raise TypeError(f"a and b have no common type: {failure}") from failure
+
+    def autocasts(self, x: Array) -> bool:
+        return bool(x.is_cuda and torch.is_autocast_enabled("cuda"))
+
+    def if_on_host(self, array: Array) -> Array | None:
+        # A subclass, such as a fake tensor, may have no items.
+        return array if array.is_cpu and type(array) in _PLAIN_CLASSES else None
 
     def device_of(self, array: Array) -> object:
         return array.device
@@ -53,6 +91,7 @@ class Torch(MutableLibrary):
         return array.resolve_neg() if array.is_neg() else array
 
     def stream_of(self, name: str, array: Array) -> int:
+        _refuse_tracing()
         if array.is_cuda:
             require_gpu_part(name)
             # Triton's way. The public one builds an object, which is a fifth of a small call.
@@ -62,8 +101,8 @@ class Torch(MutableLibrary):
         return 0
 
     def view(self, array: Array, stream: int) -> View:
-        if array.storage_offset() and not array.untyped_storage().size() and array.numel():
-            raise ValueError("its storage has been freed")
+        if array.storage_offset() and not array.untyped_storage().data_ptr() and array.numel():
+            raise ValueError("its storage has been freed, or it only stands in for a tensor")
         # The stream is the tensor's own, so `__dlpack__` would spend its 3 us ordering nothing.
         return View(to_dlpack(array))
 
