@@ -40,6 +40,7 @@ struct benchmark_case {
 void add_one_line_cases(std::vector<benchmark_case>& cases);
 void add_row_cases(std::vector<benchmark_case>& cases);
 void add_axis_cases(std::vector<benchmark_case>& cases);
+void add_product_cases(std::vector<benchmark_case>& cases);
 void add_segment_cases(std::vector<benchmark_case>& cases);
 void add_compact_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
@@ -54,6 +55,7 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_one_line_cases(cases);
   add_row_cases(cases);
   add_axis_cases(cases);
+  add_product_cases(cases);
   add_segment_cases(cases);
   add_compact_cases(cases);
   add_in_kernel_cases(cases);

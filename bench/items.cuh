@@ -53,6 +53,7 @@ struct volume {
   std::int64_t inner;
 
   __host__ __device__ std::int64_t items() const { return outer * length * inner; }
+  __host__ __device__ bool starts_line(std::int64_t i) const { return i / inner % length == 0; }
 };
 
 /// The same segments in three forms, in device memory.

@@ -30,6 +30,8 @@ peers cub_row_sums(const T* in, T* out, shape size);
 template <class T>
 peers cub_reduce(const T* in, T* out, shape size);
 peers cub_axis_sums(const float* in, float* out, volume size);
+template <class T>
+peers cub_products(const T* in, T* out, volume size);
 peers cub_recurrence(const float* a, const float* b, float* h, volume size);
 template <class T>
 peers cub_sums_by_offsets(const T* in, T* out, segments lines);

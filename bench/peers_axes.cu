@@ -64,6 +64,22 @@ peers cub_axis_sums(const float* in, float* out, volume size) {
                  size);
 }
 
+template <class T>
+peers cub_products(const T* in, T* out, volume size) {
+  const cuda::std::multiplies<> times;
+  if (size.inner > 1) {
+    return by_line(thrust::make_permutation_iterator(in, offsets_by_line(size)),
+                   thrust::make_permutation_iterator(out, offsets_by_line(size)), times, size);
+  }
+  if (size.outer > 1) return by_line(in, out, times, size);
+  return {with_scratch("CUB", [=](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveScan(scratch, bytes, in, out, times, size.length, stream());
+  })};
+}
+
+template peers cub_products(const float*, float*, volume);
+template peers cub_products(const double*, double*, volume);
+
 peers cub_recurrence(const float* a, const float* b, float* h, volume size) {
   if (size.inner == 1) return recur({a, b}, positions(), h, size);
   return recur({a, b}, offsets_by_line(size),
