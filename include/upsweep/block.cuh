@@ -26,9 +26,9 @@ class block : public detail::members<block<T, Threads>, T> {
   friend class detail::members<block, T>;
   friend struct detail::block_access;
 
-  template <class Accumulator, bool Reverse>
+  template <class Accumulator, class Stretch, bool Reverse>
   UPSWEEP_DEVICE auto team() const {
-    return view_.template team<Accumulator, Reverse>();
+    return view_.template team<Accumulator, Stretch, Reverse>();
   }
 
   detail::block_view<T, Threads> view_;

@@ -4,8 +4,7 @@
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/cpu/chunked_scan.hpp>
 #include <upsweep/cpu/compact.hpp>
-#include <upsweep/cpu/patch_scanner.hpp>
-#include <upsweep/cpu/piece_scanner.hpp>
+#include <upsweep/cpu/stretch_scanners.hpp>
 
 // The CMake target defines this where it has compiled the kernels.
 #ifdef UPSWEEP_SIMD
@@ -37,6 +36,7 @@ template <>
 struct backend<cpu> {
   template <class Job>
   static void run(const cpu& where, Job& job, const job_regions& /*regions*/) {
+    require_harmless_conversions<Job>();
     host::require_valid_offsets(job.lines);
     const index_t threads = host::needs_one_thread<Job> ? 1 : where.threads_;
 #ifdef UPSWEEP_SIMD
@@ -45,9 +45,9 @@ struct backend<cpu> {
     if constexpr (Job::compacts) {
       host::compact(job, threads);
     } else if constexpr (has_columns<typename Job::lines_type>) {
-      host::column_scan<host::patch_scanner<Job>, Job>(job, threads).run();
+      host::column_scan<host::patch_scanner_for<Job>, Job>(job, threads).run();
     } else {
-      host::chunked_scan<host::piece_scanner<Job>, Job>(job).run(threads);
+      host::chunked_scan<host::piece_scanner_for<Job>, Job>(job).run(threads);
     }
   }
 

@@ -67,10 +67,11 @@ class gpu {
     return grid<T>(tiles);
   }
 
-  /// Waits for the stream, and throws if anything on it faulted.
+  /// Waits for the stream, and throws if anything on it faulted. It also throws, once, for the
+  /// first bad offset that a scan on the stream has met since the last call.
   void synchronize() const {
     const detail::simt::device_scope scope(launcher_.device);
-    detail::simt::synchronize(launcher_.stream);
+    launcher_.synchronize();
   }
 
  private:

@@ -25,6 +25,9 @@ class grid_carry {
   /// itself.
   template <class Value>
   UPSWEEP_DEVICE T operator()(const Value& within_tile) const {
+    static_assert(!is_real<Value> || !std::is_integral_v<T>,
+                  "upsweep: a real would be truncated by this grid's integer type, so make the "
+                  "grid with the type of the tile's results.");
     return before_.join_if(1, device::convert<T>(within_tile), op_);
   }
 
@@ -34,7 +37,8 @@ class grid_carry {
 
   UPSWEEP_DEVICE explicit grid_carry(Op op) : op_(op) {}
 
-  carry<T, Op, tree_levels> before_;
+  /// The caller gives plain totals, so these are the stretches.
+  carry<T, Op, tree_levels, is_real_sum<Op, T>, T> before_;
   mutable Op op_;
 };
 
@@ -53,7 +57,7 @@ class grid_tile {
   UPSWEEP_DEVICE grid_carry<accumulator, Op> look_back(block<Item, Threads> where,
                                                        const Total& total, Op op = {}) const {
     // Taking the accumulator from `types` below also runs its checks on the operator.
-    using types = call_types<verb::reduce, T, T, absent, Op>;
+    using types = call_types<verb::reduce, T, T, absent, false, Op>;
     using common = accumulator_t<Total, T>;
     using stored = typename block_shared<Item, Threads>::tile_total;
     static_assert(role_of<Op> == role::op,

@@ -16,7 +16,7 @@ class warp : public detail::members<warp<Lanes>, detail::absent> {
 
   friend class detail::members<warp, detail::absent>;
 
-  template <class Accumulator, bool Reverse>
+  template <class Accumulator, class Stretch, bool Reverse>
   UPSWEEP_DEVICE detail::warp_team<Lanes, Reverse> team() const {
     return {detail::simt::thread_rank(), detail::simt::block_size()};
   }

@@ -52,6 +52,9 @@ void run_on_cpu(const recurrence_call& call);
 void run_on_gpu(const scan_call& call, int device, std::uintptr_t stream);
 void run_on_gpu(const recurrence_call& call, int device, std::uintptr_t stream);
 
+/// Throws, once, if a kernel on this GPU has met bad offsets since the last call. It does not wait.
+void throw_if_offsets_were_bad(int device);
+
 /// Throws unless these offsets, in host memory, ascend within [0, items].
 void validate_offsets(const view& offsets, index_t items);
 
@@ -75,7 +78,8 @@ void run_kernel(Place where, item_type input, const Call& call) {
 inline bool has_kernel(operation op, item_type in, item_type out) {
   if (in == out) return true;
   if (!in.is_integral() || !out.is_integral() || out.kind == item_kind::boolean) return false;
-  return in.bytes == out.bytes || (op == operation::sum && out.bytes == 8);
+  return (in.bytes == out.bytes && in.kind != item_kind::boolean) ||
+         (op == operation::sum && out.bytes == 8);
 }
 
 }  // namespace upsweep::python

@@ -21,6 +21,8 @@ struct item_type {
   std::uint64_t sign_bit() const {
     return kind == item_kind::signed_integer ? std::uint64_t{1} << (8 * bytes - 1) : 0;
   }
+  /// Any byte but 0 is a true bool, as NumPy and Pillow have it, and counts as 1.
+  std::uint8_t highest_byte() const { return kind == item_kind::boolean ? 1 : 0xff; }
   bool operator==(item_type other) const { return kind == other.kind && bytes == other.bytes; }
 };
 
@@ -56,13 +58,26 @@ void visit_lane(item_type type, Visit visit) {
   }
 }
 
-/// Takes an integer from its lane to 64 bits.
-struct extend_sign {
-  std::uint64_t sign_bit;
+/// Takes a bool or an integer from its lane to Wide, an unsigned type that is no narrower.
+template <class Wide>
+class extend_to {
+ public:
+  explicit extend_to(item_type type)
+      : sign_bit_(static_cast<Wide>(type.sign_bit())), highest_byte_(type.highest_byte()) {}
 
-  UPSWEEP_HOST_DEVICE std::uint64_t operator()(std::uint64_t lane) const {
-    return (lane ^ sign_bit) - sign_bit;
+  template <class Lane>
+  UPSWEEP_HOST_DEVICE Wide operator()(Lane lane) const {
+    if constexpr (sizeof lane == 1) lane = detail::lesser(lane, highest_byte_);
+    if constexpr (sizeof lane == sizeof(Wide)) {
+      return lane;
+    } else {
+      return (lane ^ sign_bit_) - sign_bit_;
+    }
   }
+
+ private:
+  Wide sign_bit_;
+  std::uint8_t highest_byte_;
 };
 
 }  // namespace upsweep::python

@@ -35,9 +35,12 @@ void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
       const auto lowest = init(-std::numeric_limits<state>::infinity());
       return scan_with<Lane, Lane>(where, call, log_add_exp{}, lowest);
     }
+    if (call.op == operation::product) {
+      return scan_with<Lane, Lane>(where, call, multiplies{}, init(state{1}));
+    }
   } else if constexpr (sizeof(Lane) < 8) {
     if (call.out_type.bytes == 8) {
-      const extend_sign widen{call.in_type.sign_bit()};
+      const extend_to<std::uint64_t> widen(call.in_type);
       return scan_with<Lane, std::uint64_t>(where, call, transform(widen));
     }
   }
@@ -45,7 +48,12 @@ void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
     return scan_with<Lane, Lane>(where, call);
   }
   const chosen_operator<state> op(call.op, call.out_type);
-  scan_with<Lane, Lane>(where, call, op, init(op.identity()));
+  if constexpr (sizeof(Lane) == 1) {
+    const extend_to<Lane> read_bools(call.in_type);
+    scan_with<Lane, Lane>(where, call, op, init(op.identity()), transform(read_bools));
+  } else {
+    scan_with<Lane, Lane>(where, call, op, init(op.identity()));
+  }
 }
 
 template <class Place, class Lane>

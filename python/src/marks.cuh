@@ -35,17 +35,33 @@ void pack_heads(IsHead is_head, index_t items, std::uint32_t* words) {
   if (word * word_bits < items) words[word] = kept;
 }
 
-/// The words start out cleared. An offset outside the line marks nothing.
+/// The words start out cleared. An offset outside the line marks nothing, and is reported.
 template <class OffsetAt>
 UPSWEEP_KERNEL(marking_threads, 4)
-void scatter_heads(OffsetAt offset_at, index_t offsets, index_t items, std::uint32_t* words) {
-  const index_t i = index_t{simt::block_index()} * marking_threads + simt::thread_index();
-  if (i >= offsets) return;
-  const index_t head = offset_at(i);
-  if (head >= 0 && head < items) {
-    simt::set_bits_relaxed(words + head / word_bits, 1U << head % word_bits);
+void scatter_heads(OffsetAt offset_at, index_t count, bool are_unsigned, index_t items,
+                   std::uint32_t* words, detail::report_address bad_offsets) {
+  const index_t first = index_t{simt::block_index()} * marking_threads + simt::thread_index();
+  const index_t stride = index_t{simt::block_count()} * marking_threads;
+  auto offsets = from_index(offset_at);
+  detail::offset_check<decltype(offsets)> check(offsets, items);
+  constexpr int batch = 4;
+  UPSWEEP_UNROLL(1)
+  for (index_t low = first; low < count; low += batch * stride) {
+    const index_t end = detail::lesser(low + batch * stride, count);
+    check.check(low, end, stride);
+    for (index_t i = low; i < end; i += stride) {
+      const index_t head = offset_at(i);
+      if (head >= 0 && head < items) {
+        simt::set_bits_relaxed(words + head / word_bits, 1U << head % word_bits);
+      }
+    }
   }
+  check.report(bad_offsets, count, are_unsigned);
 }
+
+/// Any call on a device raises its reports, so its streams share one key. No stream lies at this
+/// address.
+inline std::uint64_t report_key(int device) { return ~std::uint64_t{0} << 8 | device; }
 
 template <class... Parameters>
 void launch_marking(void (*kernel)(Parameters...), index_t threads, simt::stream stream,
@@ -66,9 +82,15 @@ void mark_heads(segment_marks marks, index_t items, std::uint32_t* words, simt::
   }
   const index_t offsets = marks.array->dimensions[0].size;
   simt::clear(words, head_words(items) * sizeof *words, stream);
+  if (offsets == 0) return;
+  const detail::report_address bad_offsets =
+      detail::offset_reports::of_process().address_for(report_key(simt::current_device()));
+  // Every warp that meets a bad offset searches for the first, so the warps are kept few.
+  constexpr index_t most_threads = 1024 * marking_threads;
   visit_offsets(*marks.array, [&](auto offset_at) {
-    launch_marking(&scatter_heads<decltype(offset_at)>, offsets, stream, offset_at, offsets, items,
-                   words);
+    launch_marking(&scatter_heads<decltype(offset_at)>, detail::lesser(offsets, most_threads),
+                   stream, offset_at, offsets, marks.array->type.sign_bit() == 0, items, words,
+                   bad_offsets);
   });
 }
 

@@ -30,7 +30,7 @@ class strided_items {
 template <class Lane>
 struct offset_reader {
   strided_items<Lane> offsets;
-  extend_sign extend;
+  extend_to<std::uint64_t> extend;
 
   UPSWEEP_HOST_DEVICE index_t operator()(index_t i) const {
     return static_cast<index_t>(extend(offsets[i]));
@@ -47,10 +47,17 @@ struct is_flagged {
 template <class Lane>
 struct is_new_key {
   strided_items<Lane> keys;
+  std::uint8_t highest_byte;
 
-  UPSWEEP_HOST_DEVICE bool operator()(index_t i) const {
-    return keys[i] != keys[i > 0 ? i - 1 : 0];
+  UPSWEEP_HOST_DEVICE state_for<Lane> key(index_t i) const {
+    if constexpr (sizeof(Lane) == 1) {
+      return detail::lesser(keys[i], highest_byte);
+    } else {
+      return keys[i];
+    }
   }
+
+  UPSWEEP_HOST_DEVICE bool operator()(index_t i) const { return key(i) != key(i > 0 ? i - 1 : 0); }
 };
 
 /// Calls `visit(offset_at)`.
@@ -58,7 +65,8 @@ template <class Visit>
 void visit_offsets(const view& offsets, Visit visit) {
   visit_integer_lane(offsets.type, [&](auto tag) {
     using lane = typename decltype(tag)::type;
-    visit(offset_reader<lane>{strided_items<lane>(offsets), {offsets.type.sign_bit()}});
+    visit(
+        offset_reader<lane>{strided_items<lane>(offsets), extend_to<std::uint64_t>(offsets.type)});
   });
 }
 
@@ -74,7 +82,7 @@ void visit_head_test(segment_marks marks, Visit visit) {
   }
   visit_lane<Place>(array.type, [&](auto tag) {
     using lane = typename decltype(tag)::type;
-    visit(is_new_key<lane>{strided_items<lane>(array)});
+    visit(is_new_key<lane>{strided_items<lane>(array), array.type.highest_byte()});
   });
 }
 

@@ -22,8 +22,15 @@ void run(const Call& call, int device, [[maybe_unused]] std::uintptr_t stream) {
 #endif
 }
 
+void raise_earlier_errors([[maybe_unused]] int device) {
+#if UPSWEEP_PYTHON_GPU
+  if (device != host_memory) throw_if_offsets_were_bad(device);
+#endif
+}
+
 bool scan(operation op, const dlpack_view& in, const dlpack_view& out, int axis, bool exclusive,
           bool reverse, marking kind, const dlpack_view* marks, std::uintptr_t stream) {
+  raise_earlier_errors(out.device);
   const index_t length = in.dimensions.at(axis).size;
   if (marks != nullptr && kind == marking::offsets && marks->device == host_memory) {
     validate_offsets(*marks, length);
@@ -54,6 +61,7 @@ bool scan(operation op, const dlpack_view& in, const dlpack_view& out, int axis,
 
 void recur(const dlpack_view* a, constant_factor factor, const dlpack_view& b, const dlpack_view& h,
            const dlpack_view* initial, int axis, bool reverse, std::uintptr_t stream) {
+  raise_earlier_errors(h.device);
   if (h.is_empty()) return;
   const std::optional<strided_layout> layout = layout_of(h, h, axis);
   if (!layout) detail::fail("the states of a recurrence are not dense");
@@ -115,6 +123,7 @@ void bind(nb::module_& core) {
       "validate_offsets",
       [](const dlpack_view& offsets, index_t items) { validate_offsets(offsets, items); },
       without_gil);
+  core.def("raise_earlier_errors", raise_earlier_errors);
   core.def("use_one_thread", use_one_thread);
 }
 

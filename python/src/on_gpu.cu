@@ -20,6 +20,14 @@ foreign_stream stream_of(std::uintptr_t handle) {
 
 }  // namespace
 
+void throw_if_offsets_were_bad(int device) {
+  try {
+    detail::offset_reports::of_process().throw_if_any(report_key(device));
+  } catch (const error& bad) {
+    throw error(std::string(bad.what()) + ", in an earlier call on this GPU");
+  }
+}
+
 void run_on_gpu(const scan_call& call, int device, std::uintptr_t stream) {
   const simt::device_scope scope(device);
   if (call.marks) return scan_segments(stream_of(stream), call, *call.marks);

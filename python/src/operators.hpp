@@ -1,5 +1,6 @@
-// Products, maxima and minima share a kernel, which picks among them as it runs. That costs a few
-// instructions an item, and saves more than half of the build.
+// Maxima, minima and products of integers share a kernel, which picks among them as it runs. That
+// costs a few instructions an item, and saves much of the build. Products of reals need the
+// library's own operator, which keeps them in range.
 #pragma once
 
 #include <upsweep/core/operators.hpp>
@@ -36,12 +37,11 @@ class real_operator {
 
   Real identity() const {
     constexpr Real infinity = std::numeric_limits<Real>::infinity();
-    return op_ == operation::product ? 1 : op_ == operation::minimum ? infinity : -infinity;
+    return op_ == operation::minimum ? infinity : -infinity;
   }
 
   UPSWEEP_HOST_DEVICE Real operator()(Real a, Real b) const {
-    const Real extreme = op_ == operation::minimum ? minimum{}(a, b) : maximum{}(a, b);
-    return op_ == operation::product ? a * b : extreme;
+    return op_ == operation::minimum ? minimum{}(a, b) : maximum{}(a, b);
   }
 
  private:

@@ -25,14 +25,24 @@ const kernel_table* table() { return nullptr; }
 
 #else
 
-#include "loops-inl.hpp"
+#include "products-inl.hpp"
 
 namespace upsweep::detail::simd::HWY_NAMESPACE {
 
 template <class T, class Op, class Loops = loops<T, Op> >
 constexpr void fill(kernels<T, Op>& entry) {
-  entry = {lanes_of<T>,      Loops::scan,         Loops::reduce,
-           Loops::scan_rows, Loops::scan_columns, Loops::combine};
+  entry.lanes = lanes_of<T>;
+  entry.scan_columns = Loops::scan_columns;
+  entry.combine = Loops::combine;
+  if constexpr (has_wide_stretches<Op, T>) {
+    entry.scan = product_loops<T>::scan;
+    entry.reduce = product_loops<T>::reduce;
+    entry.multiply_rows = product_loops<T>::multiply_rows;
+  } else {
+    entry.scan = Loops::scan;
+    entry.reduce = Loops::reduce;
+    entry.scan_rows = Loops::scan_rows;
+  }
 }
 
 template <class T, class... Ops>

@@ -20,17 +20,24 @@ __host__ __device__ int add(int a, int b) { return a + b; }
 void misuse(int* ints, pair* pairs, std::complex<float>* complexes) {
 #if defined(HOST_ONLY_PLUS)  // error: calling a .*__host__ function
   inclusive_scan(gpu{}, complexes, complexes, 4);
-#elif defined(HOST_ONLY_LESS)   // error: calling a .*__host__ function
+#elif defined(HOST_ONLY_LESS)         // error: calling a .*__host__ function
   inclusive_scan(gpu{}, pairs, pairs, 4, maximum{});
-#elif defined(PLAIN_FUNCTION)   // upsweep: a GPU cannot call a function
+#elif defined(PLAIN_FUNCTION)         // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, 4, add);
-#elif defined(HOST_ONLY_STATE)  // error: calling a .*__host__ function
+#elif defined(HOST_ONLY_STATE)        // error: calling a .*__host__ function
   linear_recurrence(gpu{}, complexes, complexes, complexes, 4);
-#elif defined(PLAIN_EQUAL)      // upsweep: a GPU cannot call a function
+#elif defined(PLAIN_EQUAL)            // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, by_keys(4, ints, add));
-#elif defined(OVER_ALIGNED)     // upsweep: shared memory is aligned to 128
+#elif defined(OVER_ALIGNED)           // upsweep: shared memory is aligned to 128
   inclusive_scan(gpu{}, static_cast<over_aligned*>(nullptr), static_cast<over_aligned*>(nullptr),
                  0);
+#elif defined(WIDER_DEVICE_CALLBACK)  // upsweep: to_index takes a wider type
+  inclusive_scan(gpu{}, ints, to_index([] __device__(std::int64_t /*i*/, long /*sum*/) {}), 4);
+#elif defined(REAL_DEVICE_TRANSFORM)  // upsweep: .* has values that the accumulator cannot hold
+  inclusive_scan(gpu{}, ints, ints, 4, transform([] __device__(int item) { return item / 2.0; }));
+#elif defined(REAL_DEVICE_FACTORS)    // upsweep: .* has values that the accumulator cannot hold
+  linear_recurrence(gpu{}, from_index([] __device__(std::int64_t /*i*/) { return 0.5F; }), ints,
+                    ints, 4);
 #else
   const std::vector<int> table{1, 2, 3, 4};
   exclusive_scan(cpu{}, complexes, complexes, 4);

@@ -53,7 +53,10 @@ class kernel_trial {
   }
 
   void check_matrix(int width, bool scans_columns) {
-    const simd::packing shape({sizeof(T), loops_.lanes, reverse_}, width, scans_columns);
+    constexpr bool keeps_range = upsweep::detail::has_wide_stretches<Op, T>;
+    if (keeps_range && !scans_columns) return;
+    const simd::packing shape({sizeof(T), loops_.lanes, reverse_}, width, scans_columns,
+                              !keeps_range);
     const int count = 3 * shape.rows * width;
     const int margin = width + simd::most_vector_bytes;
     const std::vector<T> in = operands(count + 2 * margin);

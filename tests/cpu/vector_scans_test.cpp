@@ -3,9 +3,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <functional>
+#include <numeric>
+
 #include "instruction_sets.hpp"
 #include "support/float_sums.hpp"
 #include "support/layout_recipe.hpp"
+#include "support/range_problem.hpp"
 
 namespace test {
 namespace {
@@ -53,6 +57,53 @@ TEST_P(VectorScans, Columns) {
   check_matrices<columns, reversed, std::int16_t>();
 }
 
+template <unsigned Features, class T, class Layout>
+void follow_the_loop_in_vectors(const Layout& shape, random_bits& bits) {
+  SCOPED_TRACE(std::to_string(shape.height) + " x " + std::to_string(shape.width));
+  const range_problem<Features, T> problem(matrix_lines<Layout>{shape}, bits);
+  const upsweep::cpu where;
+  problem.submit(where, shape);
+  problem.expect_solved();
+}
+
+TEST_P(VectorScans, ProductsOfRealsStayInRange) {
+  random_bits bits(3);
+  constexpr std::int64_t n = 3 * chunk_items<float>;
+  for (const std::int64_t width : {1, 3, 8, 13, 64, 71, 500, 20011}) {
+    follow_the_loop_in_vectors<exclusive | with_totals, float>(rows{n / width, width}, bits);
+    follow_the_loop_in_vectors<reduces | reversed | with_inits, double>(rows{n / width, width},
+                                                                        bits);
+    follow_the_loop_in_vectors<exclusive | with_totals, float>(columns{n / width, width}, bits);
+    follow_the_loop_in_vectors<reversed | with_inits, double>(
+        columns{n / width, width, width + 1, width}, bits);
+  }
+}
+
+TEST_P(VectorScans, SubnormalFactorsKeepTheirValue) {
+  const auto check = [](auto tiny, auto huge) {
+    using real = decltype(tiny);
+    std::vector<real> items(3 * chunk_items<real>, 1);
+    for (std::size_t i = 0; i + 5 < items.size(); i += 5) {
+      items[i] = huge;
+      items[i + 1] = tiny;
+      items[i + 2] = 1 / (huge * tiny);
+    }
+    std::vector<real> expected(items.size());
+    std::partial_sum(items.begin(), items.end(), expected.begin(), std::multiplies<>());
+    upsweep::inclusive_scan(upsweep::cpu{}, items.data(), items.data(), items.size(),
+                            upsweep::multiplies{});
+    EXPECT_TRUE(same_bits(items, expected));
+
+    std::fill(items.begin(), items.end(), tiny);
+    items.front() = std::numeric_limits<real>::infinity();
+    upsweep::inclusive_scan(upsweep::cpu{}, items.data(), items.data(), items.size(),
+                            upsweep::multiplies{});
+    EXPECT_TRUE(same_bits(items, std::vector<real>(items.size(), items.front())));
+  };
+  check(0x1p-149F, 0x1p127F);
+  check(0x1p-1074, 0x1p1023);
+}
+
 TEST_P(VectorScans, LargeOutputsAreStreamed) {
   random_bits bits(1);
   constexpr std::int64_t n = upsweep::detail::simd::least_streamed_bytes / 8;
@@ -62,6 +113,8 @@ TEST_P(VectorScans, LargeOutputsAreStreamed) {
   for (const columns& shape : {columns{n / 101 + 1, 101}, columns{n / 9001 + 1, 9001, 9004}}) {
     check_matrix<columns, exclusive | with_totals, double, upsweep::maximum>(shape, bits);
   }
+  follow_the_loop_in_vectors<exclusive | with_totals, float>(rows{n / 25000 + 1, 50000}, bits);
+  follow_the_loop_in_vectors<exclusive | with_totals, float>(columns{n / 50 + 1, 100}, bits);
 }
 
 TEST_P(VectorScans, FloatSumsAgreeWhateverTheThreads) {

@@ -31,6 +31,26 @@ else()
   set_target_properties(sm_75_tests PROPERTIES CUDA_ARCHITECTURES 75-real)
 endif()
 
+upsweep_add_gpu_tests(cuda_libraries SOURCES two_libraries_test.cu LINK ${CMAKE_DL_LIBS})
+foreach(architecture 80 90)
+  if(gpu_suites_stay_unlinked)
+    target_compile_definitions(cuda_libraries_suite PRIVATE LIBRARY_FOR_${architecture}="")
+    continue()
+  endif()
+  set(library scan_library_${architecture})
+  add_library(${library} MODULE scan_library.cu)
+  target_link_libraries(${library} PRIVATE upsweep::upsweep upsweep_warnings)
+  set_target_properties(${library} PROPERTIES CUDA_ARCHITECTURES ${architecture}-virtual)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # CUDA 12's defaults, under which the libraries' kernels have the same public names.
+    target_compile_options(${library} PRIVATE -static-global-template-stub=false
+                                              -device-entity-has-hidden-visibility=false)
+  endif()
+  add_dependencies(cuda_libraries_tests ${library})
+  target_compile_definitions(cuda_libraries_tests PRIVATE
+                             LIBRARY_FOR_${architecture}="$<TARGET_FILE:${library}>")
+endforeach()
+
 set(toolkit_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 find_path(cccl_headers cuda/std/type_traits HINTS ${toolkit_headers} PATH_SUFFIXES cccl REQUIRED)
 # NVIDIA's Python packages have only the name with the version.

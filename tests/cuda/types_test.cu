@@ -43,6 +43,40 @@ TEST_F(CudaTypes, HalvesAccumulateInFloat) {
   check_sums_are_rounded_floats<__nv_bfloat16>();
 }
 
+/// Each value is just past a tie between two halves, and the nearest float is that tie.
+TEST_F(CudaTypes, WideNumbersAreRoundedToHalvesOnce) {
+  site on;
+  const buffer<double> reals{1 + 0x1p-11 + 0x1p-40, -1 - 3 * 0x1p-11 + 0x1p-40, 1e300, 1e-300};
+  const buffer<std::int64_t> integers{(1LL << 60) + (1LL << 52) + 1, -(1LL << 30) - (1 << 22) - 1};
+  const buffer<__half> from_reals(poisoned<__half>(4));
+  const buffer<__nv_bfloat16> from_integers(poisoned<__nv_bfloat16>(2));
+  upsweep::inclusive_scan(on.where(), reals.data(), from_reals.data(), upsweep::rows{4, 1});
+  upsweep::inclusive_scan(on.where(), integers.data(), from_integers.data(), upsweep::rows{2, 1},
+                          upsweep::accumulate_as<std::int64_t>);
+  on.wait();
+  EXPECT_TRUE(
+      same_bits(from_reals.read(), halves<__half>({1 + 0x1p-10F, -1 - 0x1p-10F, INFINITY, 0})));
+  EXPECT_TRUE(same_bits(from_integers.read(),
+                        halves<__nv_bfloat16>({0x1p60F + 0x1p53F, -0x1p30F - 0x1p23F})));
+}
+
+/// Host code sees only a placeholder for each of these lambdas.
+inline void scan_through_device_lambdas(place& gpu, const std::uint8_t* bytes, int* sums) {
+  upsweep::inclusive_scan(
+      gpu, bytes, upsweep::to_index([=] __device__(std::int64_t i, int sum) { sums[i] = sum; }), 2);
+  upsweep::inclusive_scan(gpu, upsweep::from_index([] __device__(std::int64_t i) { return i + 5; }),
+                          sums + 2, 2);
+}
+
+TEST_F(CudaTypes, HarmlessLambdasNeedNoAccumulator) {
+  site on;
+  const buffer<std::uint8_t> bytes{200, 200};
+  const buffer<int> sums(poisoned<int>(4));
+  scan_through_device_lambdas(on.where(), bytes.data(), sums.data());
+  on.wait();
+  EXPECT_TRUE(same_bits(sums.read(), {200, 400, 5, 11}));
+}
+
 TEST_F(CudaTypes, HalvesDownAColumnAccumulateInFloat) {
   site on;
   std::vector<float> counts;

@@ -35,7 +35,8 @@ TEST(MisuseDeathTest, OfABlock) {
                "must be in shared memory");
   EXPECT_DEATH(run_on(8,
                       [](auto& scratch) {
-                        upsweep::block{scratch}.reduce(std::uint8_t{1}, upsweep::init(256));
+                        upsweep::block{scratch}.reduce(std::uint8_t{1}, upsweep::maximum{},
+                                                       upsweep::init(256));
                       }),
                "init is out of range");
   EXPECT_DEATH(run_on(8,

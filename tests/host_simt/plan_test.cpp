@@ -62,11 +62,12 @@ void check_sizes(LayoutOf layout_of) {
   check_budgets(typeid(Job).name(), plan);
 }
 
-template <class In, class Accumulator, class Out, class Factors>
+template <class In, class Accumulator, class Out, class Factors,
+          class Op = std::conditional_t<is_present<Factors>, compose_steps, upsweep::plus>>
 struct jobs {
   template <class Lines>
-  using over = scan_job<verb::inclusive_scan, false, Accumulator, const In*, Out*, Lines,
-                        upsweep::plus, absent, absent, absent, Factors>;
+  using over = scan_job<verb::inclusive_scan, false, Accumulator, const In*, Out*, Lines, Op,
+                        absent, absent, absent, Factors>;
 
   static void check() {
     const char* const keys = nullptr;
@@ -108,6 +109,10 @@ TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<blob<16>, blob<512>, blob<512>>();
   check_budget<blob<16>, blob<1024>, blob<1024>>();
   check_budget<blob<1000>, blob<1024>, blob<900>>();
+  jobs<char, float, char, absent, upsweep::multiplies>::check();
+  jobs<double, double, double, absent, upsweep::multiplies>::check();
+  jobs<char, step<float>, char, constant_factor<float>>::check();
+  jobs<float, step<float>, float, const float*>::check();
 }
 
 template <class In, class Accumulator, class Out, class Factors = absent>
@@ -133,6 +138,8 @@ TEST(ColumnScratch, IsUnderFivePercentOfNarrowInputsToo) {
   check_scratch_in_use<short, double, double>();
   check_scratch_in_use<char, blob<16>, blob<16>>();
   check_scratch_in_use<char, step<double>, double, constant_factor<double>>();
+  check_scratch_in_use<short, step<float>, short, constant_factor<float>>();
+  check_scratch_in_use<float, step<float>, float, const float*>();
   check_scratch_in_use<blob<512>, blob<512>, blob<512>>();
 }
 
@@ -140,9 +147,10 @@ TEST(ScratchBytes, IsUnderFivePercentOfLargeColumns) {
   for (index_t items = 32 << 20; items <= index_t{1} << 36; items *= 2) {
     for (index_t width = 1; width <= items; width = width * 5 / 4 + 1) {
       const upsweep::columns layout{items / width, width};
-      // Two bytes an item is the case of halves, which accumulate in float.
-      EXPECT_LT(20 * upsweep::scratch_bytes<float>(layout), 2 * layout.height * width) << width;
-      EXPECT_LT(20 * upsweep::scratch_bytes<double>(layout), 4 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<float>(layout), 4 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<double>(layout), 8 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<int>(layout), 2 * layout.height * width) << width;
+      EXPECT_LT(20 * upsweep::scratch_bytes<long>(layout), 4 * layout.height * width) << width;
       EXPECT_LT(20 * upsweep::scratch_bytes<char>(layout), layout.height * width) << width;
     }
   }

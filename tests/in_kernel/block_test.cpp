@@ -26,9 +26,10 @@ TEST_F(Block, SegmentedSums) {
 
 TEST_F(Block, KeepsTheOrderOfOperands) {
   check<every_option, affine, 1, compose>();
-  check<every_option | reversed, affine, 1, compose>();
-  check<every_option | exclusive, affine, 3, compose>();
-  check<with_totals | with_valid | with_heads | reversed, affine, 3, compose>();
+  check<every_option | reversed | with_identity, affine, 1, compose>();
+  check<every_option | exclusive | with_identity, affine, 3, compose>();
+  check<with_init | with_heads | exclusive, affine, 1, compose>();
+  check<with_totals | with_valid | with_heads | reversed | with_identity, affine, 3, compose>();
   check<reduces | with_valid | reversed, affine, 2, compose>();
 }
 

@@ -47,6 +47,26 @@ TEST_F(InKernel, TotalIncludesInit) {
   EXPECT_TRUE(same_bits(totals.read(), {32, 32, 32}));
 }
 
+struct bytes_on_scratch_of_bytes {
+  using shared = upsweep::block_scratch<std::uint8_t>;
+
+  UPSWEEP_DEVICE void operator()(shared& scratch) const {
+    const std::uint8_t bytes[] = {200, 200};
+    int* const mine = out + 3 * thread_rank();
+    mine[0] = upsweep::block{scratch}.inclusive_scan(bytes[0]);
+    mine[1] = upsweep::warp<>{}.inclusive_scan(bytes[0], upsweep::multiplies{});
+    mine[2] = upsweep::warp<>{}.reduce(bytes);
+  }
+
+  int* out;
+};
+
+TEST_F(InKernel, AReturnedSumOrProductHas32Bits) {
+  const buffer<int> out(poisoned<int>(6));
+  launch_and_wait(1, 2, bytes_on_scratch_of_bytes{out.data()});
+  EXPECT_TRUE(same_bits(out.read(), {200, 200, 800, 400, 40000, 800}));
+}
+
 struct narrow_items {
   using shared = upsweep::block_scratch<std::int64_t>;
 

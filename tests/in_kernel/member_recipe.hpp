@@ -9,6 +9,8 @@ namespace test {
 /// Beside those in recipe.hpp, where `with_totals` stands for `total`.
 inline constexpr unsigned with_heads = 256;
 inline constexpr unsigned with_valid = 512;
+/// For `compose`.
+inline constexpr unsigned with_identity = 1024;
 
 template <int Lanes>
 struct in_warps {
@@ -58,6 +60,8 @@ struct member_kernel {
       call<Left & ~with_init>(team, own, options..., upsweep::init(init));
     } else if constexpr ((Left & with_totals) != 0) {
       call<Left & ~with_totals>(team, own, upsweep::total(totals[thread]), options...);
+    } else if constexpr ((Left & with_identity) != 0) {
+      call<Left & ~with_identity>(team, own, upsweep::identity(affine{1, 0}), options...);
     } else if constexpr ((Left & with_valid) != 0) {
       call<Left & ~with_valid>(team, own, options..., upsweep::valid(valid[thread]));
     } else if constexpr ((Left & with_heads) != 0 && Count == 1) {
@@ -148,7 +152,8 @@ class member_recipe {
   }
 
   std::optional<T> solve(int first, int count) {
-    const std::optional<T> identity = expected_identity<Op, T>();
+    std::optional<T> identity = expected_identity<Op, T>();
+    if constexpr (has(with_identity)) identity = affine{1, 0};
     T running = init_;
     bool is_open = has(with_init);
     for (int step = 0; step < count; ++step) {

@@ -24,8 +24,8 @@ TEST_F(Warp, GroupsOfEverySize) {
   check<every_option, 1, affine, 3, compose>();
   check<every_option | reversed | exclusive, 2, int>();
   check<every_option | reversed, 4, float, 2>();
-  check<every_option | exclusive, 8, affine, 1, compose>();
-  check<every_option | reversed, 16, affine, 1, compose>();
+  check<every_option | exclusive | with_identity, 8, affine, 1, compose>();
+  check<every_option | reversed | with_identity, 16, affine, 1, compose>();
   check<every_option | exclusive, 32, double, 5>();
 }
 

@@ -96,6 +96,20 @@ TEST_F(Calls, ValidateEveryRanksOffsets) {
                upsweep::validate(on.all, upsweep::by_offsets(3, offsets.data(), 2)));
 }
 
+TEST_F(Calls, AllThrowForOneRanksBadOffsets) {
+  world on;
+  const buffer<int> items{1, 2, 3};
+  const buffer<int> sums(poisoned<int>(3));
+  const buffer<int> offsets{0, 2, is_last_rank() ? 1 : 3};
+  const auto scan = [&](int segments) {
+    upsweep::inclusive_scan(on.all, items.data(), sums.data(),
+                            upsweep::by_offsets(3, offsets.data(), segments));
+  };
+  EXPECT_ERROR(on_last_rank("offsets[2] is 1"), scan(2));
+  scan(1);
+  EXPECT_EQ(sums.read()[1], 3 * own_rank() + 3);
+}
+
 TEST_F(Calls, NeedACommunicator) {
   site on;
   EXPECT_ERROR("MPI_COMM_NULL", upsweep::mpi{MPI_COMM_NULL, on.where()});

@@ -2,17 +2,28 @@
 
 #include "spread_layouts.hpp"
 #include "support/listed_problem.hpp"
+#include "support/range_problem.hpp"
 
 namespace test {
 namespace {
 
-template <class Spread, unsigned Features, class In, class Op, class Out = In>
-void check_split(world& on, const Spread& spread, random_bits& bits) {
-  const listed_problem<Features, In, Op, Out> problem(spread, bits);
-  const std::vector<Out> before = copy_of(problem.out(), spread.out_items);
+template <class Spread, class Problem>
+void solve_split(world& on, const Spread& spread, random_bits& bits) {
+  const Problem problem(spread, bits);
+  const auto before = copy_of(problem.out(), spread.out_items);
   problem.submit(on.all, spread.layout(), spread.in_start(), spread.out_start());
   gather_pieces(problem.out(), before, spread.out_starts);
   problem.expect_solved();
+}
+
+template <class Spread, unsigned Features, class In, class Op, class Out = In>
+void check_split(world& on, const Spread& spread, random_bits& bits) {
+  solve_split<Spread, listed_problem<Features, In, Op, Out>>(on, spread, bits);
+}
+
+template <class Spread, unsigned Features, class T = float>
+void follow_the_loop_over_splits() {
+  for_random_spreads<Spread, T>(Features, solve_split<Spread, range_problem<Features, T>>);
 }
 
 template <class Spread, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
@@ -63,7 +74,18 @@ TEST_F(Layouts, Recurrence) {
   check_splits<spread_line, recurs | with_init | with_totals, unsigned>();
 }
 
+TEST_F(Layouts, RealsStayInRange) {
+  follow_the_loop_over_splits<spread_line, with_totals>();
+  follow_the_loop_over_splits<spread_columns, recurs | reversed | with_inits | with_totals>();
+}
+
 #ifdef TEST_EVERY_COMBINATION
+
+TEST_F(Layouts, RealsStayInRangeOverSegments) {
+  follow_the_loop_over_splits<spread_offsets, exclusive | reversed | with_totals, double>();
+  follow_the_loop_over_splits<spread_offsets, recurs | with_totals>();
+  follow_the_loop_over_splits<spread_flags, recurs, double>();
+}
 
 TEST_F(Layouts, FloatSums) {
   check_splits<spread_line, exclusive | reversed | with_totals, float>();

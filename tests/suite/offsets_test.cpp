@@ -99,7 +99,7 @@ TEST_F(Offsets, ValidateNamesTheFirstBadOne) {
       upsweep::validate(on.where(), upsweep::by_offsets(9, static_cast<int*>(nullptr), 0)));
 }
 
-/// The CPU refuses them before it writes. A GPU gives results that mean nothing, within bounds.
+/// The CPU refuses them before it writes. A GPU reports them later, and stays within bounds.
 TEST_F(Offsets, BadOnesEndAndStayInBounds) {
   random_bits bits(3);
   on_every_site([&](site& on) {
@@ -127,8 +127,9 @@ TEST_F(Offsets, BadOnesEndAndStayInBounds) {
       EXPECT_TRUE(same_bits(totals.read(), poisoned<int>(segments)));
 #else
       scan();
+      EXPECT_ERROR("offsets[1] is", on.wait());
       reduce();
-      on.wait();
+      EXPECT_ERROR("offsets[1] is", on.wait());
       items.read();
       totals.read();
 #endif
@@ -136,6 +137,78 @@ TEST_F(Offsets, BadOnesEndAndStayInBounds) {
     }
   });
 }
+
+TEST_F(Offsets, OnesThatDescendAreAnErrorOnce) {
+  site on;
+  const buffer<int> items{1, 2, 3, 4};
+  const buffer<int> sums(poisoned<int>(4));
+  const auto sum_by = [&](const buffer<int>& offsets, int n) {
+    upsweep::inclusive_scan(on.where(), items.data(), sums.data(),
+                            upsweep::by_offsets(n, offsets.data(), 1));
+    on.wait();
+  };
+  EXPECT_ERROR("offsets[1] is 1, which is less than the 3 before it", sum_by({3, 1}, 4));
+  EXPECT_ERROR("offsets[1] is 5, which is outside [0, 0]", sum_by({0, 5}, 0));
+  sum_by({0, 4}, 4);
+  EXPECT_TRUE(same_bits(sums.read(), {1, 3, 6, 10}));
+}
+
+/// Whichever tile or block reads it, and whatever follows it.
+TEST_F(Offsets, AScanNamesTheFirstBadOne) {
+  random_bits bits(4);
+  on_every_site([&](site& on) {
+    const std::int64_t n = 3 * on.tile_items<int>() + 7;
+    const buffer<int> items(poisoned<int>(n));
+    for (int trial = 0; trial < (is_brief() ? 2 : 12); ++trial) {
+      const std::int64_t counts[] = {2, n / 50 + 2, n / 2, 2 * n + 5000};
+      std::vector<int> values(counts[below(4, bits)]);
+      const std::int64_t covered = bits() % 3 == 0 ? 5 : n;
+      for (int& value : values) value = static_cast<int>(1 + below(covered, bits));
+      std::sort(values.begin(), values.end());
+      const auto last = static_cast<std::int64_t>(values.size() - 1);
+      const std::int64_t bad = trial % 3 == 0 ? last : 1 + below(last, bits);
+      values[bad] = bits() % 2 == 0 ? values[bad - 1] - 1 : static_cast<int>(n + 1);
+      if (bad < last) values[bad + 1 + below(last - bad, bits)] = -7;
+
+      const buffer<int> offsets(values);
+      const auto layout = upsweep::by_offsets(n, offsets.data(), last);
+      const auto scan = [&](auto... options) {
+        upsweep::inclusive_scan(on.where(), items.data(), items.data(), layout, options...);
+        on.wait();
+      };
+      EXPECT_ERROR("offsets[" + std::to_string(bad) + "] is " + std::to_string(values[bad]),
+                   trial % 2 == 0 ? scan() : scan(upsweep::reverse));
+      EXPECT_NO_THROW(on.wait());
+    }
+  });
+}
+
+#ifndef TEST_ON_CPU
+TEST_F(Offsets, AReportGoesToItsOwnStreamWhateverBecameOfTheGpu) {
+  site on;
+  site other;
+  const buffer<int> items{1, 2, 3, 4};
+  const buffer<std::uint64_t> huge{0, ~std::uint64_t{0}};
+  const buffer<std::uint64_t> descending{3, 1};
+  const auto scan = [&](const buffer<std::uint64_t>& offsets) {
+    upsweep::inclusive_scan(upsweep::gpu{on.queue.get()}, items.data(), items.data(),
+                            upsweep::by_offsets(4, offsets.data(), 1));
+  };
+  scan(huge);
+  scan(descending);
+  upsweep::detail::simt::synchronize(on.queue.get());
+  EXPECT_NO_THROW(other.wait());
+  EXPECT_ERROR("offsets[1] is 18446744073709551615", on.wait());
+
+  const graph captured(on.queue, [&] { scan(descending); });
+  EXPECT_EQ(captured.other_nodes(), 1U);
+  EXPECT_NO_THROW(on.wait());
+  for (int replay = 0; replay < 2; ++replay) {
+    captured.replay_and_wait();
+    EXPECT_ERROR("offsets[1] is 1, which is less", on.wait());
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace test

@@ -3,6 +3,7 @@
 #include "../../python/src/marks.cuh"
 #include "support/backend.hpp"
 #include "support/buffer.hpp"
+#include "support/errors.hpp"
 #include "support/items.hpp"
 
 #ifdef __CUDACC__
@@ -97,6 +98,16 @@ void check_marks_by_offsets(random_bits& bits) {
       if (static_cast<std::uint64_t>(offset) < expected.size()) expected[offset] = true;
     }
     expect_heads(marking::offsets, type, offsets, random_stride(bits), expected);
+    std::size_t bad = 0;
+    while (static_cast<std::uint64_t>(offsets[bad]) <= expected.size() &&
+           offsets[bad] >= offsets[bad > 0 ? bad - 1 : 0] && bad + 1 < offsets.size()) {
+      ++bad;
+    }
+    const auto take_report = [] {
+      upsweep::detail::offset_reports::of_process().throw_if_any(python::report_key(0));
+    };
+    EXPECT_ERROR("offsets[" + std::to_string(bad) + "] is " + std::to_string(offsets[bad]),
+                 take_report());
   }
 }
 
@@ -123,7 +134,7 @@ TEST_F(PythonMarks, KeysCompareByValue) {
   check_marks_by_keys<double>(item_kind::real, reals, bits);
 }
 
-TEST_F(PythonMarks, OffsetsOutsideTheLineMarkNothing) {
+TEST_F(PythonMarks, OffsetsOutsideTheLineMarkNothingAndAreReported) {
   random_bits bits(3);
   check_marks_by_offsets<std::int8_t>(bits);
   check_marks_by_offsets<std::uint8_t>(bits);

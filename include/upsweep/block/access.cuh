@@ -77,7 +77,7 @@ UPSWEEP_DEVICE void total_empty_line(Job& job, index_t line) {
     device::write(job.totals, line, device::init_of(job, line));
   } else {
     using total = value_or<typename Job::totals_type, typename Job::state>;
-    device::write(job.totals, line, device::identity<typename Job::op_type, total>());
+    device::write(job.totals, line, device::identity<total>(job.op));
   }
 }
 

@@ -158,13 +158,14 @@ UPSWEEP_DEVICE void scan_range(View block, In in, Out out, Totals totals, Layout
       in,
       out,
       {},
-      detail::pick<role::op>(typename call::default_op{}, arguments...),
+      device::operator_of<call>(arguments...),
       detail::pick<role::transform>(absent{}, arguments...),
       init,
       totals,
       factors};
+  require_harmless_conversions<decltype(job)>();
   // Runs follow the scan, so the threads' order is the same in both directions.
-  auto team = block.template team<accumulator, false>();
+  auto team = block.template team<accumulator, typename decltype(job)::stretch, false>();
   assert((team.size() == 1 || !(detail::is_private(out) || detail::is_private(totals))) &&
          "upsweep: the whole block writes out and totals, so they cannot be local variables");
 

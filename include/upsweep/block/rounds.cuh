@@ -21,6 +21,7 @@ UPSWEEP_HOST_DEVICE constexpr int run_items() {
 template <int Run, class Team, class Job, class Walk>
 class round_scanner {
   using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using op_type = typename Job::op_type;
   using mask = step_mask<Run>;
   using items_type = thread_items<accumulator, Run, true>;
@@ -69,7 +70,7 @@ class round_scanner {
     } else {
       load(own, held, position, marks.rank);
     }
-    const summary<accumulator> sum = own.summarize(job_.op);
+    const summary<stretch> sum = own.summarize(job_.op);
 
     // The walk begins with a head, so the first round makes no use of `carried_`.
     const active_ranks active = team_.lowest(divide_up<unsigned>(items, Run), count > 0);
@@ -137,7 +138,7 @@ class round_scanner {
       const bool is_kept = Job::has_init_per_line && is_last_head;
       return device::convert<written>(is_kept ? *last_init_ : device::init_of(job_, number(rank)));
     } else {
-      return device::identity<op_type, written>();
+      return device::identity<written>(job_.op);
     }
   }
 
@@ -154,7 +155,7 @@ class round_scanner {
   Team team_;
   Job& job_;
   Walk& walk_;
-  box<accumulator> carried_;
+  box<stretch> carried_;
   box<accumulator> last_init_;
 };
 

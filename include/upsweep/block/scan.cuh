@@ -45,7 +45,7 @@ class block_team {
     const int slot = (index_ & -span) >> slot_bits();
     simt::sync_warp();
     if (active.has_caller && rank() == lesser(rank() | (span - 1), active.end - 1)) {
-      shared_.totals[slot].store(scanned.through.total);
+      shared_.store(slot, scanned.through.total);
       if (Segmented) shared_.heads[slot] = scanned.through.has_head;
     }
     simt::sync_block();
@@ -55,14 +55,14 @@ class block_team {
 
     const bool has_earlier = is_present<decltype(start)> || (rank() & -span) > active.begin;
     before.prepend_if(scanned.enters && has_earlier, levels<Incoming> - 1,
-                      *shared_.totals[slot].template load<T>(), op);
+                      *shared_.template load<T>(slot), op);
     return scanned;
   }
 
   template <class T, class Incoming, class Op>
   UPSWEEP_DEVICE box<T> total(const lane_prefix<T>& /*scanned*/, active_ranks /*active*/,
                               const Incoming& /*incoming*/, Op& /*op*/) const {
-    return shared_.block_total.template load<T>();
+    return shared_.template load<T>(Slots::block_total);
   }
 
   /// After a forward segmented `scan` with a slot a warp, whether a warp under `end` had a head. A
@@ -118,11 +118,11 @@ class block_team {
     const int slot = lanes.index() * stride;
     summary<T> own;
     if (active.has_caller) {
-      own = {shared_.totals[slot].template load<T>(), Segmented ? shared_.heads[slot] : 0};
+      own = {shared_.template load<T>(slot), Segmented ? shared_.heads[slot] : 0};
     }
     if constexpr (is_present<Incoming>) {
       if (lanes.rank() == active.begin) {
-        shared_.totals[slot].store(box<T>(incoming));
+        shared_.store(slot, box<T>(incoming));
         own.total = device::combine_if(!own.has_head, op, incoming, *own.total);
       }
     }
@@ -132,8 +132,8 @@ class block_team {
     simt::sync_warp();
     if (!active.has_caller) return;
     const bool is_last = lanes.rank() == active.end - 1;
-    (is_last ? shared_.block_total : shared_.totals[Reverse ? slot - stride : slot + stride])
-        .store(scanned.through.total);
+    const int next = Reverse ? slot - stride : slot + stride;
+    shared_.store(is_last ? Slots::block_total : next, scanned.through.total);
   }
 
   Slots& shared_;

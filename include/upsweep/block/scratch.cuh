@@ -23,7 +23,10 @@ struct block_shared {
       divide_up(Threads == 0 ? most_block_threads : Threads, warp_lanes);
 
   /// Large items would pay too much memory for short spans.
-  using slots_type = span_slots<stored, most_warps, sizeof(stored) <= 16 ? warp_lanes : most_warps>;
+  static constexpr int spans = sizeof(stored) <= 16 ? warp_lanes : most_warps;
+  /// A wide stretch is twice the size of its accumulator.
+  static constexpr int rows = sizeof(stored) < most_stretch_bytes<double> ? 2 : 1;
+  using slots_type = span_slots<stored, most_warps, spans, rows>;
 
   slots_type slots;
   claimed_tile claimed;
@@ -38,10 +41,11 @@ struct block_view {
 
   UPSWEEP_DEVICE static int threads() { return Threads == 0 ? simt::block_size() : Threads; }
 
-  template <class Accumulator, bool Reverse>
+  template <class Accumulator, class Stretch, bool Reverse>
   UPSWEEP_DEVICE block_team<typename shared_type::slots_type, Reverse> team() const {
     static_assert(
-        sizeof(Accumulator) <= sizeof(slot<widened<T>>),
+        sizeof(Accumulator) <= sizeof(slot<widened<T>>) &&
+            sizeof(Stretch) <= shared_type::slots_type::most_bytes,
         "upsweep: this scan accumulates in a larger type than its block_scratch holds, so "
         "declare the scratch with the widest type among the items and totals, or for a "
         "linear_recurrence with one of twice the state's size.");

@@ -24,15 +24,42 @@ struct slot {
   storage bytes;
 };
 
-/// A total for each span of lanes. A warp has one span or several.
-template <class T, int MostWarps, int Spans = MostWarps>
+/// A total for each span of lanes, and then the block's. A warp has one span or several. With two
+/// `Rows` a total may be twice the size of a T, and smaller ones still lie side by side in the
+/// banks.
+template <class T, int MostWarps, int Spans = MostWarps, int Rows = 1>
 struct span_slots {
-  using stored = T;
   static constexpr int most_warps = MostWarps;
   static constexpr int spans = Spans;
+  static constexpr int block_total = Spans;
+  static constexpr std::size_t most_bytes = Rows * sizeof(slot<T>);
 
-  slot<T> totals[Spans];
-  slot<T> block_total;
+  template <class Value>
+  UPSWEEP_DEVICE void store(int span, const box<Value>& value) {
+    if constexpr (sizeof(Value) <= sizeof(slot<T>)) {
+      totals[0][span].store(value);
+    } else {
+      const auto parts = detail::copy_bytes<column>(value);
+      for (int row = 0; row < Rows; ++row) totals[row][span] = parts.rows[row];
+    }
+  }
+
+  template <class Value>
+  UPSWEEP_DEVICE box<Value> load(int span) const {
+    if constexpr (sizeof(Value) <= sizeof(slot<T>)) {
+      return totals[0][span].template load<Value>();
+    } else {
+      column parts;
+      for (int row = 0; row < Rows; ++row) parts.rows[row] = totals[row][span];
+      return detail::copy_bytes<box<Value>>(parts);
+    }
+  }
+
+  struct column {
+    slot<T> rows[Rows];
+  };
+
+  slot<T> totals[Rows][Spans + 1];
   unsigned heads[Spans];
   bool lowest_flags[MostWarps];
 };

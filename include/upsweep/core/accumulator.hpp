@@ -23,6 +23,10 @@ using merged = std::remove_pointer_t<decltype(merge_types<First, Second>())>;
 template <class In, class Out, class Totals>
 using deduced_accumulator = merged<merged<std::remove_cv_t<Out>, Totals>, std::remove_cv_t<In>>;
 
+/// A narrow integer as an `int`. Any other type stays as it is.
+template <class T>
+using promoted = std::conditional_t<std::is_integral_v<T> && sizeof(T) < sizeof(int), int, T>;
+
 template <class T>
 inline constexpr bool is_signed_integer = std::is_integral_v<T> && std::is_signed_v<T>;
 

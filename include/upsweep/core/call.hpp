@@ -3,9 +3,9 @@
 
 #include <upsweep/core/accumulator.hpp>
 #include <upsweep/core/box.hpp>
-#include <upsweep/core/iterators.hpp>
-#include <upsweep/core/operators.hpp>
+#include <upsweep/core/narrowing.hpp>
 #include <upsweep/core/options.hpp>
+#include <upsweep/core/stretch.hpp>
 
 namespace upsweep::detail {
 
@@ -32,8 +32,9 @@ template <class Factors, class State>
 inline constexpr bool is_one_factor =
     is_present<Factors> && (!is_readable<Factors> || std::is_same_v<Factors, State>);
 
-/// In, Out and Total are item types, or `absent`. Arguments are the operator and the options.
-template <verb Verb, class In, class Out, class Total, class... Arguments>
+/// In, Out and Total are item types, or `absent`. `ShowsAccumulator` says that some results reach
+/// the caller in the accumulator's own type. Arguments are the operator and the options.
+template <verb Verb, class In, class Out, class Total, bool ShowsAccumulator, class... Arguments>
 struct call_types {
   static_assert(count_of<role::op, Arguments...> <= 1,
                 "upsweep: only one argument can be the operator, so wrap a start value in "
@@ -54,13 +55,18 @@ struct call_types {
                 "upsweep::from_index(f).");
 
   using default_op = std::conditional_t<is_recurrence, compose_steps, plus>;
-  using op = picked<role::op, default_op, Arguments...>;
+  using given_op = picked<role::op, default_op, Arguments...>;
   using factors = picked<role::factors, absent, Arguments...>;
   using factor = factor_value<factors>;
+  using common = merged<deduced_accumulator<In, Out, Total>, factor>;
+  /// With no output's type to go by, a sum of bytes or bools is rarely wanted as one.
+  using deduced =
+      std::conditional_t<ShowsAccumulator && is_sum_or_product<given_op>, promoted<common>, common>;
+  static constexpr bool deduces_accumulator = !has<role::accumulator, Arguments...>;
   /// What the caller sees of the accumulator. In a recurrence that is the state, and not the step.
-  using state = typename picked<role::accumulator,
-                                type_tag<merged<deduced_accumulator<In, Out, Total>, factor>>,
-                                Arguments...>::type;
+  using state = typename picked<role::accumulator, type_tag<deduced>, Arguments...>::type;
+  using op = std::conditional_t<has<role::identity, Arguments...>, with_identity<given_op, state>,
+                                given_op>;
   using accumulator = std::conditional_t<is_recurrence, step<state>, state>;
   using init = typename init_values<picked<role::init, absent, Arguments...>>::type;
 
@@ -73,7 +79,7 @@ struct call_types {
                 "upsweep: the accumulator is over 1 KiB, so scan its parts as separate rows.");
   static_assert(!is_recurrence || sizeof(accumulator) <= largest_item_bytes,
                 "upsweep: the state is over 512 bytes, so run its parts as separate lines.");
-  static_assert(std::is_class_v<op> || is_plain_function<op>,
+  static_assert(std::is_class_v<given_op> || is_plain_function<given_op>,
                 "upsweep: a bare value among the options is taken for the operator, so write "
                 "upsweep::init(value).");
   static_assert(!std::is_same_v<op, log_add_exp> || is_real<accumulator>,
@@ -87,10 +93,14 @@ struct call_types {
   static_assert(Verb != verb::exclusive_scan || has<role::init, Arguments...> ||
                     has_identity<op, std::conditional_t<is_present<Out>, Out, accumulator>>,
                 "upsweep: an exclusive scan with this operator has no first output, so add "
-                "upsweep::init(value).");
-  static_assert(!(is_real<init> && std::is_integral_v<state>),
-                "upsweep: a floating-point init would be truncated by an integer scan, so pass an "
-                "integer or add upsweep::accumulate_as<double>.");
+                "upsweep::init(value), or inside a kernel upsweep::identity(value).");
+  static_assert(!has<role::identity, Arguments...> ||
+                    !(is_recurrence || (is_number<state> && has_identity<given_op, state>)),
+                "upsweep: identity is for an operator that has none, so remove it.");
+  static_assert(!(is_real<init> || is_real<picked<role::identity, absent, Arguments...>>) ||
+                    !std::is_integral_v<state>,
+                "upsweep: a floating-point init or identity would be truncated by an integer scan, "
+                "so pass an integer or add upsweep::accumulate_as<double>.");
   static_assert(!is_one_factor<factors, state> || is_number<factors> ||
                     std::is_constructible_v<state, factors>,
                 "upsweep: a is a pointer, an iterator, upsweep::from_index(f) or one number; for a "

@@ -139,6 +139,9 @@ template <verb Verb, class In, class Out, class Totals, class Layout, class... A
 auto make_job(In in, Out out, Totals totals, Layout layout, Arguments... arguments) {
   using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
   using state = typename call::state;
+  static_assert(!has<role::identity, Arguments...>,
+                "upsweep: identity is for scans inside a kernel, so here start each line with "
+                "upsweep::init(value).");
   auto lines = detail::checked_lines(layout);
   auto init = detail::checked_init<state>(detail::pick<role::init>(absent{}, arguments...));
   auto factors =

@@ -64,6 +64,10 @@ using value_of = typename value_of_impl<Iterator>::type;
 template <class Iterator, class Fallback>
 using value_or = std::conditional_t<is_present<value_of<Iterator>>, value_of<Iterator>, Fallback>;
 
+/// An output with no item type, which is given accumulators as they are.
+template <class Output>
+inline constexpr bool takes_accumulators = is_present<Output> && !is_present<value_of<Output>>;
+
 template <class T, class = void>
 inline constexpr bool is_container = false;
 template <class T>

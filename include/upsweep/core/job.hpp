@@ -18,10 +18,11 @@ inline constexpr bool is_plain_function<keyed_segments<Keys, Equal>> =
 
 /// Everything a back end needs. A reduce is a scan that has totals and no `out`.
 template <verb Verb, bool Reverse, class Accumulator, class In, class Out, class Lines, class Op,
-          class Transform, class Init, class Totals, class Factors = absent>
+          class Transform, class Init, class Totals, class Factors = absent, bool Deduces = false>
 struct scan_job {
   using accumulator = Accumulator;
   using state = typename state_of<Accumulator>::type;
+  using stretch = stretch_for<Op, Accumulator>;
   using in_type = In;
   using out_type = Out;
   using op_type = Op;
@@ -38,6 +39,9 @@ struct scan_job {
   static constexpr bool has_totals = is_present<Totals>;
   static constexpr bool is_recurrence = is_present<Factors>;
   static constexpr bool has_factor_array = is_recurrence && !is_constant_factor<Factors>;
+  /// Whether the caller left the accumulator to the library's rule.
+  static constexpr bool deduces_accumulator = Deduces;
+  static constexpr bool keeps_range = has_wide_stretches<Op, Accumulator>;
   static constexpr bool compacts = Verb == verb::compact;
   static constexpr bool has_plain_function =
       is_plain_function<In> || is_plain_function<Out> || is_plain_function<Op> ||
@@ -75,7 +79,8 @@ UPSWEEP_HOST_DEVICE constexpr void require_range() {
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
 struct range_call
     : call_types<Verb, std::conditional_t<has<role::transform, Arguments...>, absent, value_of<In>>,
-                 value_of<Out>, value_of<Totals>, Arguments...> {
+                 value_of<Out>, value_of<Totals>,
+                 takes_accumulators<Out> || takes_accumulators<Totals>, Arguments...> {
   static_assert((require_range<In, Out, Totals>(), true));
   static_assert(Verb != verb::reduce || !has<role::totals, Arguments...>,
                 "upsweep: reduce writes its totals to out, so remove upsweep::totals.");
@@ -91,9 +96,10 @@ struct range_call
                 "upsweep::by_offsets in place of flags or keys.");
 
   template <class Lines, class Init, class Factors>
-  using job = scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In,
-                       Out, Lines, typename range_call::op,
-                       picked<role::transform, absent, Arguments...>, Init, Totals, Factors>;
+  using job =
+      scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In, Out,
+               Lines, typename range_call::op, picked<role::transform, absent, Arguments...>, Init,
+               Totals, Factors, range_call::deduces_accumulator>;
 };
 
 }  // namespace upsweep::detail

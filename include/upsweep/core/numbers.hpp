@@ -50,8 +50,33 @@ struct float_for {
   UPSWEEP_HOST_DEVICE operator float() const { return value; }
 };
 
-/// `static_cast` between numbers, except that halves convert even where a build has disabled their
-/// operators.
+/// A float that rounds to a half as `value` itself would. The nearest float could be a tie between
+/// two halves where `value` is not, so an inexact one is made odd.
+template <class From>
+UPSWEEP_HOST_DEVICE float rounded_to_odd(From value) {
+  if constexpr (std::is_integral_v<From>) {
+    // The same trick, for an integer that a double cannot hold.
+    if constexpr (sizeof(From) > 4) {
+      constexpr From lost = 0x7ff;
+      const bool is_long = ::fabs(static_cast<double>(value)) >= 0x1p53;
+      if (is_long && (value & lost) != 0) value = (value & ~lost) | (lost + 1);
+    }
+    return detail::rounded_to_odd(static_cast<double>(value));
+  } else if constexpr (sizeof(From) <= sizeof(float)) {
+    return value;
+  } else {
+    auto nearest = static_cast<float>(value);
+    const From excess = ::fabs(value) - ::fabs(static_cast<From>(nearest));
+    std::uint32_t bits = 0;
+    memcpy(&bits, &nearest, sizeof bits);
+    if (bits % 2 == 0) bits += excess > 0 ? 1 : excess < 0 ? -1 : 0;
+    memcpy(&nearest, &bits, sizeof bits);
+    return nearest;
+  }
+}
+
+/// `static_cast` between numbers, except that halves round once, and convert even where a build has
+/// disabled their operators.
 template <class To, class From>
 UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   if constexpr (std::is_same_v<To, From>) {
@@ -61,9 +86,9 @@ UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   } else if constexpr (std::is_same_v<From, __nv_bfloat16>) {
     return convert_number<To>(__bfloat162float(value));
   } else if constexpr (std::is_same_v<To, __half>) {
-    return __float2half(float_for<To>{static_cast<float>(value)});
+    return __float2half(float_for<To>{detail::rounded_to_odd(value)});
   } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
-    return __float2bfloat16(float_for<To>{static_cast<float>(value)});
+    return __float2bfloat16(float_for<To>{detail::rounded_to_odd(value)});
   } else {
     return static_cast<To>(value);
   }

@@ -30,6 +30,20 @@ UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
 #endif
 }
 
+/// Fused on purpose on a GPU, so that debug and optimized builds round alike.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real multiply_add_reals(Real a, Real b, Real c) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    return __fmaf_rn(a, b, c);
+  } else {
+    return __fma_rn(a, b, c);
+  }
+#else
+  return a * b + c;
+#endif
+}
+
 template <class T>
 UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   if constexpr (is_real<T>) {
@@ -141,13 +155,41 @@ inline constexpr bool is_one_of = (std::is_same_v<T, Choices> || ...);
 template <class Op>
 inline constexpr bool is_bitwise = is_one_of<Op, bit_and, bit_or, bit_xor>;
 
+/// Their results outgrow their operands.
+template <class Op>
+inline constexpr bool is_sum_or_product = is_one_of<Op, plus, multiplies, compose_steps>;
+
+/// An operator and the value that `upsweep::identity` gave for it.
+template <class Op, class T>
+struct with_identity {
+  Op op;
+  T identity;
+};
+
+template <class Op>
+struct bare_operator_impl {
+  using type = Op;
+};
+
+template <class Op, class T>
+struct bare_operator_impl<with_identity<Op, T>> {
+  using type = Op;
+};
+
+template <class Op>
+using bare_operator = typename bare_operator_impl<Op>::type;
+
+template <class Op>
+inline constexpr bool has_given_identity = !std::is_same_v<Op, bare_operator<Op>>;
+
 /// A recurrence without init starts from a state of zero, as a sum does.
 template <class Op, class T>
 inline constexpr bool has_identity =
     is_one_of<Op, plus, compose_steps>
         ? is_number<T> || std::is_default_constructible_v<T>
-        : is_number<T> &&
-              (is_bitwise<Op> || is_one_of<Op, multiplies, minimum, maximum, log_add_exp>);
+        : has_given_identity<Op> ||
+              (is_number<T> &&
+               (is_bitwise<Op> || is_one_of<Op, multiplies, minimum, maximum, log_add_exp>));
 
 /// What an exclusive scan writes first, and an empty line totals, when there is no init. For a sum
 /// of anything but numbers that is `T()`, which each back end calls for itself.

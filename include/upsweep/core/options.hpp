@@ -7,7 +7,19 @@ namespace upsweep {
 namespace detail {
 
 /// `factors` is the `a` of a linear recurrence, which only the library passes as an option.
-enum class role { op, init, totals, reverse, transform, accumulator, heads, total, valid, factors };
+enum class role {
+  op,
+  init,
+  totals,
+  reverse,
+  transform,
+  accumulator,
+  heads,
+  total,
+  valid,
+  identity,
+  factors
+};
 
 template <role Role, class Value>
 struct option {
@@ -108,6 +120,14 @@ inline constexpr detail::option<detail::role::reverse, detail::absent> reverse{}
 /// Accumulates in T, whatever the types of the input and output.
 template <class T>
 inline constexpr detail::option<detail::role::accumulator, detail::type_tag<T>> accumulate_as{};
+
+/// Inside a kernel, gives an operator of the caller's own an identity, which then serves wherever a
+/// built-in operator's does. It is converted as `init` is, and the operator never sees it.
+UPSWEEP_UNCHECKED
+template <class T>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::identity, T> identity(T value) {
+  return {value};
+}
 
 // The rest are for the members of `warp` and `block`.
 

@@ -7,7 +7,11 @@ namespace upsweep::detail::host {
 
 template <class To, class From>
 To convert(const From& value) {
-  if constexpr (is_step<To> && !is_step<From>) {
+  if constexpr (is_wide_stretch<To> && !is_wide_stretch<From>) {
+    return To::of(host::convert<typename To::operand>(value));
+  } else if constexpr (is_wide_stretch<From> && !is_wide_stretch<To>) {
+    return host::convert<To>(value.state());
+  } else if constexpr (is_step<To> && !is_step<From>) {
     const auto state = host::convert<typename state_of<To>::type>(value);
     return {state, state};
   } else if constexpr (is_number<To> && is_number<From>) {
@@ -118,9 +122,13 @@ typename Job::accumulator init_of(Job& job, [[maybe_unused]] index_t line) {
 
 template <class T, class Op>
 T combine([[maybe_unused]] Op& op, const T& earlier, const T& later) {
-  if constexpr (std::is_same_v<Op, compose_steps>) {
-    return {multiplies{}(later.scale, earlier.scale),
-            plus{}(multiplies{}(later.scale, earlier.shift), later.shift)};
+  if constexpr (is_wide_stretch<T>) {
+    return earlier.then(later);
+  } else if constexpr (std::is_same_v<Op, compose_steps>) {
+    const auto shift = plus{}(multiplies{}(later.scale, earlier.shift), later.shift);
+    // Steps of reals only ever follow a state. Their scale is not needed, and is slow once
+    // subnormal.
+    return {has_wide_stretches<Op, T> ? shift : multiplies{}(later.scale, earlier.scale), shift};
   } else {
     static_assert(std::is_invocable_v<Op&, const T&, const T&>,
                   "upsweep: the operator must take two accumulators; pass a function of one item "
@@ -141,7 +149,9 @@ void write_result([[maybe_unused]] Job& job, [[maybe_unused]] index_t offset,
 template <class Job, class T>
 void write_total([[maybe_unused]] Job& job, [[maybe_unused]] index_t line,
                  [[maybe_unused]] const T& total) {
-  if constexpr (Job::has_totals) host::write(job.totals, line, total);
+  if constexpr (Job::has_totals) {
+    host::write(job.totals, line, host::convert<typename Job::accumulator>(total));
+  }
 }
 
 /// Scans the first item of a line, and returns the running value.

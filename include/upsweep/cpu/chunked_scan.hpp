@@ -3,7 +3,8 @@
 // A chunk that opens in the middle of a line scans that piece into a buffer, scans the lines that
 // start inside it, and only then looks back for the open piece's carry. Each buffered value is
 // combined with that carry last, so the grouping is the same for any number of threads, and a float
-// sum continues from exactly the previous output.
+// sum continues from exactly the previous output. Products and recurrences of reals buffer nothing,
+// and scan on from the carry.
 #pragma once
 
 #include <upsweep/cpu/cutters.hpp>
@@ -11,7 +12,7 @@
 
 namespace upsweep::detail::host {
 
-/// Each thread makes a Scanner from the job: `piece_scanner`, or its namesake in `simd`.
+/// Each thread makes a Scanner from the job: `piece_scanner_for`, or `simd::piece_scanner`.
 template <class Scanner, class Job>
 class chunked_scan {
  public:
@@ -36,13 +37,14 @@ class chunked_scan {
 
  private:
   using accumulator = typename Job::accumulator;
-  using fold = typename published_totals<accumulator>::fold;
+  using stretch = typename Job::stretch;
+  using fold = typename published_totals<stretch>::fold;
   static constexpr index_t chunk_size = chunk_items<accumulator>;
 
   /// The first piece of a chunk, which is the only one that can need a carry.
   struct opening : piece {
     index_t chunk;
-    box<accumulator> total;
+    box<stretch> total;
   };
 
   opening start(index_t chunk, Scanner& scanner) {
@@ -50,32 +52,39 @@ class chunked_scan {
     const index_t end = lesser(begin + chunk_size, lines_.items());
 
     const piece first = lines_.first_piece(begin, end);
-    const box<accumulator> first_total = scan_piece(first, scanner);
+    box<stretch> open_total;
+    if (!first.starts_line) open_total = scanner.scan_open(first);
     piece last = first;
-    box<accumulator> last_total = first_total;
+    box<accumulator> last_total;
+    if (first.starts_line) last_total = scan_from_head(first, scanner);
     for (index_t position = begin + first.count; position < end; position += last.count) {
       last = lines_.next_piece(last, position, end);
-      last_total = scan_piece(last, scanner);
+      last_total = scan_from_head(last, scanner);
     }
-    published_.publish(chunk, &last_total, last.starts_line);
-    return {first, chunk, first_total};
+    last.starts_line ? published_.publish(chunk, &last_total, true)
+                     : published_.publish(chunk, &open_total, false);
+    return {first, chunk, open_total};
   }
 
   void finish(const opening& first, Scanner& scanner, fold& earlier) {
     // A reduce needs nothing more from the middle of a line than its total.
     if (!first.starts_line && (Job::has_out || first.ends_line)) {
-      const box<accumulator>* const carry = earlier.before(first.chunk, job_.op);
+      const box<stretch>* const carry = earlier.before(first.chunk, job_.op);
       if (carry == nullptr) return;
-      if (Job::has_totals && first.ends_line) {
-        host::write_total(job_, first.line, host::combine(job_.op, **carry, *first.total));
+      if constexpr (Job::has_out && Job::keeps_range) {
+        const accumulator last = scanner.finish_open(first, **carry);
+        if (first.ends_line) host::write_total(job_, first.line, last);
+      } else {
+        if (Job::has_totals && first.ends_line) {
+          host::write_total(job_, first.line, host::combine(job_.op, **carry, *first.total));
+        }
+        if constexpr (Job::has_out) scanner.finish_open(first, **carry);
       }
-      if constexpr (Job::has_out) scanner.finish_open(first, **carry);
     }
     scanner.end_chunk();
   }
 
-  accumulator scan_piece(const piece& part, Scanner& scanner) {
-    if (!part.starts_line) return scanner.scan_open(part);
+  accumulator scan_from_head(const piece& part, Scanner& scanner) {
     const accumulator total = scanner.scan_from_head(part);
     if (part.ends_line) host::write_total(job_, part.line, total);
     return total;
@@ -85,7 +94,7 @@ class chunked_scan {
   cutter<Job::reverse, decltype(host::resolve_lines(std::declval<typename Job::lines_type&>()))>
       lines_;
   index_t chunks_;
-  published_totals<accumulator> published_;
+  published_totals<stretch> published_;
 };
 
 }  // namespace upsweep::detail::host

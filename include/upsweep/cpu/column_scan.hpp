@@ -28,7 +28,7 @@ inline constexpr index_t widest_band = chunk_items<Accumulator> / 32;
 template <class Accumulator>
 inline constexpr index_t widest_strip = chunk_items<Accumulator> / 8;
 
-/// Each thread makes a Scanner from the job: `patch_scanner`, or its namesake in `simd`.
+/// Each thread makes a Scanner from the job: `patch_scanner_for`, or `simd::patch_scanner`.
 template <class Scanner, class Job>
 class column_scan {
  public:
@@ -52,6 +52,7 @@ class column_scan {
 
  private:
   using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
 
   void scan_strips() {
     const index_t width = strip_width();
@@ -86,34 +87,44 @@ class column_scan {
 
   struct band : patch {
     index_t task;
-    const box<accumulator>* totals;
+    const box<stretch>* totals;
   };
 
   void scan_bands() {
     const index_t height = chunk_items<accumulator> / lines_.width;
     const index_t bands_a_slab = divide_up(lines_.height, height);
-    published_totals<accumulator> published(lines_.slabs * bands_a_slab, lines_.width);
+    published_totals<stretch> published(lines_.slabs * bands_a_slab, lines_.width);
     const auto start = [&](Scanner& scanner, index_t task) {
       const index_t rank = task % bands_a_slab;
       const patch part = cut(task / bands_a_slab, 0, lines_.width, rank * height, height);
-      const auto* const totals = rank == 0 ? scanner.scan_from_head(part) : scanner.scan_open(part);
-      published.publish(task, totals, rank == 0);
+      if (rank == 0) {
+        published.publish(task, scanner.scan_from_head(part), true);
+        return band{part, task, nullptr};
+      }
+      const box<stretch>* const totals = scanner.scan_open(part);
+      published.publish(task, totals, false);
       return band{part, task, totals};
     };
 
     team workers(lines_.slabs * bands_a_slab);
     workers.run(threads_, [&] {
-      typename published_totals<accumulator>::fold earlier(published, workers);
+      typename published_totals<stretch>::fold earlier(published, workers);
       const auto finish = [&](Scanner& scanner, const band& open) {
         const bool is_last = (open.task + 1) % bands_a_slab == 0;
         if (open.task % bands_a_slab == 0 || !(Job::has_out || is_last)) return;
-        const box<accumulator>* const carries = earlier.before(open.task, job_.op);
+        const box<stretch>* const carries = earlier.before(open.task, job_.op);
         if (carries == nullptr) return;
-        for (index_t i = 0; Job::has_totals && is_last && i < open.width; ++i) {
-          host::write_total(job_, open.line + i,
-                            host::combine(job_.op, *carries[i], *open.totals[i]));
+        const index_t ended = Job::has_totals && is_last ? open.width : 0;
+        if constexpr (Job::has_out && Job::keeps_range) {
+          const box<accumulator>* const last = scanner.finish_open(open, carries);
+          for (index_t i = 0; i < ended; ++i) host::write_total(job_, open.line + i, *last[i]);
+        } else {
+          for (index_t i = 0; i < ended; ++i) {
+            host::write_total(job_, open.line + i,
+                              host::combine(job_.op, *carries[i], *open.totals[i]));
+          }
+          if constexpr (Job::has_out) scanner.finish_open(open, carries);
         }
-        if constexpr (Job::has_out) scanner.finish_open(open, carries);
       };
       host::take_overlapping_tasks<Scanner>(workers, job_, start, finish);
     });

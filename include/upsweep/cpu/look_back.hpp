@@ -26,9 +26,12 @@ class published_totals {
         totals_(marks_.size() * static_cast<std::size_t>(lines)) {}
 
   /// `has_head` says that the lines start inside this task, so that nothing earlier counts.
-  void publish(index_t task, const box<T>* totals, bool has_head) {
+  template <class Total>
+  void publish(index_t task, const box<Total>* totals, bool has_head) {
     if (task >= static_cast<index_t>(marks_.size())) return;
-    for (index_t line = 0; line < lines_; ++line) totals_[task * lines_ + line] = totals[line];
+    for (index_t line = 0; line < lines_; ++line) {
+      totals_[task * lines_ + line] = host::convert<T>(*totals[line]);
+    }
     marks_[task].has_head = has_head;
     marks_[task].ready.store(true, std::memory_order_release);
   }

@@ -19,13 +19,7 @@ class patch_scanner {
     for (index_t i = 0; i < part.width; ++i) {
       running[i] = host::start_line(job_, part.line + i, part.in_offset + i, part.out_offset + i);
     }
-    for (index_t row = 1; row < part.height; ++row) {
-      for (index_t i = 0; i < part.width; ++i) {
-        const accumulator before = *running[i];
-        running[i] = host::combine(job_.op, before, input_at(part, row, i));
-        host::write_result(job_, part.out_offset + row * part.out_step + i, before, *running[i]);
-      }
-    }
+    scan_rows_from(1, part, running);
     return running;
   }
 
@@ -55,14 +49,25 @@ class patch_scanner {
     }
   }
 
- private:
-  accumulator input_at(const patch& part, index_t row, index_t column) {
-    return host::input_at(job_, part.in_offset + row * part.in_step + column);
+ protected:
+  void scan_rows_from(index_t first_row, const patch part, box<accumulator>* running) {
+    for (index_t row = first_row; row < part.height; ++row) {
+      for (index_t i = 0; i < part.width; ++i) {
+        const accumulator before = *running[i];
+        running[i] = host::combine(job_.op, before, input_at(part, row, i));
+        host::write_result(job_, part.out_offset + row * part.out_step + i, before, *running[i]);
+      }
+    }
   }
 
   box<accumulator>* room_for(index_t items) {
     buffer_.resize(greater(buffer_.size(), static_cast<std::size_t>(items)));
     return buffer_.data();
+  }
+
+ private:
+  accumulator input_at(const patch& part, index_t row, index_t column) {
+    return host::input_at(job_, part.in_offset + row * part.in_step + column);
   }
 
   Job& job_;

@@ -24,6 +24,7 @@ int shared_bytes(const schedule& plan) {
 template <class Job>
 UPSWEEP_KERNEL(tile_shape<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
+  require_harmless_conversions<Job>();
   simt::await_previous_kernel();
   worker_for<Job>(job, plan, scratch).run();
 }
@@ -79,30 +80,41 @@ struct launcher {
     static_assert(alignof(typename Job::accumulator) <= cache_line_bytes,
                   "upsweep: shared memory is aligned to 128 bytes, so lower the type's alignas.");
     const index_t items = detail::extent(job.lines).items();
-    const bool may_have_empty_lines = items == 0 || has_offsets<typename Job::lines_type>;
-    const index_t lines_to_total =
-        Job::totals_empty_lines && may_have_empty_lines ? detail::line_count(job.lines) : 0;
-    if (items == 0 && lines_to_total == 0) return;
+    constexpr bool checks_offsets = has_offsets<typename Job::lines_type>;
+    const index_t lines = detail::line_count(job.lines);
+    // Work on lines that no tile does, which the blocks share out.
+    index_t loose_lines = Job::totals_empty_lines && (items == 0 || checks_offsets) ? lines : 0;
+    if (items == 0 && loose_lines == 0 && !(checks_offsets && lines > 0)) return;
 
     const simt::device_scope scope(device);
     const bool capturing = simt::is_capturing(stream);
     require_usable(regions, caller_scratch_bytes<typename Job::state>(job.lines), capturing);
     const bool starts_early = !capturing && simt::can_start_early<&scan_kernel<Job>>(device);
-    const auto plan = worker_for<Job>::plan(job.lines, tuned);
+    auto plan = worker_for<Job>::plan(job.lines, tuned);
     if (plan.tiles > most_tiles) {
       fail("the layout has ", items, " items in ", plan.tiles, " tiles, which overflows the ",
            most_tiles, " that one launch can scan");
     }
 
+    if constexpr (checks_offsets) {
+      plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
+      loose_lines = greater(loose_lines, lines + 1 - plan.tiles * plan.checked_offsets);
+    }
+
     const index_t resident = tuned.resident_blocks;
-    const index_t blocks =
-        greater(plan.independent ? plan.tiles : lesser(plan.tiles, resident),
-                lesser(divide_up<index_t>(lines_to_total, 8 * threads), resident));
+    const index_t blocks = greater(plan.independent ? plan.tiles : lesser(plan.tiles, resident),
+                                   lesser(divide_up<index_t>(loose_lines, 8 * threads), resident));
     stream_buffer graph_scratch;
     tree scratch;
     if (!plan.independent) scratch = prepare_tree(plan.scratch, capturing, graph_scratch);
     simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), threads, shared_bytes<Job>(plan),
                  stream, starts_early, job, plan, scratch);
+  }
+
+  /// For the launcher's device. Waits for the stream, and throws what went wrong on it.
+  void synchronize() const {
+    simt::synchronize(stream);
+    reports->throw_if_any(simt::stream_key(device, stream));
   }
 
   /// The launch comes later and is the caller's, so a graph cannot free the memory after it.
@@ -159,6 +171,8 @@ struct launcher {
   simt::stream stream;
   int device;
   tuning tuned;
+  /// Kept here in case the `gpu` passes to a library that has a table of its own.
+  offset_reports* reports = &offset_reports::of_process();
   reused_scratch owned;
   grid_scratch for_grids;
   bool borrows_scratch = false;

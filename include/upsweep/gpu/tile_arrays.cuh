@@ -106,10 +106,9 @@ struct tile_arrays {
 
 /// What an exclusive scan without init writes first.
 template <class Job>
-UPSWEEP_DEVICE typename tile_shape<Job>::result first_result() {
+UPSWEEP_DEVICE typename tile_shape<Job>::result first_result(const Job& job) {
   using written = value_or<typename Job::out_type, typename Job::state>;
-  return device::convert<typename tile_shape<Job>::result>(
-      device::identity<typename Job::op_type, written>());
+  return device::convert<typename tile_shape<Job>::result>(device::identity<written>(job.op));
 }
 
 }  // namespace upsweep::detail

@@ -61,12 +61,14 @@ template <class Job>
 struct tile_shape {
   using accumulator = typename Job::accumulator;
   using state = typename Job::state;
+  using stretch = typename Job::stretch;
   using lines_type = typename Job::lines_type;
   using in_item = value_of<typename Job::in_type>;
   using out_item =
       value_of<std::conditional_t<Job::has_out, typename Job::out_type, typename Job::totals_type>>;
 
   static constexpr bool has_out = Job::has_out;
+  static constexpr bool keeps_range = Job::keeps_range;
   static constexpr bool holds_raw_input = waits_unconverted<in_item, state>;
   using input = waiting_type<in_item, state>;
   using factor = waiting_type<value_of<typename Job::factors_type>, state>;

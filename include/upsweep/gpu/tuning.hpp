@@ -15,7 +15,7 @@ inline constexpr int most_tile_bytes = 42 << 10;
 
 /// Columns have at most two bands for this many rows, unless a tile cannot hold them. That keeps
 /// their scratch under 5% of the items.
-inline constexpr int least_band_rows = 164;
+inline constexpr int least_band_rows = 162;
 
 struct tuning {
   /// Shared memory for a full tile.

@@ -7,7 +7,7 @@
 namespace upsweep::detail {
 
 /// Starts out cleared.
-struct offset_report {
+struct bad_offset {
   /// How many offsets there are from the first bad one on.
   std::uint64_t from_first_bad;
   index_t offset;
@@ -23,7 +23,7 @@ UPSWEEP_DEVICE index_t offset_or_zero(Segments& lines, index_t i) {
 
 template <class Segments>
 UPSWEEP_KERNEL(validating_threads, 1)
-void find_bad_offset(Segments lines, offset_report* report) {
+void find_bad_offset(Segments lines, bad_offset* report) {
   const index_t stride = index_t{simt::block_count()} * validating_threads;
   for (index_t i = index_t{simt::block_index()} * validating_threads + simt::thread_index();
        i <= lines.segments; i += stride) {
@@ -36,7 +36,7 @@ void find_bad_offset(Segments lines, offset_report* report) {
 /// The host cannot read an iterator over device memory.
 template <class Segments>
 UPSWEEP_KERNEL(1, 1)
-void fetch_bad_offset(Segments lines, offset_report* report) {
+void fetch_bad_offset(Segments lines, bad_offset* report) {
   if (report->from_first_bad == 0) return;
   const index_t i = lines.segments + 1 - static_cast<index_t>(report->from_first_bad);
   report->offset = offset_or_zero(lines, i);
@@ -51,14 +51,14 @@ void require_valid_offsets(launcher& on, offset_segments<Offsets> lines) {
   const tree scratch =
       on.borrows_scratch ? on.borrowed_tree(layout) : cleared_tree(layout, owned.data(), on.stream);
   // The rest of the ticket's cache line, which no scan or grid uses.
-  auto* const report = reinterpret_cast<offset_report*>(scratch.ticket + 1);
+  auto* const report = reinterpret_cast<bad_offset*>(scratch.ticket + 1);
 
   const index_t blocks =
       lesser<index_t>(lines.segments / validating_threads + 1, 2 * on.tuned.resident_blocks);
   simt::launch(&find_bad_offset<decltype(lines)>, static_cast<unsigned>(blocks), validating_threads,
                0, on.stream, false, lines, report);
   simt::launch(&fetch_bad_offset<decltype(lines)>, 1, 1, 0, on.stream, false, lines, report);
-  offset_report found{};
+  bad_offset found{};
   simt::copy_to_host(&found, report, sizeof found, on.stream);
   if (found.from_first_bad == 0) return;
   fail_at_offset<value_or<Offsets, index_t>>(

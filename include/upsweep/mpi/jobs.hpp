@@ -23,7 +23,7 @@ template <class Access, class Job>
 struct step_reader {
   UPSWEEP_UNCHECKED
   UPSWEEP_HOST_DEVICE carried<Job> operator()(index_t offset) {
-    return distributed::as_carried(Access::input_at(job, offset));
+    return distributed::as_carried<Job>(Access::input_at(job, offset));
   }
 
   Job job;

@@ -20,7 +20,7 @@ struct device_access {
   template <class Job, class Iterator>
   UPSWEEP_DEVICE static void write_identity(Iterator& iterator, index_t offset) {
     using item = value_or<Iterator, typename Job::state>;
-    device::write(iterator, offset, device::identity<typename Job::op_type, item>());
+    device::write(iterator, offset, device::identity<item>(typename Job::op_type{}));
   }
 
   template <class Job>
@@ -113,7 +113,7 @@ class local<gpu> {
     }
   }
 
-  void wait() const { simt::synchronize(on_.stream); }
+  void wait() const { on_.synchronize(); }
 
  private:
   template <class Job>

@@ -5,8 +5,8 @@
 
 namespace upsweep::detail::distributed {
 
-/// A step of a recurrence. The back ends write only the state of a `step`, but a piece's effect on
-/// the state before it needs the scale too.
+/// A step of a recurrence that has no wide stretches. The back ends write only the state of a
+/// `step`, but a piece's effect on the state before it needs the scale too.
 template <class State>
 struct whole_step {
   State scale;
@@ -14,8 +14,8 @@ struct whole_step {
 };
 
 template <class Job>
-using carried = std::conditional_t<Job::is_recurrence, whole_step<typename Job::state>,
-                                   typename Job::accumulator>;
+using carried = std::conditional_t<is_step<typename Job::stretch>, whole_step<typename Job::state>,
+                                   typename Job::stretch>;
 
 template <class T>
 inline constexpr bool is_whole_step = false;
@@ -23,10 +23,12 @@ template <class State>
 inline constexpr bool is_whole_step<whole_step<State>> = true;
 
 UPSWEEP_UNCHECKED
-template <class Accumulator>
-UPSWEEP_HOST_DEVICE auto as_carried(const Accumulator& value) {
-  if constexpr (is_step<Accumulator>) {
-    return whole_step<decltype(value.shift)>{value.scale, value.shift};
+template <class Job>
+UPSWEEP_HOST_DEVICE carried<Job> as_carried(const typename Job::accumulator& value) {
+  if constexpr (Job::keeps_range) {
+    return Job::stretch::of(value);
+  } else if constexpr (Job::is_recurrence) {
+    return {value.scale, value.shift};
   } else {
     return value;
   }
@@ -35,7 +37,9 @@ UPSWEEP_HOST_DEVICE auto as_carried(const Accumulator& value) {
 UPSWEEP_UNCHECKED
 template <class Carried>
 UPSWEEP_HOST_DEVICE auto as_state(const Carried& value) {
-  if constexpr (is_whole_step<Carried>) {
+  if constexpr (is_wide_stretch<Carried>) {
+    return value.state();
+  } else if constexpr (is_whole_step<Carried>) {
     return value.shift;
   } else {
     return value;

@@ -27,7 +27,7 @@ struct entry_writer {
     if (starts != nullptr) {
       entry start;
       if constexpr (Job::has_init) {
-        start = {distributed::as_carried(Access::init_of(job, line)), true};
+        start = {distributed::as_carried<Job>(Access::init_of(job, line)), true};
       }
       starts[line] = start;
       own = distributed::join<Access>(job.op, start, own);

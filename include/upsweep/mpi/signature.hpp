@@ -25,6 +25,7 @@ inline constexpr term_words terms[] = {
     {"the bytes in a key", {}},
     {"the bytes in the accumulator", {}},
     {"the alignment of the accumulator", {}},
+    {"whether it is a product or recurrence of reals", {"no", "yes"}},
     {"the direction", {"forward", "reverse"}},
     {"init", {"left out", "given"}},
     {"totals", {"left out", "given"}}};
@@ -63,7 +64,8 @@ signature signature_of(const Job& job) {
   using state = typename Job::state;
   return {verb_choice<Job>(), layout_choice<lines>, detail::line_count(job.lines),
           mark_bytes<lines>,  sizeof(state),        alignof(state),
-          Job::reverse,       Job::has_init,        Job::has_totals};
+          Job::keeps_range,   Job::reverse,         Job::has_init,
+          Job::has_totals};
 }
 
 }  // namespace upsweep::detail::distributed

@@ -28,20 +28,16 @@ class side_stream {
  public:
   side_stream() {
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cannot create a stream");
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
   }
   side_stream(const side_stream&) = delete;
   side_stream& operator=(const side_stream&) = delete;
-  ~side_stream() {
-    static_cast<void>(cudaStreamDestroy(stream_));
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
-  }
+  ~side_stream() { static_cast<void>(cudaStreamDestroy(stream_)); }
 
   stream get() const { return stream_; }
 
  private:
+  outside_capture relaxed_;
   stream stream_ = nullptr;
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 inline void* allocate_for_graph(std::size_t bytes, stream capturing) {

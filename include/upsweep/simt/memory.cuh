@@ -25,6 +25,18 @@ UPSWEEP_DEVICE void store_relaxed(std::uint64_t* to, std::uint64_t word) {
                : "memory");
 }
 
+/// For a word of host memory.
+UPSWEEP_DEVICE std::uint64_t load_from_host(const std::uint64_t* from) {
+  std::uint64_t word;
+  asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(word) : "l"(from) : "memory");
+  return word;
+}
+
+/// The host sees this thread's earlier stores before it sees this one.
+UPSWEEP_DEVICE void release_to_host(std::uint64_t* to, std::uint64_t word) {
+  asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(to), "l"(word) : "memory");
+}
+
 /// Returns the counter as it was.
 UPSWEEP_DEVICE std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);

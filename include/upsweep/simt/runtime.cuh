@@ -71,6 +71,51 @@ inline bool is_capturing(stream queue) {
   return status != cudaStreamCaptureStatusNone;
 }
 
+/// Lets this thread make the calls that a capture would otherwise forbid, until the end of the
+/// scope.
+class outside_capture {
+ public:
+  outside_capture() { static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  outside_capture(const outside_capture&) = delete;
+  outside_capture& operator=(const outside_capture&) = delete;
+  ~outside_capture() { static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+/// Not zero, and different for any two streams that exist at once.
+inline std::uint64_t stream_key(int device, stream queue) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  if (queue == nullptr) queue = cudaStreamPerThread;
+#else
+  if (queue == nullptr) queue = cudaStreamLegacy;
+#endif
+  thread_local char this_thread = 0;
+  const void* const name = queue == cudaStreamPerThread ? static_cast<void*>(&this_thread) : queue;
+  return reinterpret_cast<std::uintptr_t>(name) << 8 | static_cast<unsigned>(device);
+}
+
+/// The current device's address for whole pages of host memory. They are registered on first use,
+/// and again after a reset of the device has forgotten them.
+inline void* map_for_device(void* host, std::size_t bytes) {
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, host), "cannot look up a pointer");
+  if (found.type != cudaMemoryTypeUnregistered) return found.devicePointer;
+  const outside_capture relaxed;
+  const cudaError_t status =
+      cudaHostRegister(host, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped);
+  if (status == cudaErrorHostMemoryAlreadyRegistered) {
+    // Another thread came first.
+    static_cast<void>(cudaGetLastError());
+  } else {
+    check(status, "cannot map the memory for reports of bad offsets");
+  }
+  void* mapped = nullptr;
+  check(cudaHostGetDevicePointer(&mapped, host, 0), "cannot look up a pointer");
+  return mapped;
+}
+
 inline void* allocate(std::size_t bytes, stream queue) {
   void* memory = nullptr;
   check(cudaMallocAsync(&memory, bytes, queue), "cannot allocate ", bytes, " bytes of scratch");
@@ -116,8 +161,11 @@ inline void check_launch(cudaError_t status) {
 
 /// Whether the kernel's `await_previous_kernel` really waits. It does not in code compiled for an
 /// older GPU, which a newer one may still run.
+///
+/// This and `launch` are static because two libraries in one process may each have a kernel of this
+/// name, built for different GPUs. The answer must be about the one that is launched.
 template <auto Kernel>
-bool can_start_early(int device) {
+static bool can_start_early(int device) {
   thread_local int known_device = -1;
   thread_local bool answer = false;
   if (known_device != device) {
@@ -131,8 +179,8 @@ bool can_start_early(int device) {
 
 /// `starts_early` overlaps the launch with the end of the kernel before it on the stream.
 template <class... Parameters>
-void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-            stream queue, bool starts_early, Parameters... arguments) {
+static void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
+                   stream queue, bool starts_early, Parameters... arguments) {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

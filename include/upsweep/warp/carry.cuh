@@ -19,8 +19,8 @@ UPSWEEP_DEVICE Real negative_zero() {
 /// What a carry needs from the scan across lanes.
 enum class lane_parts { none, each_level, previous_result, own_result };
 
-/// Merges the parts once, into the starting value.
-template <class T, class Op>
+/// Merges the parts once, into the starting value. They are stretches of T.
+template <class T, class Op, class Stretch = stretch_for<Op, T>>
 class merged_carry {
   /// Such a sum can start from the box's zero.
   static constexpr bool is_word_sum = device::is_word_sum<Op, T>;
@@ -34,7 +34,7 @@ class merged_carry {
     return is_word_sum && !segmented ? lane_parts::each_level : lane_parts::previous_result;
   }
 
-  UPSWEEP_DEVICE void prepend_if(unsigned applies, int /*level*/, const T& part, Op& op) {
+  UPSWEEP_DEVICE void prepend_if(unsigned applies, int /*level*/, const Stretch& part, Op& op) {
     if constexpr (is_word_sum) {
       merged_ = device::combine_if(applies, op, part, *merged_);
     } else if (applies != 0) {
@@ -43,17 +43,20 @@ class merged_carry {
     }
   }
 
+  /// Not for a sum of words.
+  UPSWEEP_DEVICE bool is_empty() const { return is_empty_; }
+
   /// Holds no value if nothing was prepended.
-  UPSWEEP_DEVICE box<T> start() const { return merged_; }
+  UPSWEEP_DEVICE box<T> start() const { return device::convert<T>(*merged_); }
 
   UPSWEEP_DEVICE T finish(const T& running, Op& /*op*/) const { return running; }
 
-  UPSWEEP_DEVICE T join_if(unsigned applies, const T& value, Op& op) const {
+  UPSWEEP_DEVICE Stretch join_if(unsigned applies, const Stretch& value, Op& op) const {
     return device::combine_if(is_word_sum || !is_empty_ ? applies : 0, op, *merged_, value);
   }
 
  private:
-  box<T> merged_;
+  box<Stretch> merged_;
   bool is_empty_ = true;
 };
 
@@ -92,9 +95,10 @@ class nested_carry {
   T parts_[Levels];
 };
 
-template <class T, class Op, int Levels, bool Nested = is_real_sum<Op, T>>
-using carry =
-    std::conditional_t<Nested && (Levels > 0), nested_carry<T, Levels>, merged_carry<T, Op>>;
+template <class T, class Op, int Levels, bool Nested = is_real_sum<Op, T>,
+          class Stretch = stretch_for<Op, T>>
+using carry = std::conditional_t<Nested && (Levels > 0), nested_carry<T, Levels>,
+                                 merged_carry<T, Op, Stretch>>;
 
 /// A thread with a single item can take its lane's result, and join each later part to that on
 /// arrival. This nests too.

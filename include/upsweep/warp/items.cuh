@@ -43,8 +43,10 @@ struct thread_items {
 
   /// The first of two passes, which together replace the items with their inclusive scan.
   template <class Op>
-  UPSWEEP_DEVICE summary<T> summarize(Op& op) {
-    if constexpr (scans_once<Op>) {
+  UPSWEEP_DEVICE summary<stretch_for<Op, T>> summarize(Op& op) {
+    if constexpr (has_wide_stretches<Op, T>) {
+      return {stretch_from_last_head(op), heads != 0 ? 1U : 0U};
+    } else if constexpr (scans_once<Op>) {
       T total = 0;
       for (const box<T>& value : values) total = op(total, *value);
       return {total};
@@ -53,14 +55,20 @@ struct thread_items {
     }
   }
 
-  /// The second pass joins the carry to the items before the first head.
+  /// The second pass joins the carry to the items before the first head, or where the first pass
+  /// left them as they were, scans on from it.
   template <class Carry, class Op>
   UPSWEEP_DEVICE void join(const Carry& before, Op& op) {
     const mask before_first_head = ~heads & (heads - 1);
     carried = before.finish(*before.start(), op);
     UPSWEEP_UNROLL(Count)
     for (int step = 0; step < Count; ++step) {
-      if constexpr (scans_once<Op>) {
+      if constexpr (has_wide_stretches<Op, T>) {
+        const bool stands_alone = is_head(step) || (step == begin && before.is_empty());
+        if (holds(step)) {
+          values[step] = device::combine_unless(stands_alone, op, previous(step), *values[step]);
+        }
+      } else if constexpr (scans_once<Op>) {
         values[step] = op(step == 0 ? *carried : *values[step - 1], *values[step]);
       } else if (holds(step)) {
         values[step] =
@@ -83,6 +91,29 @@ struct thread_items {
   mask heads = 0;
 
  private:
+  template <class Op>
+  UPSWEEP_DEVICE stretch_for<Op, T> stretch_from_last_head(Op& op) const {
+    int first = begin;
+    UPSWEEP_UNROLL(Count)
+    for (int step = 1; step < Count; ++step) first = is_head(step) ? step : first;
+    const auto for_each_later_item = [&](auto visit) {
+      UPSWEEP_UNROLL(Count)
+      for (int step = 1; step < Count; ++step) {
+        if (first < step && step < end) visit(*values[step]);
+      }
+    };
+    return device::fold(op, value_at(first), end - first - 1, for_each_later_item,
+                        [&](int i) { return value_at(first + 1 + i); });
+  }
+
+  /// An index that is not a constant would move the items out of their registers.
+  UPSWEEP_DEVICE T value_at(int wanted) const {
+    box<T> found = values[0];
+    UPSWEEP_UNROLL(Count)
+    for (int step = 1; step < Count; ++step) found = step == wanted ? *values[step] : *found;
+    return *found;
+  }
+
   /// Scans the items as if no other thread had any.
   template <class Op>
   UPSWEEP_DEVICE summary<T> scan_alone(Op& op) {

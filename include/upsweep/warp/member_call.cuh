@@ -13,9 +13,12 @@ template <verb Verb, int Count, class In, class Out, class... Arguments>
 struct member_call {
   using total_type = std::remove_pointer_t<picked<role::total, absent*, Arguments...>>;
   using heads_type = picked<role::heads, absent, Arguments...>;
-  using types = call_types<Verb, In, Out, std::remove_volatile_t<total_type>, Arguments...>;
+  static constexpr bool returns_result = Verb == verb::reduce || Count == 1;
+  using types =
+      call_types<Verb, In, Out, std::remove_volatile_t<total_type>, returns_result, Arguments...>;
   using accumulator = typename types::accumulator;
   using op_type = typename types::op;
+  using stretch = stretch_for<op_type, accumulator>;
 
   static constexpr bool reverse = has<role::reverse, Arguments...>;
   static constexpr bool segmented = is_present<heads_type>;
@@ -51,6 +54,10 @@ struct member_call {
                     !std::is_same_v<picked<role::valid, int, Arguments...>, bool>,
                 "upsweep: valid takes the number of items in the whole warp or block, so pass an "
                 "integer.");
+  static_assert(!segmented || !is_present<total_type> || has_identity<op_type, accumulator> ||
+                    !(Verb == verb::exclusive_scan || reverse),
+                "upsweep: with flags and total, an exclusive or reverse scan starts its segments "
+                "from the operator's identity, so add upsweep::identity(value).");
 
   /// Scans `items` in place, and leaves the total in `result` if there is one.
   template <class Team, class Item>
@@ -58,12 +65,17 @@ struct member_call {
                                  Arguments... arguments) {
     static_assert(Verb == verb::reduce || !std::is_const_v<Item>,
                   "upsweep: an array is scanned in place, so pass one that is not const.");
-    auto op = detail::pick<role::op>(plus{}, arguments...);
+    if constexpr (types::deduces_accumulator) {
+      using given_op = typename types::given_op;
+      require_harmless_operand<given_op, accumulator, In, !returns_result>();
+      require_harmless_operator<given_op, accumulator, returns_result>();
+    }
+    auto op = device::operator_of<types>(arguments...);
     auto init = device::start_value<accumulator>(pick<role::init>(absent{}, arguments...));
     const int all_items = team.size() * Count;
     const int count =
         has_valid ? detail::clamped_size(pick<role::valid>(0, arguments...), all_items) : all_items;
-    if (has_valid && count == 0) return give_empty_total(init, result, arguments...);
+    if (has_valid && count == 0) return give_empty_total(op, init, result, arguments...);
 
     // This thread's items, in scan order.
     const int held = has_valid ? clamped(count - team.index() * Count, 0, Count) : Count;
@@ -79,13 +91,17 @@ struct member_call {
 
     using carry_type = std::conditional_t<
         Verb == verb::reduce, no_carry,
-        std::conditional_t<Verb == verb::inclusive_scan && Count == 1, joining_carry<accumulator>,
+        std::conditional_t<Verb == verb::inclusive_scan && Count == 1, joining_carry<stretch>,
                            carry<accumulator, op_type, Team::template levels<decltype(init)>>>>;
     carry_type before;
-    const auto scanned = team.template scan<segmented>(own.summarize(op), active, init, before, op);
-    if constexpr (wants_total) result = team.total(scanned, active, init, op);
+    const auto incoming = as_stretch(init);
+    const auto scanned =
+        team.template scan<segmented>(own.summarize(op), active, incoming, before, op);
+    if constexpr (wants_total) {
+      result = device::convert<accumulator>(*team.total(scanned, active, incoming, op));
+    }
 
-    if constexpr (std::is_same_v<carry_type, joining_carry<accumulator>>) {
+    if constexpr (std::is_same_v<carry_type, joining_carry<stretch>>) {
       if (held > 0) device::assign(items[0], *before.result);
     } else if constexpr (Verb != verb::reduce) {
       own.join(before, op);
@@ -97,14 +113,14 @@ struct member_call {
         if (!own.holds(step)) continue;
         const bool stands_alone = own.is_head(step) || (is_first && step == own.begin);
         device::assign(items[index_of(step)],
-                       output<std::remove_cv_t<Item>>(init, stands_alone, own.previous(step),
+                       output<std::remove_cv_t<Item>>(op, init, stands_alone, own.previous(step),
                                                       *own.values[step]));
       }
     }
 
     if constexpr (wants_total) {
       if (ends_closed && has_identity<op_type, accumulator>) {
-        give_empty_total(absent{}, result, arguments...);
+        give_empty_total(op, absent{}, result, arguments...);
       } else {
         give_total(*result, arguments...);
       }
@@ -113,6 +129,11 @@ struct member_call {
 
  private:
   UPSWEEP_DEVICE static int index_of(int step) { return reverse ? Count - 1 - step : step; }
+
+  template <class Init>
+  UPSWEEP_DEVICE static auto as_stretch(const Init& init) {
+    return device::convert<std::conditional_t<has_init, stretch, Init>>(init);
+  }
 
   /// A flag marks a segment's lowest index. In reverse that is where the segment ends, so the head
   /// is the item below it. Returns whether the team's last item ends a segment in that way.
@@ -140,11 +161,12 @@ struct member_call {
   }
 
   template <class Item, class Init>
-  UPSWEEP_DEVICE static Item output([[maybe_unused]] const Init& init,
+  UPSWEEP_DEVICE static Item output([[maybe_unused]] const op_type& op,
+                                    [[maybe_unused]] const Init& init,
                                     [[maybe_unused]] bool stands_alone, const accumulator& previous,
                                     const accumulator& through) {
     if constexpr (Verb == verb::exclusive_scan && has_identity<op_type, Item>) {
-      if (stands_alone) return device::identity<op_type, Item>();
+      if (stands_alone) return device::identity<Item>(op);
     } else if constexpr (Verb == verb::exclusive_scan && has_init) {
       if (stands_alone) return device::convert<Item>(init);
     }
@@ -160,7 +182,8 @@ struct member_call {
   }
 
   template <class Init>
-  UPSWEEP_DEVICE static void give_empty_total([[maybe_unused]] const Init& init,
+  UPSWEEP_DEVICE static void give_empty_total([[maybe_unused]] const op_type& op,
+                                              [[maybe_unused]] const Init& init,
                                               [[maybe_unused]] box<accumulator>& result,
                                               [[maybe_unused]] Arguments... arguments) {
     using variable =
@@ -169,8 +192,8 @@ struct member_call {
       result = init;
       give_total(init, arguments...);
     } else if constexpr (has_identity<op_type, accumulator> && has_identity<op_type, variable>) {
-      result = device::identity<op_type, accumulator>();
-      give_total(device::identity<op_type, variable>(), arguments...);
+      result = device::identity<accumulator>(op);
+      give_total(device::identity<variable>(op), arguments...);
     }
   }
 };

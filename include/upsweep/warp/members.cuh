@@ -17,11 +17,11 @@ struct member_output {
 };
 
 /// Every thread of the warp or block makes each call, with the same operator, `init` and `valid`.
-/// An operator and the options `init`, `reverse`, `head` or `heads`, `total`, `valid` and
-/// `accumulate_as` may follow the items, in any order. With N items a thread, thread `t` holds
+/// An operator and the options `init`, `reverse`, `head` or `heads`, `total`, `valid`, `identity`
+/// and `accumulate_as` may follow the items, in any order. With N items a thread, thread `t` holds
 /// items `t * N` onward.
 ///
-/// Place gives `team<Accumulator, Reverse>()`. Scratch is its scratch's type, or `absent`.
+/// Place gives `team<Accumulator, Stretch, Reverse>()`. Scratch is its scratch's type, or `absent`.
 template <class Place, class Scratch>
 class members {  // NOLINT(bugprone-crtp-constructor-accessibility): `warp` is an aggregate.
   template <verb Verb, int Count, class Item, class... Arguments>
@@ -78,8 +78,9 @@ class members {  // NOLINT(bugprone-crtp-constructor-accessibility): `warp` is a
   UPSWEEP_DEVICE typename Call::accumulator run(Item* items, Arguments... arguments) const {
     using accumulator = typename Call::accumulator;
     box<accumulator> total = device::convert<accumulator>(items[0]);
-    Call::run(static_cast<const Place&>(*this).template team<accumulator, Call::reverse>(), items,
-              total, arguments...);
+    Call::run(static_cast<const Place&>(*this)
+                  .template team<accumulator, typename Call::stretch, Call::reverse>(),
+              items, total, arguments...);
     return *total;
   }
 };

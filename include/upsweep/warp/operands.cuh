@@ -8,7 +8,11 @@ namespace upsweep::detail::device {
 
 template <class To, class From>
 UPSWEEP_DEVICE To convert(const From& value) {
-  if constexpr (is_step<To> && !is_step<From>) {
+  if constexpr (is_wide_stretch<To> && !is_wide_stretch<From>) {
+    return To::of(device::convert<typename To::operand>(value));
+  } else if constexpr (is_wide_stretch<From> && !is_wide_stretch<To>) {
+    return device::convert<To>(value.state());
+  } else if constexpr (is_step<To> && !is_step<From>) {
     const auto state = device::convert<typename state_of<To>::type>(value);
     return {state, state};
   } else if constexpr (is_step<From> && !is_step<To>) {
@@ -29,7 +33,8 @@ UPSWEEP_DEVICE void assign(Target& target, const Value& value) {
   }
 }
 
-/// The value of `init` as an accumulator. No init, or one for each line, stays as it is.
+/// The value of `init` or `identity` as an accumulator. No init, or one for each line, stays as it
+/// is.
 template <class Accumulator, class Init>
 UPSWEEP_DEVICE auto start_value(const Init& init) {
   if constexpr (!is_present<Init> || is_per_line<Init>) {
@@ -37,15 +42,29 @@ UPSWEEP_DEVICE auto start_value(const Init& init) {
   } else {
     if constexpr (is_number<Accumulator> && is_number<Init> && !std::is_same_v<Accumulator, Init>) {
       assert(detail::is_in_range<Accumulator>(detail::widen(init)) &&
-             "upsweep: init is out of range for the accumulator");
+             "upsweep: init or identity is out of range for the accumulator");
     }
     return device::convert<Accumulator>(init);
   }
 }
 
-template <class Op, class T>
-UPSWEEP_DEVICE T identity() {
-  if constexpr (is_number<T>) {
+/// Types is the call's `call_types`.
+template <class Types, class... Arguments>
+UPSWEEP_DEVICE typename Types::op operator_of(Arguments... arguments) {
+  auto op = detail::pick<role::op>(typename Types::default_op{}, arguments...);
+  if constexpr (has<role::identity, Arguments...>) {
+    return {op, device::start_value<typename Types::state>(
+                    detail::pick<role::identity>(absent{}, arguments...))};
+  } else {
+    return op;
+  }
+}
+
+template <class T, class Op>
+UPSWEEP_DEVICE T identity([[maybe_unused]] const Op& op) {
+  if constexpr (has_given_identity<Op>) {
+    return device::convert<T>(op.identity);
+  } else if constexpr (is_number<T>) {
     return number_identity<Op, T>();
   } else {
     return T();
@@ -55,13 +74,10 @@ UPSWEEP_DEVICE T identity() {
 template <class T, class Op>
 UPSWEEP_DEVICE T combine(Op& op, const T& earlier, const T& later);
 
-/// Reals are fused on purpose, so that debug and optimized builds round alike.
 template <class T>
 UPSWEEP_DEVICE T multiply_add(const T& a, const T& b, const T& c) {
-  if constexpr (std::is_same_v<T, float>) {
-    return ::fmaf(a, b, c);
-  } else if constexpr (std::is_same_v<T, double>) {
-    return ::fma(a, b, c);
+  if constexpr (std::is_floating_point_v<T>) {
+    return multiply_add_reals(a, b, c);
   } else {
     plus add;
     multiplies times;
@@ -73,7 +89,11 @@ UPSWEEP_DEVICE T multiply_add(const T& a, const T& b, const T& c) {
 template <class T, class Op>
 UPSWEEP_DEVICE T combine([[maybe_unused]] Op& op, const T& earlier, const T& later) {
   using spelt_out = std::conditional_t<std::is_class_v<T> && !is_number<T>, Op, absent>;
-  if constexpr (std::is_same_v<Op, compose_steps>) {
+  if constexpr (has_given_identity<Op>) {
+    return device::combine(op.op, earlier, later);
+  } else if constexpr (is_wide_stretch<T>) {
+    return earlier.then(later);
+  } else if constexpr (std::is_same_v<Op, compose_steps>) {
     multiplies times;
     return {device::combine(times, later.scale, earlier.scale),
             device::multiply_add(later.scale, earlier.shift, later.shift)};
@@ -93,6 +113,27 @@ UPSWEEP_DEVICE T combine([[maybe_unused]] Op& op, const T& earlier, const T& lat
     return static_cast<T>(earlier ^ later);
   } else {
     return device::convert<T>(op(earlier, later));
+  }
+}
+
+/// The stretch of `first` and the `count` items after it. `for_each(visit)` visits those in order,
+/// as fast as it can, and `item_at(i)` gives one of them in as little code as it can.
+template <class T, class Op, class ForEach, class ItemAt>
+UPSWEEP_DEVICE stretch_for<Op, T> fold(Op& op, const T& first, [[maybe_unused]] int count,
+                                       ForEach for_each, [[maybe_unused]] ItemAt item_at) {
+  using stretch = stretch_for<Op, T>;
+  if constexpr (has_wide_stretches<Op, T>) {
+    quick_stretch<T> quick(first);
+    for_each([&](const T& item) { quick.append(item); });
+    if (quick.stayed_in_range()) return quick.stretch();
+    stretch total = stretch::of(first);
+    UPSWEEP_UNROLL(1)
+    for (int i = 0; i < count; ++i) total = total.then(stretch::of(item_at(i)));
+    return total;
+  } else {
+    box<T> total = first;
+    for_each([&](const T& item) { total = device::combine(op, *total, item); });
+    return *total;
   }
 }
 

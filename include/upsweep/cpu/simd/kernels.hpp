@@ -32,7 +32,7 @@ struct kernels {
   void (*reduce)(const void* in, index_t count, bool reverse, void* running);
 
   /// Scans each row of a dense matrix. Both arrays are overrun by up to a vector in the direction
-  /// of the scan.
+  /// of the scan. Null for products of reals.
   void (*scan_rows)(const void* in, void* out, index_t count, const packing& shape);
 
   /// Likewise for each column, going on from the row that precedes `out`. A vector before that row
@@ -42,6 +42,11 @@ struct kernels {
   /// `out[i] = op(earlier[i], later[i])`, or `later[i]` if `earlier` is null. With `streams`, whole
   /// cache lines go round the caches.
   void (*combine)(const void* earlier, const void* later, void* out, index_t count, bool streams);
+
+  /// Only for products of reals. Multiplies each of `width` columns, a multiple of 8, into its
+  /// `significand * 2^exponent`. A significand at most doubles with each row.
+  void (*multiply_rows)(const void* in, index_t rows, index_t width, index_t pitch,
+                        double* significands, std::int64_t* exponents);
 };
 
 template <class T, class... Ops>

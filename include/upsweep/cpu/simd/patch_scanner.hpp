@@ -5,12 +5,14 @@
 #pragma once
 
 #include <upsweep/cpu/simd/outbox.hpp>
+#include <upsweep/cpu/simd/product_fold.hpp>
 
 namespace upsweep::detail::simd {
 
 template <class Job>
 class patch_scanner {
   using item = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using op = typename Job::op_type;
   using patch = host::patch;
 
@@ -26,9 +28,11 @@ class patch_scanner {
   explicit patch_scanner(Job& job)
       : job_(job),
         loops_(best_kernels_for<Job>()),
-        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.width, true),
+        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.width, true,
+               !Job::keeps_range),
         inputs_(job),
-        results_(loops_, simd::should_stream(job)) {}
+        results_(loops_, simd::should_stream(job)),
+        fold_(loops_, job.lines.width) {}
 
   const box<item>* scan_from_head(const patch part) {
     const index_t rows_a_tile = host::chunk_items<item> / part.width;
@@ -51,15 +55,28 @@ class patch_scanner {
   }
 
   /// A band is one tile.
-  const box<item>* scan_open(const patch band) {
-    item* const lead = held_row(band, -1);
-    for (index_t i = 0; i < band.width; ++i) lead[i] = neutral<op, item>();
-    return keep_totals(scan(band), band.width);
+  const box<stretch>* scan_open(const patch band) {
+    if constexpr (Job::keeps_range) {
+      return fold(band);
+    } else {
+      item* const lead = held_row(band, -1);
+      for (index_t i = 0; i < band.width; ++i) lead[i] = neutral<op, item>();
+      return keep_totals(scan(band), band.width);
+    }
   }
 
-  void finish_open(const patch band, const box<item>* carries) {
-    results_.set_carries(carries, band.width);
-    post(band, true);
+  /// Returns what the generic loop's does.
+  auto finish_open(const patch band, const box<stretch>* carries) {
+    if constexpr (Job::keeps_range) {
+      item* const lead = held_row(band, -1);
+      for (index_t i = 0; i < band.width; ++i) lead[i] = (*carries[i]).state();
+      const box<item>* const totals = keep_totals(scan(band), band.width);
+      post(band, false);
+      return totals;
+    } else {
+      results_.set_carries(carries, band.width);
+      post(band, true);
+    }
   }
 
  private:
@@ -77,6 +94,25 @@ class patch_scanner {
   /// Rows count in scan order, and the leading one is -1.
   item* held_row(const patch& tile, index_t row) {
     return results_.room() + (Job::reverse ? tile.height - 1 - row : row + 1) * tile.width;
+  }
+
+  const box<stretch>* fold(const patch& band) {
+    const index_t pitch = job_.lines.pitch;
+    const index_t rows_a_slice = fold_.slice_items() / band.width;
+    fold_.start();
+    for (index_t done = 0; done < band.height; done += rows_a_slice) {
+      const index_t rows = lesser(rows_a_slice, band.height - done);
+      const index_t offset =
+          band.in_offset + (Job::reverse ? done + rows - 1 : done) * band.in_step;
+      const index_t count = rows * band.width;
+      fold_.take(pitch == band.width ? inputs_.read(offset, count)
+                                     : inputs_.gather(offset, band.width, rows, pitch),
+                 count);
+      results_.send(count);
+    }
+    stretches_.clear();
+    for (index_t i = 0; i < band.width; ++i) stretches_.emplace_back(fold_.stretch_of(i));
+    return stretches_.data();
   }
 
   /// Returns the last row of results.
@@ -144,7 +180,9 @@ class patch_scanner {
   const packing shape_;
   intake<Job> inputs_;
   outbox<item, kernels_for<Job>> results_;
+  fold_for<Job> fold_;
   std::vector<box<item>> totals_;
+  std::vector<box<stretch>> stretches_;
 };
 
 }  // namespace upsweep::detail::simd

@@ -1,14 +1,16 @@
 // Scans the long pieces of a chunk with vectors, and leaves the short ones to the generic loop.
 #pragma once
 
-#include <upsweep/cpu/piece_scanner.hpp>
 #include <upsweep/cpu/simd/outbox.hpp>
+#include <upsweep/cpu/simd/product_fold.hpp>
+#include <upsweep/cpu/stretch_scanners.hpp>
 
 namespace upsweep::detail::simd {
 
 template <class Job>
 class piece_scanner {
   using item = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using op = typename Job::op_type;
   using piece = host::piece;
 
@@ -18,33 +20,30 @@ class piece_scanner {
         loops_(best_kernels_for<Job>()),
         short_pieces_(job),
         inputs_(job),
-        results_(loops_, simd::should_stream(job)) {}
+        results_(loops_, simd::should_stream(job)),
+        fold_(loops_, 1) {}
 
   item scan_from_head(const piece fresh) {
     if (is_short(fresh)) return short_pieces_.scan_from_head(fresh);
     const item start = simd::start_of(job_, fresh.line);
-    if constexpr (!Job::has_out) {
-      return reduce(fresh, start);
+    if constexpr (Job::has_out) {
+      return scan_on(fresh, start, Job::has_init ? start : number_identity<op, item>());
     } else {
-      item total{};
-      // An exclusive scan in place would overwrite each input before reading it.
-      if (results_.streams() || (Job::exclusive && static_cast<const void*>(job_.in) == job_.out)) {
-        item* const held = take_room(fresh);
-        total = scan(fresh, start, held, false);
-        post(fresh, held, false);
-      } else {
-        total = scan(fresh, start, shifted_out(fresh), Job::exclusive);
-      }
-      if constexpr (Job::exclusive) {
-        job_.out[fresh.out_offset] = Job::has_init ? start : number_identity<op, item>();
-      }
-      return total;
+      return reduce(fresh, start);
     }
   }
 
-  item scan_open(const piece open) {
+  stretch scan_open(const piece open) {
     if (is_short(open)) return short_pieces_.scan_open(open);
-    if constexpr (Job::has_out) {
+    if constexpr (Job::keeps_range) {
+      fold_.start();
+      for_each_slice(open, fold_.slice_items(),
+                     [&](const item* inputs, index_t /*done*/, index_t count) {
+                       fold_.take(inputs, count);
+                       results_.send(count);
+                     });
+      return fold_.stretch_of(0);
+    } else if constexpr (Job::has_out) {
       held_open_ = take_room(open);
       return scan(open, neutral<op, item>(), held_open_, false);
     } else {
@@ -52,11 +51,16 @@ class piece_scanner {
     }
   }
 
-  void finish_open(const piece open, const box<item> carry) {
+  /// Returns what the generic loop's does.
+  auto finish_open(const piece open, const box<stretch> carry) {
     if (is_short(open)) return short_pieces_.finish_open(open, *carry);
-    if constexpr (Job::exclusive) job_.out[open.out_offset] = *carry;
-    results_.set_carries(&carry, 1);
-    post(open, held_open_, true);
+    if constexpr (Job::keeps_range) {
+      return scan_on(open, (*carry).state(), (*carry).state());
+    } else {
+      if constexpr (Job::exclusive) job_.out[open.out_offset] = *carry;
+      results_.set_carries(&carry, 1);
+      post(open, held_open_, true);
+    }
   }
 
   void end_chunk() {
@@ -69,10 +73,28 @@ class piece_scanner {
 
   static bool is_short(const piece& part) { return part.count < 64; }
 
-  /// Calls `use(inputs, done, count)` for each slice, in scan order.
+  /// Writes the results of a piece that follows `start`, and returns the last running value.
+  item scan_on(const piece& part, item start, [[maybe_unused]] item first_exclusive) {
+    item total{};
+    // An exclusive scan in place would overwrite each input before reading it.
+    if (results_.streams() || (Job::exclusive && static_cast<const void*>(job_.in) == job_.out)) {
+      item* const held = take_room(part);
+      total = scan(part, start, held, false);
+      post(part, held, false);
+    } else {
+      total = scan(part, start, shifted_out(part), Job::exclusive);
+    }
+    if constexpr (Job::exclusive) job_.out[part.out_offset] = first_exclusive;
+    return total;
+  }
+
+  index_t slice_of(const piece& part) const {
+    return inputs_.converts || results_.streams() ? slice_items<item> : part.count;
+  }
+
+  /// Calls `use(inputs, done, count)` for each slice of `step` items, in scan order.
   template <class Use>
-  void for_each_slice(const piece& part, Use use) {
-    const index_t step = inputs_.converts || results_.streams() ? slice_items<item> : part.count;
+  void for_each_slice(const piece& part, index_t step, Use use) {
     for (index_t done = 0; done < part.count; done += step) {
       const index_t count = lesser(step, part.count - done);
       const index_t offset = lowest_offset<Job::reverse>(part.in_offset, done, count);
@@ -81,7 +103,7 @@ class piece_scanner {
   }
 
   item reduce(const piece& part, item running) {
-    for_each_slice(part, [&](const item* inputs, index_t /*done*/, index_t count) {
+    for_each_slice(part, slice_of(part), [&](const item* inputs, index_t /*done*/, index_t count) {
       loops_.reduce(inputs, count, Job::reverse, &running);
     });
     return running;
@@ -89,7 +111,7 @@ class piece_scanner {
 
   item scan(const piece& part, item running, item* out, bool drops_last) {
     const index_t stored = part.count - (drops_last ? 1 : 0);
-    for_each_slice(part, [&](const item* inputs, index_t done, index_t count) {
+    for_each_slice(part, slice_of(part), [&](const item* inputs, index_t done, index_t count) {
       const index_t kept = lesser(count, stored - done);
       loops_.scan(inputs, out + (Job::reverse ? stored - done - kept : done), count, Job::reverse,
                   kept < count, &running);
@@ -113,9 +135,10 @@ class piece_scanner {
 
   Job& job_;
   const kernels_for<Job>& loops_;
-  host::piece_scanner<Job> short_pieces_;
+  host::piece_scanner_for<Job> short_pieces_;
   intake<Job> inputs_;
   outbox<item, kernels_for<Job>> results_;
+  fold_for<Job> fold_;
   index_t room_taken_ = 0;
   item* held_open_ = nullptr;
 };

@@ -23,7 +23,8 @@ bool try_scan([[maybe_unused]] Job& job, [[maybe_unused]] index_t threads) {
     // Along a line, so few lanes do not repay the extra steps of so costly an operator.
     constexpr bool is_slower = std::is_same_v<kernels_for<Job>, kernels<double, log_add_exp>>;
     if (is_slower || best_kernels() == nullptr) return false;
-    if constexpr (std::is_same_v<lines, many_lines> && !Job::has_init_per_line) {
+    if constexpr (std::is_same_v<lines, many_lines> && !Job::has_init_per_line &&
+                  !Job::keeps_range) {
       if (narrow_rows<Job>::suits(job.lines)) {
         narrow_rows<Job>::run(job, threads);
         return true;

@@ -66,9 +66,9 @@ constexpr shuffle last_of_line(const vector_shape& shape, int length, int stride
 struct packing {
   static constexpr int most_levels = 4;
 
-  packing(const vector_shape& shape, index_t row_items, bool scans_columns)
+  packing(const vector_shape& shape, index_t row_items, bool scans_columns, bool may_share = true)
       : width(row_items), reverse(shape.reverse) {
-    if (shape.lane_bytes < 4 || 2 * width > shape.lanes) return;
+    if (!may_share || shape.lane_bytes < 4 || 2 * width > shape.lanes) return;
     rows = shape.lanes / static_cast<int>(width);
     const int length = scans_columns ? rows : static_cast<int>(width);
     const int stride = scans_columns ? static_cast<int>(width) : 1;

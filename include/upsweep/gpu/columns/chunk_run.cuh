@@ -22,28 +22,30 @@ class chunk_run {
     }
   }
 
-  UPSWEEP_DEVICE accumulator summarize() {
-    box<accumulator> total = first_operand();
-    for_each_later_item([&](int /*place*/, const accumulator& value) {
-      total = device::combine(job_.op, *total, value);
-    });
-    return *total;
+  UPSWEEP_DEVICE typename Job::stretch summarize() {
+    return device::fold(
+        job_.op, first_operand(), chunk_.count - 1,
+        [&](auto visit) {
+          for_each_later_item([&](int /*place*/, const accumulator& value) { visit(value); });
+        },
+        [&](int i) { return operand_at(chunk_.first + (i + 1) * chunk_.stride); });
   }
 
   /// Returns the running value after the chunk.
   template <class Carry>
   UPSWEEP_DEVICE accumulator scan(const Carry& before) {
+    const box<accumulator> start = before.start();
     box<accumulator> running =
-        device::combine_unless(starts_line_, job_.op, *before.start(), first_operand());
+        device::combine_unless(starts_line_, job_.op, *start, first_operand());
     box<accumulator> through = before.finish(*running, job_.op);
     if (!job_.writes_exclusive()) {
       store(chunk_.first, *through);
     } else if (!starts_line_) {
-      store(chunk_.first, before.finish(*before.start(), job_.op));
+      store(chunk_.first, before.finish(*start, job_.op));
     } else if constexpr (Job::has_init) {
       store(chunk_.first, *init_);
     } else if constexpr (Job::exclusive) {
-      store(chunk_.first, detail::first_result<Job>());
+      store(chunk_.first, detail::first_result(job_));
     }
 
     for_each_later_item([&](int place, const accumulator& value) {
@@ -56,8 +58,12 @@ class chunk_run {
   }
 
  private:
+  UPSWEEP_DEVICE accumulator operand_at(int place) {
+    return tile_.template load<1>(place).operand(job_, 0);
+  }
+
   UPSWEEP_DEVICE accumulator first_operand() {
-    const accumulator value = tile_.template load<1>(chunk_.first).operand(job_, 0);
+    const accumulator value = operand_at(chunk_.first);
     return Job::has_init && starts_line_ ? device::combine(job_.op, *init_, value) : value;
   }
 

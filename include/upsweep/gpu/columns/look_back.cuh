@@ -13,20 +13,32 @@
 
 namespace upsweep::detail {
 
-/// In shared memory.
-template <class T, int Columns>
+/// In shared memory. The chunks' totals have been read by the time that anything is found.
+template <class T, class Limits>
 struct column_parts {
-  slot<T> own[Columns];
-  slot<T> found[tree_levels][Columns];
+  struct found_levels {
+    slot<T> stretches[tree_levels - 1][Limits::columns];
+    slot<typename Limits::running> running[Limits::columns];
+  };
+
+  slot<T> own[Limits::columns];
+  union {
+    slot<T> chunk_totals[Limits::chunks];
+    found_levels found;
+  };
 };
 
-template <class T, int Columns, int Warps>
+/// T is the job's stretch, and Limits its `column_limits`.
+template <class T, class Limits, int Warps>
 class column_look_back {
+  using running = typename Limits::running;
+  static constexpr int top_level = tree_levels - 1;
+
  public:
   template <class Tile>
   UPSWEEP_DEVICE column_look_back(const tree& state, const column_plan& plan, const Tile& tile,
-                                  std::uint32_t epoch, column_parts<T, Columns>& shared)
-      : slots_(state.notes + tile.first_line * word_count),
+                                  std::uint32_t epoch, column_parts<T, Limits>& shared)
+      : slots_(state.notes + tile.first_line * plan.slot_words),
         plan_(plan),
         shared_(shared),
         epoch_(epoch),
@@ -58,23 +70,27 @@ class column_look_back {
   /// For the whole block, after `offer`. A block barrier must separate two calls.
   template <class Op>
   UPSWEEP_DEVICE void gather(Op& op) const {
-    if (own_level() == 1) simt::sync_block();
+    simt::sync_block();
     // A warp takes up to 32 columns of one level at a time, the lowest level first.
     const unsigned turns_a_level = divide_up<unsigned>(columns_, warp_lanes);
     UPSWEEP_UNROLL(1)
     for (unsigned turn = warp_index(); turn < tree_levels * turns_a_level; turn += Warps) {
       const auto level = static_cast<int>(turn / turns_a_level);
       const int column = static_cast<int>(turn % turns_a_level) * warp_lanes + lane_index();
-      if (siblings(level) != 0 && column < columns_) {
-        shared_.found[level][column].store(fold_siblings(level, column, op));
+      const bool has_work = siblings(level) != 0 && column < columns_;
+      if (has_work && level == top_level) {
+        shared_.found.running[column].store(
+            await_published<running>(slot_at(node(level) * span_bands() - 1, column), epoch_));
+      } else if (has_work) {
+        shared_.found.stretches[level][column].store(fold_siblings(level, column, op));
         // At once, because a group's total must not wait for the groups before it.
-        if (level == 0 && own_level() == 1) publish_with(1, column, op);
+        if (level == 0 && own_level() == 1) publish_with<T>(1, column, op);
       }
       simt::sync_warp();
     }
     simt::sync_block();
-    if (own_level() == 2 && simt::thread_index() < columns_) {
-      publish_with(tree_levels, simt::thread_index(), op);
+    if (own_level() == top_level && simt::thread_index() < columns_) {
+      publish_with<running>(tree_levels, simt::thread_index(), op);
     }
   }
 
@@ -83,8 +99,8 @@ class column_look_back {
   UPSWEEP_DEVICE void prepend_to(Carry& before, int column, Op& op) const {
     UPSWEEP_UNROLL(tree_levels)
     for (int level = 0; level < tree_levels; ++level) {
-      before.prepend_if(siblings(level), Carry::levels - tree_levels + level, *found(level, column),
-                        op);
+      if (siblings(level) == 0) continue;
+      before.prepend_if(1, Carry::levels - tree_levels + level, *found(level, column), op);
     }
   }
 
@@ -93,18 +109,21 @@ class column_look_back {
 
   UPSWEEP_DEVICE unsigned node(int level) const { return band_ >> (level * plan_.level_bits); }
 
+  UPSWEEP_DEVICE unsigned span_bands() const { return 1U << (top_level * plan_.level_bits); }
+
   /// How many nodes before the tile's it must read. A span's slot holds a running value.
   UPSWEEP_DEVICE unsigned siblings(int level) const {
-    return level == tree_levels - 1 ? lesser(node(level), 1U)
-                                    : node(level) & bits_below(plan_.level_bits);
+    return level == top_level ? lesser(node(level), 1U)
+                              : node(level) & bits_below(plan_.level_bits);
   }
 
   UPSWEEP_DEVICE std::uint64_t* slot_at(unsigned band, int column) const {
-    return slots_ + (band * plan_.band_words + column * word_count);
+    return slots_ + (band * plan_.band_words + column * plan_.slot_words);
   }
 
   UPSWEEP_DEVICE box<T> found(int level, int column) const {
-    return shared_.found[level][column].template load<T>();
+    if (level < top_level) return shared_.found.stretches[level][column].template load<T>();
+    return device::convert<T>(*shared_.found.running[column].template load<running>());
   }
 
   /// Left to right, so that a sum of reals can serve as one part of a carry.
@@ -142,19 +161,20 @@ class column_look_back {
   }
 
   /// Publishes the tile's total joined to what the lowest `levels` have found.
-  template <class Op>
+  template <class Published, class Op>
   UPSWEEP_DEVICE void publish_with(int levels, int column, Op& op) const {
     box<T> total = shared_.own[column].template load<T>();
     UPSWEEP_UNROLL(1)
     for (int level = 0; level < levels; ++level) {
       if (siblings(level) != 0) total = device::combine(op, *found(level, column), *total);
     }
-    detail::publish(slot_at(band_, column), epoch_, total);
+    detail::publish(slot_at(band_, column), epoch_,
+                    box<Published>(device::convert<Published>(*total)));
   }
 
   std::uint64_t* slots_;
   const column_plan& plan_;
-  column_parts<T, Columns>& shared_;
+  column_parts<T, Limits>& shared_;
   std::uint32_t epoch_;
   unsigned band_;
   int columns_;

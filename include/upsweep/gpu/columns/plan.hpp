@@ -27,31 +27,41 @@ struct column_plan : schedule {
   /// A group has 2^level_bits bands, and a span as many groups.
   int level_bits;
   int prefetch_tiles;
-  /// From a line's slot in one band to its slot in the next.
+  /// From a line's slot to that of the next line, and to its own in the next band.
+  int slot_words;
   index_t band_words;
 };
 
 /// What fits in the shared memory beside a tile.
 template <class Shape>
 struct column_limits {
-  static constexpr int total_bytes = sizeof(words_for<typename Shape::accumulator>);
+  /// A stretch that goes back to the start of its line. A wide one needs only its state.
+  using running =
+      std::conditional_t<Shape::keeps_range, typename Shape::state, typename Shape::stretch>;
+  static constexpr int total_bytes = sizeof(words_for<typename Shape::stretch>);
+  static constexpr int running_bytes = sizeof(words_for<running>);
   /// Chunks in a tile whose columns have several.
   static constexpr int chunks = clamped(2048 / total_bytes, 2, Shape::threads);
   /// Columns in a tile that looks back.
   static constexpr int columns =
-      clamped(lesser(512 / Shape::item_bytes, 512 / total_bytes), 1, chunks);
+      clamped(512 / greater<int>(Shape::item_bytes, sizeof(words_for<typename Shape::accumulator>)),
+              1, chunks);
   /// Rows this many items apart have the same alignment in every input.
   static constexpr int granule =
       vector_bytes / lesser(array_alignment(Shape::input_bytes),
                             array_alignment(Shape::factor_bytes + vector_bytes));
-  /// What the tile gives up where those take more than the usual.
-  static constexpr int excess_bytes = greater((chunks + 4 * columns) * total_bytes - 2048, 0);
+  /// The size of `column_parts`.
+  static constexpr int parts_bytes =
+      columns * total_bytes +
+      greater(chunks * total_bytes, columns * (2 * total_bytes + running_bytes));
+  /// What the tile gives up where that is more than the usual.
+  static constexpr int excess_bytes = greater(parts_bytes - 2048, 0);
 };
 
 inline constexpr int most_band_level_bits = 4;
 
-/// Every band but the last passes on a total for each line, or in a recurrence two. So other jobs
-/// can have twice the bands, unless two totals share a word.
+/// Every band but the last passes on a stretch for each line, and a recurrence's is at least twice
+/// the size of any other. So other jobs can have twice the bands, unless two totals share a word.
 template <class State>
 inline constexpr int bands_in_budget = sizeof(widened<State>) % 4 == 0 ? 2 : 1;
 
@@ -62,7 +72,7 @@ std::size_t column_scratch_budget(const column_lines& lines) {
   constexpr index_t least_rows =
       lesser<index_t>(least_band_rows, sure_capacity<State>(most_tile_bytes)) / split;
   const index_t slots = greater<index_t>(lines.height - 1, 0) / least_rows * line_count(lines);
-  const std::size_t slot_bytes = tree_layout::packed(1, 2 * sizeof(widened<State>)).slot_bytes;
+  const std::size_t slot_bytes = tree_layout::packed(1, most_stretch_bytes<State>).slot_bytes;
   return tree_layout::only_notes(slot_bytes / split * slots).bytes();
 }
 
@@ -190,7 +200,10 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   plan.tiles = chains * bands;
   plan.tile_bytes = Shape::array_bytes(plan.room_items);
 
-  const std::size_t packed = line_count(lines) * 2 * column_limits<Shape>::total_bytes;
+  // With no levels below it, every slot is a span's.
+  using limits = column_limits<Shape>;
+  plan.slot_words = (plan.level_bits == 0 ? limits::running_bytes : limits::total_bytes) / 4;
+  const std::size_t packed = line_count(lines) * 8 * plan.slot_words;
   const std::size_t padded = round_up(packed, cache_line_bytes);
   const bool pads = plan.rows >= rows_to_outweigh<Shape>(padded, line_count(lines), tuned) &&
                     tree_layout::only_notes((bands - 1) * padded).bytes() <=

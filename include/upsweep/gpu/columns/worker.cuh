@@ -12,17 +12,17 @@ template <class Job>
 class column_worker {
   using shape = tile_shape<Job>;
   using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using limits = column_limits<shape>;
   using tile_type = column_tile<Job::reverse>;
-  using look_back_type = column_look_back<accumulator, limits::columns, shape::warps>;
+  using look_back_type = column_look_back<stretch, limits, shape::warps>;
   static constexpr int warps = shape::warps;
 
  public:
   using plan_type = column_plan;
 
   struct alignas(cache_line_bytes) shared_state {
-    slot<accumulator> chunk_totals[limits::chunks];
-    column_parts<accumulator, limits::columns> parts;
+    column_parts<stretch, limits> parts;
     tile_arrivals<shape> arrivals;
     claimed_tile claimed;
   };
@@ -115,8 +115,8 @@ class column_worker {
     chunk_run<Job> run(job_, arrays, chunk, is_active && tile.band == 0 && chunk.rank == 0);
 
     // Each thread sums its chunk, and takes in the chunks before it.
-    box<accumulator> total;
-    if (is_active) shared_.chunk_totals[index].store(total = run.summarize());
+    box<stretch> total;
+    if (is_active) shared_.parts.chunk_totals[index].store(total = run.summarize());
     simt::sync_block();
     carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested> before;
     if (is_active && chunk.rank > 0) {
@@ -135,25 +135,29 @@ class column_worker {
     // Each thread scans its chunk from its carry.
     const bool ends_line = is_last && tile.band == plan_.bands - 1;
     if constexpr (Job::has_out) {
-      if (is_active) total = run.scan(before);
+      if (!is_active) return;
+      const accumulator last = run.scan(before);
+      if (ends_line) write_total(chunk, last);
     } else if (ends_line) {
-      total = before.join_if(chunk.rank | tile.band, *total, job_.op);
+      write_total(chunk, before.join_if(chunk.rank | tile.band, *total, job_.op));
     }
-    if (ends_line) write_total(chunk, *total);
   }
 
+  template <class Total>
   UPSWEEP_DEVICE void write_total([[maybe_unused]] const column_chunk& chunk,
-                                  [[maybe_unused]] const accumulator& total) {
-    if constexpr (Job::has_totals) device::write(job_.totals, chunk.line, total);
+                                  [[maybe_unused]] const Total& total) {
+    if constexpr (Job::has_totals) {
+      device::write(job_.totals, chunk.line, device::convert<accumulator>(total));
+    }
   }
 
   /// The `count` chunks before chunk `index` in its column, left to right.
-  UPSWEEP_DEVICE accumulator fold_chunks(int index, int count, int stride) {
+  UPSWEEP_DEVICE stretch fold_chunks(int index, int count, int stride) {
     const auto total_of = [&](int back) {
-      return shared_.chunk_totals[index - back * stride].template load<accumulator>();
+      return shared_.parts.chunk_totals[index - back * stride].template load<stretch>();
     };
-    box<accumulator> total = total_of(count);
-    UPSWEEP_UNROLL(sizeof(accumulator) <= 8 ? 4 : 1)
+    box<stretch> total = total_of(count);
+    UPSWEEP_UNROLL(sizeof(accumulator) <= 8 && !Job::keeps_range ? 4 : 1)
     for (int back = count - 1; back > 0; --back) {
       total = device::combine(job_.op, *total, *total_of(back));
     }

@@ -92,7 +92,7 @@ class flag_marker {
   }
 
   UPSWEEP_DEVICE std::uint64_t* edge_slot(unsigned tile) const {
-    return scratch_.slot(0, tile) + words_for<headed<typename Job::accumulator>>::count;
+    return scratch_.slot(0, tile) + words_for<headed<typename Job::stretch>>::count;
   }
 
   typename Job::lines_type& lines_;

@@ -2,14 +2,15 @@
 //
 // A tile's threads share out the offsets that fall in it. Where those are mostly of empty lines,
 // each thread instead searches from line to line along its own run, so a crowd of empty lines costs
-// only its logarithm. Offsets that descend or leave [0, n] give wrong results, but every loop still
-// ends and every access stays in bounds.
+// only its logarithm. Offsets that descend or leave [0, n] are reported. Their results are wrong,
+// but every loop still ends and every access stays in bounds.
 #pragma once
 
 #include <upsweep/block/segment_walks.cuh>
 #include <upsweep/gpu/lines/offset_heads.cuh>
 #include <upsweep/gpu/lines/offset_index.cuh>
 #include <upsweep/gpu/lines/offset_reader.cuh>
+#include <upsweep/gpu/offset_check.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
@@ -30,7 +31,12 @@ class offset_marker {
   UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& scratch,
                                const tile_arrays<Job>& arrays,
                                tile_arrivals<tile_shape<Job>>& /*arrivals*/)
-      : job_(job), plan_(plan), scratch_(scratch), walk_(job.lines), edges_(arrays.end) {}
+      : job_(job),
+        plan_(plan),
+        scratch_(scratch),
+        walk_(job.lines),
+        edges_(arrays.end),
+        check_(job.lines.offsets, job.lines.items) {}
 
   UPSWEEP_DEVICE index_t items() const { return walk_.items; }
 
@@ -69,6 +75,10 @@ class offset_marker {
         if (edges[0] <= static_cast<offset_type>(tile.items)) set_edge(static_cast<int>(edges[0]));
       });
     }
+    // Shared out by number, since bad offsets spoil the spans. With segments of like lengths these
+    // are about the tile's own, and still in the cache.
+    const index_t checked = index_t{claimed.number} * plan_.checked_offsets;
+    check_offsets(checked, checked + plan_.checked_offsets, simt::thread_index(), threads);
     simt::sync_block();
 
     const item_range run = tile.thread_items();
@@ -109,6 +119,14 @@ class offset_marker {
     });
   }
 
+  /// For the whole launch, after its `tiles` tiles.
+  UPSWEEP_DEVICE void report_bad_offsets(unsigned tiles) {
+    check_offsets(index_t{tiles} * plan_.checked_offsets, offset_count(),
+                  index_t{simt::block_index()} * threads + simt::thread_index(),
+                  index_t{simt::block_count()} * threads);
+    check_.report(plan_.bad_offsets, offset_count(), std::is_unsigned_v<value_of<offsets_type>>);
+  }
+
   /// Shared out by lines, since all the empty ones may lie within one tile.
   UPSWEEP_DEVICE void total_empty_lines() {
     const index_t stride = index_t{simt::block_count()} * share;
@@ -141,6 +159,16 @@ class offset_marker {
   static constexpr bool collects_empty_lines =
       tile_shape<Job>::collects_totals && Job::totals_empty_lines &&
       std::is_pointer_v<typename Job::totals_type> && !Job::has_init_per_line;
+
+  UPSWEEP_DEVICE index_t offset_count() const { return walk_.lines > 0 ? walk_.lines + 1 : 0; }
+
+  /// For `checkers` threads: the offsets from `begin` up to `end`, counted in scan order.
+  UPSWEEP_DEVICE void check_offsets(index_t begin, index_t end, index_t checker, index_t checkers) {
+    const index_t count = offset_count();
+    end = lesser(end, count);
+    check_.check((Job::reverse ? count - end : begin) + checker, Job::reverse ? count - begin : end,
+                 checkers);
+  }
 
   UPSWEEP_DEVICE int crowded_lines() const { return crowd * greater(plan_.tile_items, 1024); }
   UPSWEEP_DEVICE bool is_crowded() const { return span_.last - span_.first > crowded_lines(); }
@@ -211,6 +239,7 @@ class offset_marker {
   bit_map edges_;
   offset_index<Job::reverse, threads> index_;
   offset_span span_{};
+  offset_check<offsets_type> check_;
 };
 
 }  // namespace upsweep::detail

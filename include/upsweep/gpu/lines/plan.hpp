@@ -1,6 +1,7 @@
 // How lines of consecutive items are cut into tiles, and how much scratch they need.
 #pragma once
 
+#include <upsweep/gpu/offset_reports.cuh>
 #include <upsweep/gpu/plan.hpp>
 
 namespace upsweep::detail {
@@ -12,6 +13,10 @@ struct tile_plan : schedule {
   int prefetch_items;
   /// How far ahead to prefetch offsets.
   int prefetch_lines;
+  /// Each tile checks this many offsets. The blocks share out any that are left.
+  int checked_offsets;
+  /// The launcher sets it.
+  report_address bad_offsets;
 };
 
 /// A `bit_map` has a bit to spare for the tile's far edge, its skew, and a word on either side.
@@ -34,8 +39,8 @@ std::size_t line_scratch_budget(index_t items) {
   constexpr index_t usual_tile =
       tile_capacity(least_tile_bytes, block_threads<widened<State>>, pack_items_for(bytes), bytes);
   constexpr index_t least_tile = sure_capacity<State>(most_tile_bytes);
-  // A recurrence passes on two values, and a compaction its count.
-  constexpr std::size_t largest_total = greater(std::size_t{2} * bytes, sizeof(index_t));
+  // A compaction passes on its count.
+  constexpr std::size_t largest_total = greater(most_stretch_bytes<State>, sizeof(index_t));
   // Slots are padded where items take the accumulator's room, and in a job with few tiles.
   constexpr index_t few_tiles = 300;
   const index_t padded_tiles = greater(divide_up(items, usual_tile),
@@ -96,7 +101,7 @@ index_t tile_of_rows(index_t width, index_t share, const tile_sizes<Shape>& size
 }
 
 /// Total is what the tiles pass on.
-template <class Shape, class Total = typename Shape::accumulator, class Lines>
+template <class Shape, class Total = typename Shape::stretch, class Lines>
 tile_plan plan_tiles(const Lines& lines, const tuning& tuned) {
   using state = typename Shape::state;
   const tile_sizes<Shape> sizes(tuned);
@@ -132,6 +137,10 @@ tile_plan plan_tiles(const Lines& lines, const tuning& tuned) {
 
   const int room = Shape::threads * plan.run_items;
   plan.tiles = divide_up(items, tile_items);
+  if (has_offsets<Lines> && items > 0) {
+    plan.checked_offsets =
+        static_cast<int>(lesser(divide_up(detail::line_count(lines) + 1, plan.tiles), tile_items));
+  }
   plan.tile_bytes = Shape::array_bytes(room) + (Shape::has_map ? map_bytes(room) : 0);
   plan.scratch = tree_for<Lines>(plan.tiles, sizeof(Total), true);
   if (plan.scratch.bytes() > line_scratch_budget<state, Lines>(items)) {

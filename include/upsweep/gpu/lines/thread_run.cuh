@@ -44,8 +44,9 @@ class thread_run {
  public:
   using shape = tile_shape<Job>;
   using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using result = typename shape::result;
-  using team_type = block_team<span_slots<accumulator, shape::warps>, false, shape::lane_radix>;
+  using team_type = block_team<span_slots<stretch, shape::warps>, false, shape::lane_radix>;
   using carry_type = carry<accumulator, typename Job::op_type,
                            team_type::template levels<absent> + tree_levels, shape::nested>;
 
@@ -54,7 +55,7 @@ class thread_run {
       : job_(job), tile_(tile), range_(range), heads_(heads) {}
 
   /// Reads only from the last head on, so over short rows it costs almost nothing.
-  UPSWEEP_DEVICE summary<accumulator> summarize() {
+  UPSWEEP_DEVICE summary<stretch> summarize() {
     if (range_.size() == 0) return {};
     const int step = heads_.any() ? heads_.last() : 0;
     const int first = Job::reverse ? range_.end - 1 - step : range_.begin + step;
@@ -69,17 +70,22 @@ class thread_run {
     }
     const item_range rest =
         Job::reverse ? item_range{range_.begin, first} : item_range{first + 1, range_.end};
-    detail::for_each_pack(
-        tile_, rest, [](int /*items*/) {},
-        [&](int /*lowest*/, const auto& loaded) {
-          constexpr int count = std::decay_t<decltype(loaded)>::count;
-          UPSWEEP_UNROLL(count)
-          for (int i = 0; i < count; ++i) {
-            total = device::combine(job_.op, *total,
-                                    loaded.operand(job_, Job::reverse ? count - 1 - i : i));
-          }
-        });
-    return {total, heads_.any()};
+    const auto for_each_later_item = [&](auto visit) {
+      detail::for_each_pack(
+          tile_, rest, [](int /*items*/) {},
+          [&](int /*lowest*/, const auto& loaded) {
+            constexpr int count = std::decay_t<decltype(loaded)>::count;
+            UPSWEEP_UNROLL(count)
+            for (int i = 0; i < count; ++i) {
+              visit(loaded.operand(job_, Job::reverse ? count - 1 - i : i));
+            }
+          });
+    };
+    const auto later_item = [&](int i) {
+      return tile_.template load<1>(Job::reverse ? first - 1 - i : first + 1 + i).operand(job_, 0);
+    };
+    return {device::fold(job_.op, *total, rest.size(), for_each_later_item, later_item),
+            heads_.any()};
   }
 
   /// For the whole warp, so that it takes one path: without a head in it, nothing is tested.
@@ -122,7 +128,8 @@ class thread_run {
 
   template <bool MeetsHeads>
   UPSWEEP_DEVICE void scan_items(const carry_type& before) {
-    progress state{before.start(), before.finish(*before.start(), job_.op)};
+    const box<accumulator> start = before.start();
+    progress state{start, before.finish(*start, job_.op)};
     if constexpr (needs_ranks) state.rank = heads_.first_rank();
     // A batch's heads, and its items before the run's first head. Testing constant bits of these
     // costs almost nothing, since one instruction turns several into predicates.
@@ -165,7 +172,7 @@ class thread_run {
     state.through = has_carry ? with_carry : *state.running;
 
     if constexpr (Job::exclusive && !Job::has_init) {
-      if (is_head && job_.writes_exclusive()) return detail::first_result<Job>();
+      if (is_head && job_.writes_exclusive()) return detail::first_result(job_);
     }
     return device::convert<result>(job_.writes_exclusive() ? previous : *state.through);
   }

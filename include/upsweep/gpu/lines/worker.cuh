@@ -12,7 +12,7 @@ namespace upsweep::detail {
 template <class Job>
 class line_worker {
   using shape = tile_shape<Job>;
-  using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
   using lines_type = typename Job::lines_type;
   using marker_type = std::conditional_t<
       has_offsets<lines_type>, offset_marker<Job>,
@@ -24,15 +24,15 @@ class line_worker {
   /// be joined afterwards. Offsets make the wait long enough for this to pay.
   static constexpr bool scans_while_waiting = !Job::has_out && has_offsets<lines_type> &&
                                               shape::collects_totals && !Job::has_init &&
-                                              std::is_same_v<typename shape::result, accumulator>;
+                                              std::is_same_v<typename shape::result, stretch>;
 
  public:
   using plan_type = tile_plan;
 
   /// The start of the block's shared memory. The tile follows.
   struct alignas(cache_line_bytes) shared_state {
-    span_slots<accumulator, shape::warps> warps;
-    found_parts<accumulator> found;
+    span_slots<stretch, shape::warps> warps;
+    found_parts<stretch> found;
     tile_arrivals<shape> arrivals;
     claimed_tile claimed;
   };
@@ -51,6 +51,7 @@ class line_worker {
   UPSWEEP_DEVICE void run() {
     feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { scan_tile(loading...); });
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
+    if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets(feed_.tiles);
   }
 
  private:
@@ -73,9 +74,9 @@ class line_worker {
 
     // The tile publishes its total and collects those before it.
     if (!plan_.independent) {
-      const summary<accumulator> own{team.total(scanned, active, absent{}, job_.op),
-                                     team.has_head_before(divide_up(tile.runs, warp_lanes))};
-      const look_back<accumulator, accumulator, is_segmented<lines_type>> earlier(
+      const summary<stretch> own{team.total(scanned, active, absent{}, job_.op),
+                                 team.has_head_before(divide_up(tile.runs, warp_lanes))};
+      const look_back<stretch, stretch, is_segmented<lines_type>> earlier(
           scratch_, claimed, shared_.found, thread, shape::threads);
       earlier.publish_tile(own);
       const bool takes_carry = scanned.enters && !team.has_head_before(warp_index());

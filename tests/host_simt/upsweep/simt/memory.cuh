@@ -15,6 +15,9 @@ inline void store_relaxed(std::uint64_t* to, std::uint64_t word) {
   host_simt::after_publish();
 }
 
+inline std::uint64_t load_from_host(const std::uint64_t* from) { return *from; }
+inline void release_to_host(std::uint64_t* to, std::uint64_t word) { *to = word; }
+
 inline std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
   host_simt::yield();
   return std::exchange(*counter, *counter + amount);

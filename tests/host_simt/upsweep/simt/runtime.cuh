@@ -62,6 +62,12 @@ inline bool can_reach(int /*device*/, const void* /*pointer*/) { return true; }
 inline bool is_capturing(stream queue) { return queue->capture != nullptr; }
 inline void synchronize(stream queue) { queue->note_call(); }
 
+inline std::uint64_t stream_key(int /*device*/, stream queue) {
+  return reinterpret_cast<std::uintptr_t>(queue);
+}
+
+inline void* map_for_device(void* host, std::size_t /*bytes*/) { return host; }
+
 inline void* allocate(std::size_t bytes, stream queue) {
   if (queue->refuses_allocation) fail("cannot allocate ", bytes, " bytes of scratch");
   ++queue->allocations;
