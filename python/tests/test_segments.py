@@ -110,6 +110,9 @@ def test_bad_offsets(place, offsets, message):
         upsweep.validate_offsets(offsets, 5)
     if place.on_gpu:
         assert set(place.get(upsweep.cumsum(x, offsets=offsets))) <= {1, 2, 3, 4, 5}
+        with pytest.raises(ValueError, match=message + ".* in an earlier call"):
+            upsweep.cummax(x)
+        assert place.get(upsweep.cumsum(x)).tolist() == [1, 2, 3, 4, 5]
     else:
         with pytest.raises(ValueError, match=message):
             upsweep.cumsum(x, offsets=offsets)

@@ -105,7 +105,7 @@ logcumsumexp = _cumulative(
 def validate_offsets(offsets: Array, n: int) -> None:
     """Raises ValueError unless the offsets ascend within [0, n].
 
-    It waits for the device, which is why a scan on a GPU does not check them.
+    It waits for the device. A scan on a GPU does not, so its bad offsets raise in a later call.
     """
     library = library_of("offsets", offsets)
     items = checked_integer("n", n)

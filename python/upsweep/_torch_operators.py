@@ -182,7 +182,11 @@ def _factor_gradient(
     if g.shape[axis] == 0:
         return g
     steps = g.shape[axis] - 1
-    later = g.narrow(axis, 0 if reverse else 1, steps) * h.narrow(axis, 1 if reverse else 0, steps)
+    following = g.narrow(axis, 0 if reverse else 1, steps)
+    states = h.narrow(axis, 1 if reverse else 0, steps)
+    # States that the loss does not depend on may have overflowed, and 0 * inf is NaN.
+    greatest = torch.finfo(h.dtype).max
+    later = following * torch.where(following == 0, states.clamp(-greatest, greatest), states)
     edge = g.select(axis, -1 if reverse else 0)
     edge = torch.zeros_like(edge) if initial is None else (edge * initial).to(g.dtype)
     parts = [edge.unsqueeze(axis), later]

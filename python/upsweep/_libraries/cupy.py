@@ -44,6 +44,12 @@ class CuPy(MutableLibrary):
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         return cupy.empty(shape, item.name)
 
+    def assign(self, target: Array, source: Array) -> None:
+        if source.dtype == cupy.bool_:
+            # CuPy's own cast takes a bool's byte for its value.
+            source = source.view(cupy.uint8) != 0
+        target[...] = source
+
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
         with x.device:
             return super().scan(call, x, marks, out)

@@ -148,6 +148,9 @@ class Jax(Library):
         platform = _platform_of(array)
         if platform == "gpu":
             require_gpu_part(name)
+            # From within the program it would arrive later, and as a JaxRuntimeError.
+            for device in array.sharding.addressable_devices:
+                _core.raise_earlier_errors(device.local_hardware_id)
         elif platform not in (None, "cpu"):
             raise ValueError(f"{name} is on a {platform}, which is not a CPU or a CUDA GPU")
         return array

@@ -53,6 +53,10 @@ class MutableLibrary(Library):
     def fill(self, array: Array, number: Number) -> None:
         array.fill(number)
 
+    def assign(self, target: Array, source: Array) -> None:
+        """Casts and broadcasts an input into `target`."""
+        target[...] = source
+
     def check_out(self, out: Any, x: Array) -> None:
         if not isinstance(out, self.array_class):
             raise TypeError(f"out must be an array of {self.title}, not {type(out).__name__}")
@@ -111,10 +115,10 @@ class MutableLibrary(Library):
     ) -> None:
         if call.include_initial:
             # The item left over is the last of its line, so no result depends on it.
-            dense[_along(call.axis, slice(1, None) if call.reverse else slice(-1))] = x
+            self.assign(dense[_along(call.axis, slice(1, None) if call.reverse else slice(-1))], x)
             call = call.as_exclusive()
         else:
-            dense[...] = x
+            self.assign(dense, x)
         items = self.view(dense, stream)
         has_run = run_scan(call, items, items, heads, stream)
         assert has_run
@@ -137,7 +141,7 @@ class MutableLibrary(Library):
             if self.type_of(name, array) is call.result and view.is_laid_out_as(target):
                 return view
             room = unused.pop() if unused else self.empty_like(h, call.result)
-            room[...] = array
+            self.assign(room, array)
             return self.view(room, stream)
 
         factors = a if isinstance(a, Number) else laid_out_as_h("a", a)
@@ -148,7 +152,7 @@ class MutableLibrary(Library):
             if isinstance(initial, Number):
                 self.fill(states, initial)
             else:
-                states.squeeze(call.axis)[...] = initial
+                self.assign(states.squeeze(call.axis), initial)
             first_states = self.view(states, stream)
         run_recurrence(call, factors, laid_out_as_h("b", b), target, first_states, stream)
         return h
