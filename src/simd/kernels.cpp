@@ -37,6 +37,7 @@ constexpr void fill(kernels<T, Op>& entry) {
   if constexpr (has_wide_stretches<Op, T>) {
     entry.scan = product_loops<T>::scan;
     entry.reduce = product_loops<T>::reduce;
+    entry.try_scan = product_loops<T>::try_scan;
     entry.multiply_rows = product_loops<T>::multiply_rows;
   } else {
     entry.scan = Loops::scan;

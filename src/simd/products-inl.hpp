@@ -1,5 +1,5 @@
 // The kernels for products of reals, which must not leave the range where a plain loop would not.
-// They compute in doubles. See core/stretch.hpp.
+// Most compute in doubles. See core/stretch.hpp.
 
 // Highway includes this once for each instruction set.
 #if defined(UPSWEEP_SIMD_PRODUCTS) == defined(HWY_TARGET_TOGGLE)
@@ -29,6 +29,48 @@ struct product_loops {
     scan_items(in, nullptr, count, 0, reverse, running);
   }
 
+  /// Computes in T. The running value of floats is formed apart, in doubles, so that it cannot
+  /// drift.
+  static bool try_scan(const void* in, void* out, index_t count, bool reverse, double* running) {
+    const hn::ScalableTag<T> own;
+    const line_network<T, multiplies> network(reverse);
+    const index_t by_vectors = count - count % lanes_of<T>;
+    vector<T> carry = hn::Set(own, static_cast<T>(*running));
+    vector<T> least = hn::Set(own, T{1});
+    vector<T> most = least;
+    vector<double> factors = hn::Set(tag{}, 1.0);
+    for (index_t i = 0; i < by_vectors; i += lanes_of<T>) {
+      const index_t place = reverse ? count - i - lanes_of<T> : i;
+      const T* const items = static_cast<const T*>(in) + place;
+      prefetch(items, reverse ? -prefetch_bytes : prefetch_bytes);
+      const vector<T> results = network.scan(hn::LoadU(own, items), carry);
+      hn::StoreU(results, own, static_cast<T*>(out) + place);
+      least = hn::Min(least, hn::Abs(results));
+      most = hn::Max(most, hn::Abs(results));
+      if constexpr (is_float) factors = hn::Mul(factors, hn::Mul(load(items), load(items + lanes)));
+    }
+    const double scanned = hn::GetLane(carry);
+    HWY_ALIGN double each[lanes];
+    hn::Store(factors, tag{}, each);
+    for (const double factor : each) *running *= factor;
+    // A lane's factors are not neighbours, so their product may have left even a double's range.
+    if (!is_float || !(std::abs(*running / scanned - 1) < 0x1p-12)) *running = scanned;
+
+    // Each result was formed from ratios of two others, which must be in range as well.
+    constexpr double limit = is_float ? 0x1p62 : 0x1p500;
+    const auto is_moderate = [](double size) { return size >= 1 / limit && size <= limit; };
+    bool succeeded = is_moderate(hn::GetLane(hn::MinOfLanes(own, least))) &&
+                     is_moderate(hn::GetLane(hn::MaxOfLanes(own, most))) &&
+                     is_moderate(std::abs(scanned));
+    for (index_t i = by_vectors; i < count && succeeded; ++i) {
+      const index_t place = reverse ? count - i - 1 : i;
+      *running *= static_cast<const T*>(in)[place];
+      static_cast<T*>(out)[place] = static_cast<T>(*running);
+      succeeded = is_moderate(std::abs(*running));
+    }
+    return succeeded;
+  }
+
   static void multiply_rows(const void* in, index_t rows, index_t width, index_t pitch,
                             double* significands, std::int64_t* exponents) {
     const T* const items = static_cast<const T*>(in);
@@ -41,7 +83,7 @@ struct product_loops {
       const auto at = [&](index_t row) HWY_ATTR { return load(items + row * pitch + column); };
       index_t row = 0;
       // The product of four floats is a normal double.
-      for (; sizeof(T) < sizeof(double) && row + 4 <= rows; row += 4) {
+      for (; is_float && row + 4 <= rows; row += 4) {
         multiply(significand, exponent,
                  hn::Mul(hn::Mul(at(row), at(row + 1)), hn::Mul(at(row + 2), at(row + 3))));
       }
@@ -52,6 +94,8 @@ struct product_loops {
   }
 
  private:
+  static constexpr bool is_float = std::is_same_v<T, float>;
+
   static HWY_INLINE vector<double> load(const T* items) {
     if constexpr (std::is_same_v<T, double>) {
       return hn::LoadU(tag{}, items);
@@ -88,16 +132,12 @@ struct product_loops {
     exponent = hn::Add(exponent, hn::Sub(biased, bias));
   }
 
-  /// Whether these could overflow or underflow when up to eight are multiplied together.
+  /// Whether the product of eight such doubles could overflow or underflow.
   static HWY_INLINE auto are_extreme(vector<double> items) {
     const vector<double> size = hn::Abs(items);
     const auto is_tiny =
         hn::And(hn::Lt(size, hn::Set(tag{}, 0x1p-126)), hn::Gt(size, hn::Zero(tag{})));
-    if constexpr (std::is_same_v<T, double>) {
-      return hn::Or(is_tiny, hn::Gt(size, hn::Set(tag{}, 0x1p126)));
-    } else {
-      return is_tiny;
-    }
+    return hn::Or(is_tiny, hn::Gt(size, hn::Set(tag{}, 0x1p126)));
   }
 
   /// Writes the first `stored` results. Extreme items, and the last few, go one at a time.
@@ -117,8 +157,13 @@ struct product_loops {
         prefetch(inputs + place(count, i, lanes), reverse ? -prefetch_bytes : prefetch_bytes);
         vector<double> first = load(inputs + place(count, i, lanes));
         vector<double> second = load(inputs + place(count, i + lanes, lanes));
-        if (!hn::AllFalse(tag{}, hn::Or(are_extreme(first), are_extreme(second)))) break;
-        network.scan_together(carry, first, second);
+        const auto has_extremes = hn::Or(are_extreme(first), are_extreme(second));
+        vector<double> next = carry;
+        network.scan_together(next, first, second);
+        // Floats leave the range of a double only if eight are subnormal. The loop would then be at
+        // zero as well, unless it was infinite, which shows as NaN.
+        if (!hn::AllFalse(tag{}, std::is_same_v<T, double> ? has_extremes : hn::IsNaN(next))) break;
+        carry = next;
         if (out == nullptr) continue;
         store(first, results + place(stored, i, lanes));
         store(second, results + place(stored, i + lanes, lanes));

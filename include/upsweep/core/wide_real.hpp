@@ -16,35 +16,27 @@ UPSWEEP_HOST_DEVICE Real magnitude(Real value) {
   return ::fabs(value);
 }
 
-/// `significand * 2^(256 * exponent)`. A significand is within [2^-128, 2^128), unless it is zero,
-/// infinite or NaN. So ordinary values have an exponent of 0, and are seldom rescaled.
+/// `significand * 2^exponent`. A significand is within [2^-128, 2^128), unless it is zero, infinite
+/// or NaN. It is rescaled only when it leaves that range, so ordinary values have an exponent of 0.
 template <class Real>
 struct wide_real {
-  static constexpr Real radix = 0x1p256;
-  static constexpr Real greatest_significand = 0x1p128;
-  /// No value that a Real can hold has an exponent beyond this.
-  static constexpr int real_exponents = std::numeric_limits<Real>::max_exponent / 256 + 2;
   /// Past this exponent a value has long been infinite or zero in a plain loop. It stays so here
-  /// too, which keeps every exponent within 12 bits.
-  static constexpr int last_exponent = 1000;
+  /// too, at one of the two exponents below. Zero has the lower, so that it never leads a sum.
+  static constexpr int last_exponent = 3 * std::numeric_limits<Real>::max_exponent;
+  static constexpr int overflowed = 7 * std::numeric_limits<Real>::max_exponent;
+  static constexpr int underflowed = -overflowed;
 
   UPSWEEP_HOST_DEVICE static wide_real of(Real value, int exponent = 0) {
-    constexpr Real high = greatest_significand;
-    if (magnitude(value) >= 1 / high && magnitude(value) < high) return {value, exponent};
-    for (int i = 1; i < real_exponents && value != 0; ++i) {
-      const bool is_large = magnitude(value) >= high;
-      value *= is_large ? 1 / radix : radix;
-      exponent += is_large ? 1 : -1;
-      if (magnitude(value) >= 1 / high && magnitude(value) < high) break;
-    }
-    return {value, exponent};
+    if (magnitude(value) >= 0x1p-128 && magnitude(value) < 0x1p128) return {value, exponent};
+    if (value == 0) return {value, underflowed};
+    int power = 0;
+    const Real fraction = ::frexp(value, &power);
+    // For an infinity or NaN the power is unspecified, and harmless.
+    return {fraction, clamped(exponent + power, int{underflowed}, int{overflowed})};
   }
 
   UPSWEEP_HOST_DEVICE Real rounded() const {
-    Real value = significand;
-    const int steps = lesser(greater(exponent, -exponent), int{real_exponents});
-    for (int i = 0; i < steps; ++i) value *= exponent < 0 ? 1 / radix : radix;
-    return value;
+    return exponent == 0 ? significand : ::ldexp(significand, exponent);
   }
 
   UPSWEEP_HOST_DEVICE wide_real times(wide_real later) const {
@@ -52,25 +44,30 @@ struct wide_real {
   }
 
   UPSWEEP_HOST_DEVICE wide_real times_plus(wide_real later, wide_real addend) const {
-    const wide_real product{significand * later.significand, exponent_times(later)};
-    const bool product_leads =
-        addend.significand == 0 || (product.significand != 0 && product.exponent > addend.exponent);
-    const wide_real leading = product_leads ? product : addend;
-    const wide_real trailing = product_leads ? addend : product;
-    // Two steps down, a term is already far too small to change the sum.
-    const int gap = leading.exponent - trailing.exponent;
-    const Real shrink = gap == 0 ? 1 : gap == 1 ? 1 / radix : 1 / radix / radix;
-    return of(add_unfused(leading.significand, trailing.significand * shrink), leading.exponent);
+    const int product_exponent = exponent_times(later);
+    const int top = greater(product_exponent, addend.exponent);
+    return of(multiply_add_reals(significand * later.significand, shrink(product_exponent - top),
+                                 addend.significand * shrink(addend.exponent - top)),
+              top);
   }
 
   Real significand;
   int exponent;
 
  private:
+  /// Where both factors have left the range, the earlier one decides, as it does in the loop.
   UPSWEEP_HOST_DEVICE int exponent_times(wide_real later) const {
-    const int deciding = greater(exponent, -exponent) > last_exponent ? exponent : later.exponent;
-    if (greater(deciding, -deciding) <= last_exponent) return exponent + later.exponent;
-    return deciding < 0 ? -2 * last_exponent : 2 * last_exponent;
+    const int sum = exponent + later.exponent;
+    if (greater(exponent, later.exponent) <= last_exponent) {
+      return sum < -last_exponent ? int{underflowed} : sum;
+    }
+    const bool is_zero = exponent < -last_exponent || later.significand == 0;
+    return is_zero ? int{underflowed} : int{overflowed};
+  }
+
+  /// 2^power, for a power of 0 or less. At 2^-600 a term is already far too small to change a sum.
+  UPSWEEP_HOST_DEVICE static Real shrink(int power) {
+    return detail::copy_bytes<double>(std::uint64_t(1023 + greater(power, -600)) << 52);
   }
 };
 
@@ -93,7 +90,7 @@ class stored_wide_real {
   unsigned tag_;
 };
 
-/// The exponent and the tag replace the lowest 14 bits of the double, which leaves it 15 bits more
+/// The exponent and the tag replace the lowest 16 bits of the double, which leaves it 13 bits more
 /// precise than a float.
 template <>
 class stored_wide_real<float> {
@@ -104,13 +101,12 @@ class stored_wide_real<float> {
               ((static_cast<unsigned>(value.exponent) << 2 | tag) & spare)) {}
 
   UPSWEEP_HOST_DEVICE wide_real<double> value() const {
-    return {detail::copy_bytes<double>(bits_ & ~spare),
-            static_cast<int>(static_cast<unsigned>(bits_) << 18) >> 20};
+    return {detail::copy_bytes<double>(bits_ & ~spare), static_cast<std::int16_t>(bits_) >> 2};
   }
   UPSWEEP_HOST_DEVICE unsigned tag() const { return static_cast<unsigned>(bits_) & 3; }
 
  private:
-  static constexpr std::uint64_t spare = (1 << 14) - 1;
+  static constexpr std::uint64_t spare = 0xffff;
 
   std::uint64_t bits_;
 };

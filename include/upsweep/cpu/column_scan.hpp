@@ -25,6 +25,10 @@ struct patch {
 template <class Accumulator>
 inline constexpr index_t widest_band = chunk_items<Accumulator> / 32;
 
+/// Rows up to this wide are never cut into strips.
+template <class Accumulator>
+inline constexpr index_t widest_whole_row = 1024 / sizeof(Accumulator);
+
 template <class Accumulator>
 inline constexpr index_t widest_strip = chunk_items<Accumulator> / 8;
 
@@ -42,8 +46,7 @@ class column_scan {
       for (index_t line = 0; Job::totals_empty_lines && line < line_count(lines_); ++line) {
         host::total_empty_line(job_, line);
       }
-    } else if (lines_.width <= widest_band<accumulator> &&
-               lines_.height * lines_.width > chunk_items<accumulator>) {
+    } else if (is_narrow() && lines_.height * lines_.width > chunk_items<accumulator>) {
       scan_bands();
     } else {
       scan_strips();
@@ -53,6 +56,12 @@ class column_scan {
  private:
   using accumulator = typename Job::accumulator;
   using stretch = typename Job::stretch;
+
+  /// A band of a product or a recurrence of reals is read twice, so there a few strips are better.
+  bool is_narrow() const {
+    return lines_.width <= widest_band<accumulator> &&
+           (!Job::keeps_range || line_count(lines_) < 256);
+  }
 
   void scan_strips() {
     const index_t width = strip_width();
@@ -78,7 +87,7 @@ class column_scan {
 
   /// As wide as gives each thread as many strips as the next, in units of four cache lines.
   index_t strip_width() const {
-    if (lines_.width <= widest_band<accumulator>) return lines_.width;
+    if (lines_.width <= widest_whole_row<accumulator> || is_narrow()) return lines_.width;
     const index_t sharing = divide_up<index_t>(threads_, lines_.slabs);
     const index_t strips = round_up(divide_up(lines_.width, widest_strip<accumulator>), sharing);
     const auto unit = divide_up<index_t>(256, sizeof(accumulator));

@@ -44,10 +44,17 @@ def _written_by(
     return jax.lax.pcast(result, tuple(varying), to="varying") if varying else result
 
 
+def _cast(array: Array, item: ItemType) -> Array:
+    if array.dtype == jnp.bool_ and item.name == "uint8":
+        # XLA would keep each byte as it is, though any but 0 counts as 1.
+        return jnp.where(array, jnp.uint8(1), jnp.uint8(0))
+    return array.astype(item.name)
+
+
 def _scan(call: Scan, x: Array, marks: Array | None) -> Array:
     widens = call.operation is Operation.sum and call.result.name in ("int64", "uint64")
     if not widens or jnp.issubdtype(x.dtype, jnp.floating):
-        x = x.astype(call.result.name)
+        x = _cast(x, call.result)
     shape = call.result_shape(x.shape)
     is_middle_axis = prod(shape[: call.axis]) > 1 and prod(shape[call.axis + 1 :]) > 1
     if call.include_initial and (is_middle_axis or x.size == 0):

@@ -43,7 +43,13 @@ struct kernels {
   /// cache lines go round the caches.
   void (*combine)(const void* earlier, const void* later, void* out, index_t count, bool streams);
 
-  /// Only for products of reals. Multiplies each of `width` columns, a multiple of 8, into its
+  // The rest are only for products of reals.
+
+  /// As `scan`, with a running value of more digits. False, with the results unspecified, if any is
+  /// not finite or comes near the ends of the range.
+  bool (*try_scan)(const void* in, void* out, index_t count, bool reverse, double* running);
+
+  /// Multiplies each of `width` columns, a multiple of 8, into its
   /// `significand * 2^exponent`. A significand at most doubles with each row.
   void (*multiply_rows)(const void* in, index_t rows, index_t width, index_t pitch,
                         double* significands, std::int64_t* exponents);

@@ -80,10 +80,6 @@ class patch_scanner {
   }
 
  private:
-  /// Up to here one kernel call takes many rows. Such rows are never cut into strips.
-  static constexpr index_t widest_narrow = 1024 / sizeof(item);
-  static_assert(widest_narrow <= host::widest_band<item>);
-
   static patch rows_of(patch part, index_t first, index_t count) {
     part.in_offset += first * part.in_step;
     part.out_offset += first * part.out_step;
@@ -117,8 +113,9 @@ class patch_scanner {
 
   /// Returns the last row of results.
   const item* scan(const patch& tile) {
-    // By the layout's width and not the tile's, which can depend on the threads.
-    shape_.width <= widest_narrow ? scan_narrow(tile) : scan_wide(tile);
+    // By the layout's width and not the tile's, which can depend on the threads. One kernel call
+    // takes many narrow rows.
+    shape_.width <= host::widest_whole_row<item> ? scan_narrow(tile) : scan_wide(tile);
     return held_row(tile, tile.height - 1);
   }
 

@@ -27,7 +27,7 @@ class piece_scanner {
     if (is_short(fresh)) return short_pieces_.scan_from_head(fresh);
     const item start = simd::start_of(job_, fresh.line);
     if constexpr (Job::has_out) {
-      return scan_on(fresh, start, Job::has_init ? start : number_identity<op, item>());
+      return scan_on(fresh, start, Job::has_init ? start : number_identity<op, item>(), nullptr);
     } else {
       return reduce(fresh, start);
     }
@@ -35,16 +35,10 @@ class piece_scanner {
 
   stretch scan_open(const piece open) {
     if (is_short(open)) return short_pieces_.scan_open(open);
+    if constexpr (Job::has_out) held_open_ = take_room(open);
     if constexpr (Job::keeps_range) {
-      fold_.start();
-      for_each_slice(open, fold_.slice_items(),
-                     [&](const item* inputs, index_t /*done*/, index_t count) {
-                       fold_.take(inputs, count);
-                       results_.send(count);
-                     });
-      return fold_.stretch_of(0);
+      return multiply_open(open);
     } else if constexpr (Job::has_out) {
-      held_open_ = take_room(open);
       return scan(open, neutral<op, item>(), held_open_, false);
     } else {
       return reduce(open, neutral<op, item>());
@@ -54,13 +48,15 @@ class piece_scanner {
   /// Returns what the generic loop's does.
   auto finish_open(const piece open, const box<stretch> carry) {
     if (is_short(open)) return short_pieces_.finish_open(open, *carry);
+    const auto start = host::convert<item>(*carry);
     if constexpr (Job::keeps_range) {
-      return scan_on(open, (*carry).state(), (*carry).state());
-    } else {
-      if constexpr (Job::exclusive) job_.out[open.out_offset] = *carry;
-      results_.set_carries(&carry, 1);
-      post(open, held_open_, true);
+      if (!holds_open_results_) return scan_on(open, start, start, held_open_);
     }
+    if constexpr (Job::exclusive) job_.out[open.out_offset] = start;
+    const box<item> carries[] = {start};
+    results_.set_carries(carries, 1);
+    post(open, held_open_, true);
+    if constexpr (Job::keeps_range) return start * held_open_[Job::reverse ? 0 : open.count - 1];
   }
 
   void end_chunk() {
@@ -73,12 +69,35 @@ class piece_scanner {
 
   static bool is_short(const piece& part) { return part.count < 64; }
 
-  /// Writes the results of a piece that follows `start`, and returns the last running value.
-  item scan_on(const piece& part, item start, [[maybe_unused]] item first_exclusive) {
+  /// A piece whose own products stay in range is held until its carry is known, as a sum's is. Any
+  /// other is only folded, and later scanned from its carry.
+  stretch multiply_open(const piece& open) {
+    double product = 1;
+    holds_open_results_ = Job::has_out;
+    for_each_slice(open, slice_items<item>, [&](const item* inputs, index_t done, index_t count) {
+      if (!holds_open_results_) return;
+      item* const out = held_open_ + (Job::reverse ? open.count - done - count : done);
+      holds_open_results_ = loops_.try_scan(inputs, out, count, Job::reverse, &product);
+      results_.send(count);
+    });
+    if (holds_open_results_) return stretch(wide_real<double>::of(product));
+
+    fold_.start();
+    for_each_slice(open, fold_.slice_items(),
+                   [&](const item* inputs, index_t /*done*/, index_t count) {
+                     fold_.take(inputs, count);
+                     results_.send(count);
+                   });
+    return fold_.stretch_of(0);
+  }
+
+  /// Writes the results of a piece that follows `start`, and returns the last running value. `room`
+  /// is null unless the piece has taken some already.
+  item scan_on(const piece& part, item start, [[maybe_unused]] item first_exclusive, item* room) {
     item total{};
     // An exclusive scan in place would overwrite each input before reading it.
     if (results_.streams() || (Job::exclusive && static_cast<const void*>(job_.in) == job_.out)) {
-      item* const held = take_room(part);
+      item* const held = room != nullptr ? room : take_room(part);
       total = scan(part, start, held, false);
       post(part, held, false);
     } else {
@@ -141,6 +160,7 @@ class piece_scanner {
   fold_for<Job> fold_;
   index_t room_taken_ = 0;
   item* held_open_ = nullptr;
+  bool holds_open_results_ = false;
 };
 
 }  // namespace upsweep::detail::simd

@@ -49,9 +49,8 @@ class product_fold {
       multiply(significand, exponent, significands_[i]);
       exponent += exponents_[i];
     }
-    constexpr std::int64_t last = wide::last_exponent + 2;
-    return product_stretch<T>(wide::of(std::ldexp(significand, static_cast<int>(exponent % 256)),
-                                       static_cast<int>(clamped(exponent / 256, -last, last))));
+    const auto bounded = clamped<std::int64_t>(exponent, wide::underflowed, wide::overflowed);
+    return product_stretch<T>(wide::of(significand, static_cast<int>(bounded)));
   }
 
  private:
