@@ -92,6 +92,8 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(where, ints, ints, 4, [](double a, double b) { return a * b / 2; });
 #elif defined(WIDER_OPERATOR)           // the operator returns values
   inclusive_scan(where, strings->data(), to_index(first), 4, [](int a, int b) { return a + b; });
+#elif defined(COMPACT_TRUNCATED_ITEMS)  // would be given reals truncated
+  compact(where, from_index(half), ints, 4, one, naturals);
 #elif defined(IDENTITY_ON_THE_HOST)     // identity is for scans inside a kernel
   exclusive_scan(where, ints, ints, 4, first, identity(0));
 #else
@@ -100,6 +102,7 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(where, ints, to_index([](long /*index*/, long /*first*/) {}), 4, first);
   inclusive_scan(where, strings->data(), strings->data(), 4, [](int a, int b) { return a + b; });
   linear_recurrence(where, from_index(one), naturals, naturals, 4);
+  inclusive_scan(where, ints, naturals, 4, [](auto a, auto b) { return a + b; });
   inclusive_scan(where, ints, naturals, 4, maximum{}, accumulate_as<long>);
 #endif
 }

@@ -137,6 +137,19 @@ TEST_F(Disagreement, OnTheNumberOfLines) {
   three_items().expect_solved_by(on.all);
 }
 
+TEST_F(Disagreement, OnWhatTheAccumulatorsMean) {
+  world on;
+  const buffer<int> integers{1};
+  const buffer<float> reals{1};
+  const auto scan = [&](const auto& items, auto... op) {
+    upsweep::inclusive_scan(on.all, items.data(), items.data(), 1, op...);
+  };
+  EXPECT_ERROR("the kind of accumulator: an integer on rank 0, but a real on rank 1",
+               own_rank() == 1 ? scan(reals) : scan(integers));
+  EXPECT_ERROR("whether it is a product or recurrence of reals: no on rank 0, but yes on rank 1",
+               own_rank() == 1 ? scan(reals, upsweep::multiplies{}) : scan(reals));
+}
+
 TEST_F(Disagreement, OnTheKindOfCall) {
   world on;
   const three_items problem;

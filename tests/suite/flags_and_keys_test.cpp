@@ -82,5 +82,15 @@ TEST_F(Keys, TheOutputMayBeTheKeys) {
   });
 }
 
+TEST_F(Keys, EachNanIsASegmentAndZerosAreEqual) {
+  site on;
+  const buffer<float> keys{NAN, NAN, 0, -0.0F};
+  const buffer<int> counts{1, 1, 1, 1};
+  upsweep::inclusive_scan(on.where(), counts.data(), counts.data(),
+                          upsweep::by_keys(4, keys.data()));
+  on.wait();
+  EXPECT_TRUE(same_bits(counts.read(), {1, 1, 1, 2}));
+}
+
 }  // namespace
 }  // namespace test

@@ -174,7 +174,8 @@ UPSWEEP_HOST_DEVICE detail::packed_flags<Words> bits(Words words) {
   return {words};
 }
 
-/// Each run of equal keys is a segment. `equal` is given neighbours, the lower index first.
+/// Each run of equal keys is a segment. `equal` is given neighbours, the lower index first. By
+/// default it is `==`, so each NaN is a segment of its own.
 UPSWEEP_UNCHECKED
 template <class Keys, class Equal = detail::equal_keys>
 UPSWEEP_HOST_DEVICE detail::keyed_segments<Keys, Equal> by_keys(detail::any_size n, Keys keys,

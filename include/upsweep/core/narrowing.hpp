@@ -33,8 +33,10 @@ UPSWEEP_HOST_DEVICE constexpr bool enters_harmlessly() {
     return holds_every<State, From> || !WritesIntegers;
   } else if constexpr (std::is_same_v<State, bool>) {
     return holds_every<bool, From> || is_one_of<Op, bit_or, multiplies>;
+  } else if constexpr (is_one_of<Op, minimum, maximum>) {
+    return holds_every<State, From>;
   } else {
-    return holds_every<State, From> || ignores_high_bits<Op>;
+    return sizeof(From) <= sizeof(State) || ignores_high_bits<Op>;
   }
 }
 
@@ -142,6 +144,11 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
     require_harmless_operand<op, state, item_of<decltype(Job::init)>, writes_integers>();
     require_harmless_output<op, state, typename Job::out_type>();
     require_harmless_output<op, state, typename Job::totals_type>();
+  } else if constexpr (Job::compacts) {
+    static_assert(Job::keeps_by_flags || !std::is_integral_v<state> ||
+                      !is_real<item_of<typename Job::in_type>>,
+                  "upsweep: the predicate would be given reals truncated to out's type, so return "
+                  "that type from from_index, or pass flags as keep.");
   }
 }
 

@@ -25,6 +25,7 @@ inline constexpr term_words terms[] = {
     {"the bytes in a key", {}},
     {"the bytes in the accumulator", {}},
     {"the alignment of the accumulator", {}},
+    {"the kind of accumulator", {"a struct", "an integer", "a real"}},
     {"whether it is a product or recurrence of reals", {"no", "yes"}},
     {"the direction", {"forward", "reverse"}},
     {"init", {"left out", "given"}},
@@ -62,9 +63,16 @@ template <class Job>
 signature signature_of(const Job& job) {
   using lines = typename Job::lines_type;
   using state = typename Job::state;
-  return {verb_choice<Job>(), layout_choice<lines>, detail::line_count(job.lines),
-          mark_bytes<lines>,  sizeof(state),        alignof(state),
-          Job::keeps_range,   Job::reverse,         Job::has_init,
+  return {verb_choice<Job>(),
+          layout_choice<lines>,
+          detail::line_count(job.lines),
+          mark_bytes<lines>,
+          sizeof(state),
+          alignof(state),
+          is_number<state> + is_real<state>,
+          Job::keeps_range,
+          Job::reverse,
+          Job::has_init,
           Job::has_totals};
 }
 
