@@ -125,15 +125,42 @@ TEST_F(RealRange, TinyFactorsFollowAHugeOne) {
   });
 }
 
+/// A few steps far apart, so that they meet only as stretches. Whether an infinite `a` gives an
+/// infinity, and of which sign, depends on all that came before it.
+TEST_F(RealRange, InfinitiesSpreadAsInTheLoop) {
+  random_bits bits(4);
+  site on{1};
+  const std::int64_t n = std::max<std::int64_t>(5 * on.tile_items<float>() / 2, 6000);
+  const float factors[] = {INFINITY, -INFINITY, INFINITY, -1, -1, 2, 0};
+  const float addends[] = {0, 0, 1, -1, 3, -3, INFINITY, -INFINITY};
+  for (int trial = 0; trial < (is_brief() ? 4 : 100) && !HasFailure(); ++trial) {
+    std::vector<float> a(n, 1);
+    std::vector<float> b(n, 0);
+    b[0] = trial % 2 == 0 ? 1 : -1;
+    for (int event = 0; event < 3; ++event) {
+      a[1 + below(n - 1, bits)] = factors[below(std::size(factors), bits)];
+      b[1 + below(n - 1, bits)] = addends[below(std::size(addends), bits)];
+    }
+    std::vector<loop_result<float>> expected{{b[0]}};
+    for (std::int64_t i = 1; i < n; ++i) expected.push_back({a[i] * expected.back().value + b[i]});
+
+    const buffer<float> gates(a);
+    const buffer<float> states(b);
+    upsweep::linear_recurrence(on.where(), gates.data(), states.data(), states.data(), n);
+    on.wait();
+    EXPECT_TRUE(follow_the_loop(states.read(), expected)) << "in trial " << trial;
+  }
+}
+
 /// The sum of two neighbouring `b` is out of range, although no state is.
 TEST_F(RealRange, AShiftHasItsOwnExponentToo) {
   at_each_length([](site& on, std::int64_t n) {
     constexpr float large = 0x1p127F;
     std::vector<float> b(n);
     std::vector<float> expected(n);
-    for (std::int64_t i = 0; i < n; ++i) {
-      b[i] = (i + 1) % 4 < 2 ? -large : large;
-      expected[i] = (i > 0 ? expected[i - 1] : 0) + b[i];
+    for (std::int64_t i = 1; i < n; ++i) {
+      b[i] = i % 4 < 2 ? -large : large;
+      expected[i] = expected[i - 1] + b[i];
     }
     EXPECT_TRUE(same_bits(states_of(on, 1, b), expected));
   });

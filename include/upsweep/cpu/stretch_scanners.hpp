@@ -2,8 +2,6 @@
 // only work out what the items come to. Later they read them again, and scan on from the carry.
 #pragma once
 
-#include <array>
-
 #include <upsweep/cpu/patch_scanner.hpp>
 #include <upsweep/cpu/piece_scanner.hpp>
 
@@ -88,12 +86,19 @@ class stretch_piece_scanner : public piece_scanner<Job> {
     for (index_t i = 0; i < length; ++i) {
       running = for_each_part([&](int part) { return advance(running[part], part * length + i); });
     }
-    accumulator last = running.back();
+    accumulator last = running[parts - 1];
     for (index_t i = parts * length; i < open.count; ++i) last = advance(last, i);
     return last;
   }
 
  private:
+  template <class T>
+  struct each_part {
+    T& operator[](int part) { return of[part]; }
+
+    T of[parts];
+  };
+
   static index_t part_length(const piece& open) {
     return open.count / (parts * quick_items) * quick_items;
   }
@@ -101,7 +106,7 @@ class stretch_piece_scanner : public piece_scanner<Job> {
   /// Spelt out, so that the parts stay in registers.
   template <class Make>
   static auto for_each_part(Make make) {
-    return std::array{make(0), make(1), make(2), make(3)};
+    return each_part<decltype(make(0))>{{make(0), make(1), make(2), make(3)}};
   }
 
   Job& job_;
