@@ -43,12 +43,13 @@ void scatter_heads(OffsetAt offset_at, index_t count, bool are_unsigned, index_t
   const index_t first = index_t{simt::block_index()} * marking_threads + simt::thread_index();
   const index_t stride = index_t{simt::block_count()} * marking_threads;
   auto offsets = from_index(offset_at);
-  detail::offset_check<decltype(offsets)> check(offsets, items);
+  const detail::offset_check<decltype(offsets)> check{offsets, count, items};
+  index_t own_bad = detail::no_bad_offset;
   constexpr int batch = 4;
   UPSWEEP_UNROLL(1)
   for (index_t low = first; low < count; low += batch * stride) {
     const index_t end = detail::lesser(low + batch * stride, count);
-    check.check(low, end, stride);
+    own_bad = detail::lesser(own_bad, check.first_bad(low, end, stride));
     for (index_t i = low; i < end; i += stride) {
       const index_t head = offset_at(i);
       if (head >= 0 && head < items) {
@@ -56,7 +57,10 @@ void scatter_heads(OffsetAt offset_at, index_t count, bool are_unsigned, index_t
       }
     }
   }
-  check.report(bad_offsets, count, are_unsigned);
+  // The host may look while the kernel runs, so only one thread reports.
+  if (check.first_of_all(own_bad != detail::no_bad_offset) == own_bad) {
+    check.report(own_bad, are_unsigned, bad_offsets);
+  }
 }
 
 /// Any call on a device raises its reports, so its streams share one key. No stream lies at this

@@ -26,7 +26,7 @@ def test_known_answers(place):
     assert place.get(counts).tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("dtype", [None, "?", "i1", "u1", "i4", "i8", "f4"])
+@pytest.mark.parametrize("dtype", [None, "?", "i1", "u1", "u4", "i4", "i8", "f4"])
 @pytest.mark.parametrize("name", ["cumsum", "cumprod", "cummax", "cummin"])
 def test_every_function_and_cast(place, name, dtype):
     raw = random_bytes(70_000)

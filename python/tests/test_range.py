@@ -60,3 +60,18 @@ def test_gradients_through_a_gate_over_one(name, n):
     for_a = for_b * np.pad(states, (1, n - 9))
     np.testing.assert_allclose(place.get(b.grad), for_b, rtol=1e-5)
     np.testing.assert_allclose(place.get(a.grad), for_a, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["torch-cpu", "torch-gpu"])
+def test_second_gradients_through_a_gate_over_one(name):
+    place = place_named(name)
+    recur = pytest.importorskip("upsweep.torch").linear_recurrence
+    grad = place.module.autograd.grad
+
+    def second_gradient(n):
+        a = place.put(np.full(n, 1.05, "f4")).requires_grad_()
+        (first,) = grad(recur(a, place.put(np.ones(n, "f4")))[:8].sum(), a, create_graph=True)
+        return place.get(grad(first.sum(), a)[0])
+
+    expected = np.pad(second_gradient(8), (0, 8184))
+    np.testing.assert_allclose(second_gradient(8192), expected, rtol=1e-5)

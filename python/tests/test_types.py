@@ -159,3 +159,11 @@ def test_numbers_are_rounded_to_the_state_and_not_to_a_half(place, dtype):
     b, number = place.put(np.array([-1], dtype)), 1 + 2**-13 + 2**-40
     for a, initial in [(number, 1), (1, number)]:
         assert place.get(upsweep.linear_recurrence(a, b, initial=initial)).tolist() == [2**-13]
+
+
+def test_a_0_d_half_keeps_its_precision_beside_the_other_half():
+    torch = pytest.importorskip("torch")
+    a = torch.tensor(0.999, dtype=torch.float16)
+    h = upsweep.linear_recurrence(a, torch.ones(5000, dtype=torch.bfloat16))
+    assert h.dtype == torch.bfloat16
+    assert float(h[-1]) == pytest.approx((1 - float(a) ** 5000) / (1 - float(a)), rel=0.01)

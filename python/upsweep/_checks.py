@@ -226,7 +226,9 @@ def checked_recurrence(
     working = result
     if isinstance(a, Number):
         a = _checked_number("a", a, result)
-    elif factor_type.bits > result.bits:
+    elif factor_type.bits > result.bits or (
+        factor_type.kind == "float" and factor_type is not result
+    ):
         # A 0-d tensor or a weak type of JAX does not widen the result, but 0.999 is 1 in bfloat16.
         working = state_type(result)
     call = Recurrence(shape, checked_axis(axis, "b", len(shape)), result, bool(reverse), working)

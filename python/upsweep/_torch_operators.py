@@ -1,5 +1,6 @@
 """The custom operators behind upsweep.torch. Each gradient is the same operator run backwards."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -176,6 +177,23 @@ def _recurrence_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...
     return for_a, for_b, None, for_initial, None, None, None
 
 
+class _ProductOfNonzeros(torch.autograd.Function):
+    """`x * y`, but 0 where either is 0. States that the loss does not use may have overflowed."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, y: Tensor) -> Tensor:
+        ctx.save_for_backward(x, y)
+        return torch.where(torch.logical_and(x, y), x * y, 0)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:
+        x, y = ctx.saved_tensors
+        return _product_of_nonzeros(gradient, y), _product_of_nonzeros(gradient, x)
+
+
+_product_of_nonzeros: Callable[[Tensor, Tensor], Tensor] = _ProductOfNonzeros.apply
+
+
 def _factor_gradient(
     g: Tensor, h: Tensor, initial: Tensor | Number | None, axis: int, reverse: bool
 ) -> Tensor:
@@ -184,9 +202,7 @@ def _factor_gradient(
     steps = g.shape[axis] - 1
     following = g.narrow(axis, 0 if reverse else 1, steps)
     states = h.narrow(axis, 1 if reverse else 0, steps)
-    # States that the loss does not depend on may have overflowed, and 0 * inf is NaN.
-    greatest = torch.finfo(h.dtype).max
-    later = following * torch.where(following == 0, states.clamp(-greatest, greatest), states)
+    later = _product_of_nonzeros(following, states)
     edge = g.select(axis, -1 if reverse else 0)
     edge = torch.zeros_like(edge) if initial is None else (edge * initial).to(g.dtype)
     parts = [edge.unsqueeze(axis), later]

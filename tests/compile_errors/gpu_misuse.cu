@@ -5,6 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include <cuda_fp16.h>
+
 #include <upsweep/upsweep.hpp>
 
 using namespace upsweep;
@@ -41,6 +43,8 @@ void misuse(int* ints, pair* pairs, std::complex<float>* complexes) {
 #else
   const std::vector<int> table{1, 2, 3, 4};
   exclusive_scan(cpu{}, complexes, complexes, 4);
+  inclusive_scan(cpu{}, static_cast<const float*>(nullptr),
+                 to_index([](long /*i*/, __half /*sum*/) {}), 0);
   inclusive_scan(cpu{}, pairs, pairs, 4, maximum{});
   linear_recurrence(cpu{}, complexes, complexes, complexes, columns{2, 2});
   inclusive_scan(cpu{}, ints, ints, by_keys(4, table.rbegin(), std::function<int(int, int)>(add)));

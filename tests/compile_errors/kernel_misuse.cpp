@@ -61,7 +61,7 @@ void misuse(block<int> whole, grid<int> tiles, [[maybe_unused]] int* ints,
 #elif defined(REAL_IDENTITY)                      // init or identity would be truncated
   whole.exclusive_scan(1, add, identity(0.5));
 #elif defined(WIDER_OPERATOR_IN_A_MEMBER)         // the operator returns values
-  warp<>{}.inclusive_scan(char{1}, add);
+  warp<>{}.inclusive_scan(1, [](long a, long b) { return a + b; });
 #elif defined(REAL_TRANSFORM_IN_A_RANGE)          // has values that the accumulator cannot hold
   inclusive_scan(whole, ints, ints, 4, transform([](int item) { return item / 2.0; }));
 #elif defined(REAL_RESULT_IN_A_GRID)              // would be truncated by this grid

@@ -10,6 +10,12 @@ struct large {
   char bytes[1025];
 };
 
+struct overloaded {
+  void operator()(long /*index*/, int /*sum*/) const {}
+  void operator()(long /*index*/, unsigned /*sum*/) const {}
+  void operator()(long /*index*/, long /*sum*/) const {}
+};
+
 void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
             [[maybe_unused]] large* larges, [[maybe_unused]] std::string* strings) {
   const cpu where;
@@ -18,89 +24,95 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   const auto half = [](auto /*item*/) { return 0.5; };
 #if defined(NO_PLACE)  // says where to run
   inclusive_scan(0, ints, ints, 4);
-#elif defined(ITERATOR_AS_LAYOUT)       // the fourth argument is the layout
+#elif defined(ITERATOR_AS_LAYOUT)               // the fourth argument is the layout
   inclusive_scan(where, ints, ints + 4, ints);
-#elif defined(TOTALS_BY_KEYS)           // need numbered lines
+#elif defined(TOTALS_BY_KEYS)                   // need numbered lines
   inclusive_scan(where, ints, ints, by_keys(4, naturals), totals(ints));
-#elif defined(RECURRENCE_OPERATOR)      // takes no operator
+#elif defined(RECURRENCE_OPERATOR)              // takes no operator
   linear_recurrence(where, ints, ints, ints, 4, maximum{});
-#elif defined(RECURRENCE_TRANSFORM)     // has two inputs
+#elif defined(RECURRENCE_TRANSFORM)             // has two inputs
   linear_recurrence(where, ints, ints, ints, 4, transform(one));
-#elif defined(TRUNCATED_FACTOR)         // a floating-point a would be truncated
+#elif defined(TRUNCATED_FACTOR)                 // a floating-point a would be truncated
   linear_recurrence(where, 0.5, ints, ints, 4, accumulate_as<int>);
-#elif defined(BARE_FUNCTION_AS_A)       // a is a pointer, an iterator
+#elif defined(BARE_FUNCTION_AS_A)               // a is a pointer, an iterator
   linear_recurrence(where, one, ints, ints, 4);
-#elif defined(KEYS_WITHOUT_EQUALITY)    // these keys have no ==
+#elif defined(KEYS_WITHOUT_EQUALITY)            // these keys have no ==
   inclusive_scan(where, ints, ints, by_keys(4, larges));
-#elif defined(CONTAINER_AS_KEEP)        // for a container, pass its begin
+#elif defined(CONTAINER_AS_KEEP)                // for a container, pass its begin
   compact(where, ints, ints, 4, *strings, naturals);
-#elif defined(BINARY_PREDICATE)         // the predicate must take one item
+#elif defined(BINARY_PREDICATE)                 // the predicate must take one item
   compact(where, ints, ints, 4, first, naturals);
-#elif defined(COMPACT_ROWS)             // compact works on one line
+#elif defined(COMPACT_ROWS)                     // compact works on one line
   compact(where, ints, ints, rows{2, 2}, one, naturals);
-#elif defined(NUMBER_AS_KEEP)           // keep is a predicate on items
+#elif defined(NUMBER_AS_KEEP)                   // keep is a predicate on items
   compact(where, ints, ints, 4, true, naturals);
-#elif defined(REAL_SIZE)                // a size must be an integer
+#elif defined(REAL_SIZE)                        // a size must be an integer
   inclusive_scan(where, ints, ints, rows{2, 1e3});
-#elif defined(LENGTH_BY_VALUE)          // up_to takes a pointer
+#elif defined(LENGTH_BY_VALUE)                  // up_to takes a pointer
   inclusive_scan(where, ints, ints, up_to(4, 3));
-#elif defined(CONST_OUTPUT)             // must be a non-const pointer
+#elif defined(CONST_OUTPUT)                     // must be a non-const pointer
   inclusive_scan(where, ints, static_cast<const int*>(ints), 4);
-#elif defined(BARE_INIT)                // so write upsweep::init
+#elif defined(BARE_INIT)                        // so write upsweep::init
   exclusive_scan(where, ints, ints, 4, 0);
-#elif defined(TWO_INITS)                // give one upsweep::init
+#elif defined(TWO_INITS)                        // give one upsweep::init
   exclusive_scan(where, ints, ints, 4, init(0), init_from(ints));
-#elif defined(TWO_REVERSES)             // an option appears twice
+#elif defined(TWO_REVERSES)                     // an option appears twice
   exclusive_scan(where, ints, ints, 4, reverse, reverse);
-#elif defined(NO_IDENTITY)              // has no first output
+#elif defined(NO_IDENTITY)                      // has no first output
   exclusive_scan(where, ints, ints, 4, first);
-#elif defined(REAL_INIT)                // would be truncated
+#elif defined(REAL_INIT)                        // would be truncated
   inclusive_scan(where, ints, ints, 4, init(0.5));
-#elif defined(NO_TYPE)                  // has a type to accumulate in
+#elif defined(NO_TYPE)                          // has a type to accumulate in
   inclusive_scan(where, from_index(one), to_index(first), 4);
-#elif defined(MIXED_SIGNS)              // order signed and unsigned integers differently
+#elif defined(MIXED_SIGNS)                      // order signed and unsigned integers differently
   inclusive_scan(where, ints, naturals, 4, maximum{});
-#elif defined(INTEGER_LOG_ADD_EXP)      // log_add_exp needs floating point
+#elif defined(INTEGER_LOG_ADD_EXP)              // log_add_exp needs floating point
   inclusive_scan(where, ints, ints, 4, log_add_exp{});
-#elif defined(REDUCE_WITH_TOTALS)       // reduce writes its totals to out
+#elif defined(REDUCE_WITH_TOTALS)               // reduce writes its totals to out
   reduce(where, ints, ints, 4, totals(ints));
-#elif defined(TOO_LARGE)                // is over 1 KiB
+#elif defined(TOO_LARGE)                        // is over 1 KiB
   inclusive_scan(where, larges, larges, 4, first);
-#elif defined(NOT_COPYABLE_BY_BYTES)    // safe to copy by bytes
+#elif defined(NOT_COPYABLE_BY_BYTES)            // safe to copy by bytes
   inclusive_scan(where, strings, strings, 4);
-#elif defined(CONTAINER_AS_OUTPUT)      // for a container, pass its begin
+#elif defined(CONTAINER_AS_OUTPUT)              // for a container, pass its begin
   inclusive_scan(where, ints, *strings, 4);
-#elif defined(UNARY_OPERATOR)           // must take two accumulators
+#elif defined(UNARY_OPERATOR)                   // must take two accumulators
   inclusive_scan(where, ints, ints, 4, one);
-#elif defined(WIDER_CALLBACK)           // to_index takes a wider type
+#elif defined(WIDER_CALLBACK)                   // to_index takes a wider type
   inclusive_scan(where, ints, to_index([](auto /*index*/, const long& /*sum*/) {}), 4);
-#elif defined(WIDER_TOTALS_CALLBACK)    // to_index takes a wider type
+#elif defined(WIDER_TOTALS_CALLBACK)            // to_index takes a wider type
   reduce(where, ints, to_index([](long /*index*/, double /*product*/) {}), 4, multiplies{});
-#elif defined(REAL_TRANSFORM)           // has values that the accumulator cannot hold
+#elif defined(REAL_TRANSFORM)                   // has values that the accumulator cannot hold
   inclusive_scan(where, ints, ints, 4, transform(half));
-#elif defined(REAL_FROM_INDEX)          // has values that the accumulator cannot hold
+#elif defined(REAL_FROM_INDEX)                  // has values that the accumulator cannot hold
   inclusive_scan(where, from_index(half), ints, 4);
-#elif defined(REAL_FACTORS_FROM_INDEX)  // has values that the accumulator cannot hold
+#elif defined(REAL_FACTORS_FROM_INDEX)          // has values that the accumulator cannot hold
   linear_recurrence(where, from_index(half), ints, ints, 4);
-#elif defined(WIDER_INITS)              // has values that the accumulator cannot hold
+#elif defined(WIDER_INITS)                      // has values that the accumulator cannot hold
   inclusive_scan(where, ints, ints, 4, minimum{}, init_from(static_cast<const long*>(nullptr)));
-#elif defined(SIGNED_FROM_INDEX)        // has values that the accumulator cannot hold
+#elif defined(SIGNED_FROM_INDEX)                // has values that the accumulator cannot hold
   inclusive_scan(where, from_index(one), naturals, 4, maximum{});
-#elif defined(INTEGERS_THROUGH_FLOAT)   // has values that the accumulator cannot hold
+#elif defined(INTEGERS_THROUGH_FLOAT)           // has values that the accumulator cannot hold
   linear_recurrence(where, 0.5F, ints, ints, 4);
-#elif defined(REAL_OPERATOR)            // the operator returns values
+#elif defined(INTEGERS_THROUGH_FLOAT_TO_INDEX)  // has values that the accumulator cannot hold
+  linear_recurrence(where, 0.5F, ints, to_index([](long /*index*/, int /*state*/) {}), 4);
+#elif defined(WIDER_REAL_FACTORS)               // has values that the accumulator cannot hold
+  inclusive_scan(where, from_index(half), static_cast<float*>(nullptr), 4, multiplies{});
+#elif defined(REAL_OPERATOR)                    // the operator returns values
   inclusive_scan(where, ints, ints, 4, [](double a, double b) { return a * b / 2; });
-#elif defined(WIDER_OPERATOR)           // the operator returns values
+#elif defined(WIDER_OPERATOR)                   // the operator returns values
   inclusive_scan(where, strings->data(), to_index(first), 4, [](int a, int b) { return a + b; });
-#elif defined(COMPACT_TRUNCATED_ITEMS)  // would be given reals truncated
+#elif defined(COMPACT_TRUNCATED_ITEMS)          // would be given reals truncated
   compact(where, from_index(half), ints, 4, one, naturals);
-#elif defined(IDENTITY_ON_THE_HOST)     // identity is for scans inside a kernel
+#elif defined(IDENTITY_ON_THE_HOST)             // identity is for scans inside a kernel
   exclusive_scan(where, ints, ints, 4, first, identity(0));
 #else
   inclusive_scan(where, ints, ints, 4, transform(half), accumulate_as<int>);
   inclusive_scan(where, ints, to_index([](long /*index*/, short /*sum*/) {}), 4);
   inclusive_scan(where, ints, to_index([](long /*index*/, long /*first*/) {}), 4, first);
   inclusive_scan(where, strings->data(), strings->data(), 4, [](int a, int b) { return a + b; });
+  inclusive_scan(where, ints, to_index(overloaded{}), 4);
+  inclusive_scan(where, strings->data(), to_index(first), 4, [](char a, char b) { return a ^ b; });
   linear_recurrence(where, from_index(one), naturals, naturals, 4);
   inclusive_scan(where, ints, naturals, 4, [](auto a, auto b) { return a + b; });
   inclusive_scan(where, ints, naturals, 4, maximum{}, accumulate_as<long>);

@@ -52,19 +52,23 @@ struct bytes_on_scratch_of_bytes {
 
   UPSWEEP_DEVICE void operator()(shared& scratch) const {
     const std::uint8_t bytes[] = {200, 200};
-    int* const mine = out + 3 * thread_rank();
+    int* const mine = out + 5 * thread_rank();
     mine[0] = upsweep::block{scratch}.inclusive_scan(bytes[0]);
     mine[1] = upsweep::warp<>{}.inclusive_scan(bytes[0], upsweep::multiplies{});
     mine[2] = upsweep::warp<>{}.reduce(bytes);
+    mine[3] = upsweep::warp<>{}.inclusive_scan(bytes[0], [](auto a, auto b) { return a + b; });
+    // An operator that is declared on bytes keeps them.
+    mine[4] = upsweep::warp<>{}.inclusive_scan(
+        bytes[0], [](std::uint8_t a, std::uint8_t b) { return a + b; });
   }
 
   int* out;
 };
 
 TEST_F(InKernel, AReturnedSumOrProductHas32Bits) {
-  const buffer<int> out(poisoned<int>(6));
+  const buffer<int> out(poisoned<int>(10));
   launch_and_wait(1, 2, bytes_on_scratch_of_bytes{out.data()});
-  EXPECT_TRUE(same_bits(out.read(), {200, 200, 800, 400, 40000, 800}));
+  EXPECT_TRUE(same_bits(out.read(), {200, 200, 800, 200, 200, 400, 40000, 800, 400, 144}));
 }
 
 struct narrow_items {

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "support/errors.hpp"
 #include "support/layout_recipe.hpp"
 
@@ -159,16 +161,20 @@ TEST_F(Offsets, AScanNamesTheFirstBadOne) {
   on_every_site([&](site& on) {
     const std::int64_t n = 3 * on.tile_items<int>() + 7;
     const buffer<int> items(poisoned<int>(n));
-    for (int trial = 0; trial < (is_brief() ? 2 : 12); ++trial) {
-      const std::int64_t counts[] = {2, n / 50 + 2, n / 2, 2 * n + 5000};
+    for (int trial = 0; trial < (is_brief() ? 2 : 18); ++trial) {
+      const std::int64_t counts[] = {2, n / 50 + 2, n / 2, 9 * n + 20000};
       std::vector<int> values(counts[below(4, bits)]);
-      const std::int64_t covered = bits() % 3 == 0 ? 5 : n;
-      for (int& value : values) value = static_cast<int>(1 + below(covered, bits));
+      // All the lines but a few may crowd into one tile, or there may be no tile at all.
+      const std::int64_t covered = std::array<std::int64_t, 4>{1, 5, n, n}[below(4, bits)];
+      const std::int64_t strays = bits() % 2 == 0 ? 1 : 30;
+      for (int& value : values) {
+        value = static_cast<int>(1 + (below(strays, bits) == 0 ? below(covered, bits) : 0));
+      }
       std::sort(values.begin(), values.end());
       const auto last = static_cast<std::int64_t>(values.size() - 1);
       const std::int64_t bad = trial % 3 == 0 ? last : 1 + below(last, bits);
       values[bad] = bits() % 2 == 0 ? values[bad - 1] - 1 : static_cast<int>(n + 1);
-      if (bad < last) values[bad + 1 + below(last - bad, bits)] = -7;
+      if (bad < last && bits() % 2 == 0) values[bad + 1 + below(last - bad, bits)] = -7;
 
       const buffer<int> offsets(values);
       const auto layout = upsweep::by_offsets(n, offsets.data(), last);

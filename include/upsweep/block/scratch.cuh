@@ -44,7 +44,7 @@ struct block_view {
   template <class Accumulator, class Stretch, bool Reverse>
   UPSWEEP_DEVICE block_team<typename shared_type::slots_type, Reverse> team() const {
     static_assert(
-        sizeof(Accumulator) <= sizeof(slot<widened<T>>) &&
+        (is_step<Accumulator> || sizeof(Accumulator) <= sizeof(slot<widened<T>>)) &&
             sizeof(Stretch) <= shared_type::slots_type::most_bytes,
         "upsweep: this scan accumulates in a larger type than its block_scratch holds, so "
         "declare the scratch with the widest type among the items and totals, or for a "

@@ -46,6 +46,14 @@ namespace std = ::cuda::std;
 #define UPSWEEP_UNCHECKED
 #endif
 
+// For a function that is seldom called from many places, whose copies would crowd a kernel's hot
+// code out of the instruction cache.
+#if defined(__CUDACC__) && !defined(__CUDACC_DEBUG__) && !defined(UPSWEEP_X)
+#define UPSWEEP_COLD __host__ __device__ __noinline__
+#else
+#define UPSWEEP_COLD UPSWEEP_HOST_DEVICE
+#endif
+
 namespace upsweep::detail {
 
 /// Every size, pitch and position.

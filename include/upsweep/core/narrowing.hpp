@@ -28,7 +28,9 @@ UPSWEEP_HOST_DEVICE constexpr bool enters_harmlessly() {
   if constexpr (!is_number<State> || !is_number<From>) {
     return true;
   } else if constexpr (is_real<From>) {
-    return is_real<State>;
+    // In a product, a factor that the State cannot hold may still give a result that it can.
+    return is_real<State> &&
+           (sizeof(From) <= sizeof(widened<State>) || !std::is_same_v<Op, multiplies>);
   } else if constexpr (is_real<State>) {
     return holds_every<State, From> || !WritesIntegers;
   } else if constexpr (std::is_same_v<State, bool>) {
@@ -47,26 +49,49 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_operand() {
                 "accumulator cannot hold, so choose its type with upsweep::accumulate_as<T>.");
 }
 
-/// Converts only to the numbers that are wider than a State, or only to the others. A real is wider
-/// than any integer, as it does not wrap.
-template <class State, bool Wider>
-struct number_probe {
-  template <class To>
-  static constexpr bool is_wider = is_real<To> == is_real<State> ? sizeof(To) > sizeof(State)
-                                                                 : is_real<To>;
-
-  template <class To, class = std::enable_if_t<std::is_arithmetic_v<To> && is_wider<To> == Wider>>
+/// Converts to a Number and to nothing else.
+template <class Number>
+struct exactly {
+  template <class To, class = std::enable_if_t<std::is_same_v<To, Number>>>
   UPSWEEP_HOST_DEVICE operator To() const;
 };
 
-/// The braces keep a generic lambda from deducing the probe, and so from compiling its body.
-template <class Output, class Probe, class = void>
+/// The braces keep a generic lambda from deducing the argument, and so from compiling its body.
+template <class Output, class Argument, class = void>
 inline constexpr bool callback_takes = false;
-template <class G, class Probe>
-inline constexpr bool
-    callback_takes<index_writer<G>, Probe,
-                   std::void_t<decltype(std::declval<G&>()(index_t{}, {std::declval<Probe>()}))>> =
-        true;
+template <class G, class Argument>
+inline constexpr bool callback_takes<
+    index_writer<G>, Argument,
+    std::void_t<decltype(std::declval<G&>()(index_t{}, {std::declval<Argument>()}))>> = true;
+
+/// A real is wider than any integer, as it does not wrap.
+template <class Number, class State>
+inline constexpr bool is_wider = is_real<Number> == is_real<State> ? sizeof(Number) > sizeof(State)
+                                                                   : is_real<Number>;
+
+/// What the function of a `to_index` takes. One that is generic, or takes a class, takes no number.
+template <class Output, class State, class... Numbers>
+struct callback_among {
+  static constexpr bool takes_wider =
+      ((callback_takes<Output, exactly<Numbers>> && is_wider<Numbers, State>) || ...);
+  static constexpr bool takes_no_wider =
+      ((callback_takes<Output, exactly<Numbers>> && !is_wider<Numbers, State>) || ...);
+  static constexpr bool takes_integer =
+      ((callback_takes<Output, exactly<Numbers>> && std::is_integral_v<Numbers>) || ...);
+  static constexpr bool takes_real =
+      ((callback_takes<Output, exactly<Numbers>> && is_real<Numbers>) || ...);
+};
+
+template <class Output, class State>
+using callback_of = callback_among<Output, State, bool, char, signed char, unsigned char, short,
+                                   unsigned short, int, unsigned, long, unsigned long, long long,
+                                   unsigned long long, float, double>;
+
+/// Whether an output keeps only whole numbers.
+template <class Output, class State>
+inline constexpr bool writes_integers =
+    std::is_integral_v<value_of<Output>> ||
+    (callback_of<Output, State>::takes_integer && !callback_of<Output, State>::takes_real);
 
 /// What a function returns, or `absent` if it cannot be called so.
 template <class Void, class F, class... Arguments>
@@ -83,13 +108,33 @@ struct result_impl<std::void_t<decltype(std::declval<F&>()(std::declval<const Ar
 template <class F, class... Arguments>
 using result_of = typename result_impl<void, F, Arguments...>::type;
 
+template <class Op, class State, class = void>
+inline constexpr bool names_operand_type = false;
+template <class Op, class State>
+inline constexpr bool
+    names_operand_type<Op, State,
+                       std::void_t<decltype(std::declval<Op&>()(
+                           {std::declval<exactly<State>>()}, {std::declval<exactly<State>>()}))>> =
+        true;
+
+/// Whether an operator would give more bits if it were given more. One that is declared on States
+/// would not, whatever C++ promotes its result to.
+template <class Op, class State>
+UPSWEEP_HOST_DEVICE constexpr bool outgrows() {
+  if constexpr (std::is_integral_v<State>) {
+    using result = result_of<Op, State, State>;
+    return std::is_integral_v<result> && sizeof(result) > sizeof(State) &&
+           !names_operand_type<Op, State>;
+  } else {
+    return false;
+  }
+}
+
 /// `MayShowMore` says that an output could show more of a result than a State holds.
 template <class Op, class State, bool MayShowMore>
 UPSWEEP_HOST_DEVICE constexpr void require_harmless_operator() {
   if constexpr (std::is_integral_v<State>) {
-    using result = result_of<Op, State, State>;
-    static_assert(!is_real<result> && !(MayShowMore && std::is_integral_v<result> &&
-                                        sizeof(result) > sizeof(State)),
+    static_assert(!is_real<result_of<Op, State, State>> && !(MayShowMore && outgrows<Op, State>()),
                   "upsweep: the operator returns values that the accumulator cannot hold, so "
                   "choose its type with upsweep::accumulate_as<T>.");
   }
@@ -97,11 +142,11 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_operator() {
 
 template <class Op, class State, class Output>
 UPSWEEP_HOST_DEVICE constexpr void require_harmless_output() {
-  constexpr bool may_show_more =
-      takes_accumulators<Output> && !callback_takes<Output, number_probe<State, false>>;
+  using callback = callback_of<Output, State>;
+  constexpr bool may_show_more = takes_accumulators<Output> && !callback::takes_no_wider;
   require_harmless_operator<Op, State, may_show_more>();
   static_assert(!(is_sum_or_product<Op> || std::is_same_v<Op, log_add_exp>) || !may_show_more ||
-                    !callback_takes<Output, number_probe<State, true>>,
+                    !callback::takes_wider,
                 "upsweep: to_index takes a wider type than the accumulator, which would wrap or "
                 "round first, so choose its type with upsweep::accumulate_as<T>.");
 }
@@ -137,11 +182,11 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
     using item = item_of<typename Job::in_type>;
     using operand =
         std::conditional_t<Job::has_transform, result_of<decltype(Job::transform), item>, item>;
-    constexpr bool writes_integers = std::is_integral_v<value_of<typename Job::out_type>> ||
-                                     std::is_integral_v<value_of<typename Job::totals_type>>;
-    require_harmless_operand<op, state, operand, writes_integers>();
-    require_harmless_operand<op, state, item_of<typename Job::factors_type>, writes_integers>();
-    require_harmless_operand<op, state, item_of<decltype(Job::init)>, writes_integers>();
+    constexpr bool to_integers = writes_integers<typename Job::out_type, state> ||
+                                 writes_integers<typename Job::totals_type, state>;
+    require_harmless_operand<op, state, operand, to_integers>();
+    require_harmless_operand<op, state, item_of<typename Job::factors_type>, to_integers>();
+    require_harmless_operand<op, state, item_of<decltype(Job::init)>, to_integers>();
     require_harmless_output<op, state, typename Job::out_type>();
     require_harmless_output<op, state, typename Job::totals_type>();
   } else if constexpr (Job::compacts) {

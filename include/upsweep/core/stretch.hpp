@@ -12,7 +12,7 @@ namespace upsweep::detail {
 
 template <class State>
 class product_stretch {
-  using wide = wide_real<significand_for<State>>;
+  using wide = wide_real<State>;
 
  public:
   using operand = State;
@@ -25,15 +25,15 @@ class product_stretch {
   }
 
   UPSWEEP_HOST_DEVICE product_stretch then(const product_stretch& later) const {
-    return product_stretch(product_.value().times(later.product_.value()));
+    return product_stretch(product_.times(later.product_));
   }
 
   UPSWEEP_HOST_DEVICE State state() const {
-    return detail::convert_number<State>(product_.value().rounded());
+    return detail::convert_number<State>(product_.rounded());
   }
 
  private:
-  stored_wide_real<widened<State>> product_;
+  wide product_;
 };
 
 /// The map h -> scale * h + shift.
@@ -44,32 +44,36 @@ class product_stretch {
 /// later `b` add.
 template <class State>
 class recurrence_stretch {
-  using real = significand_for<State>;
-  using wide = wide_real<real>;
-  using stored = stored_wide_real<widened<State>>;
+  using wide = wide_real<State>;
+  using real = typename wide::real;
 
  public:
   using operand = step<State>;
 
   recurrence_stretch() = default;
-  UPSWEEP_HOST_DEVICE recurrence_stretch(stored scale, stored shift)
-      : scale_(scale), shift_(shift) {}
+  UPSWEEP_HOST_DEVICE recurrence_stretch(wide scale, wide shift) : scale_(scale), shift_(shift) {}
 
   UPSWEEP_HOST_DEVICE static recurrence_stretch of(const step<State>& item) {
     return {wide::of(detail::widen(item.scale)), wide::of(detail::widen(item.shift))};
   }
 
   UPSWEEP_HOST_DEVICE recurrence_stretch then(const recurrence_stretch& later) const {
-    const wide factor = later.scale_.value();
-    if (is_saturated() || magnitude(factor.significand) == infinity) return saturated_by(later);
-    return {{scale_.value().times(factor), later.scale_.tag()},
-            {shift_.value().times_plus(factor, later.shift_.value()), later.added_infinities()}};
+    if constexpr (std::is_same_v<wide, wide_float>) {
+      // Scans spend much of their time here, and nearly always on finite values.
+      const wide scale = scale_.plain_times(later.scale_);
+      const wide shift = shift_.plain_times_plus(later.scale_, later.shift_);
+      const unsigned troubles =
+          scale_.tag() | later.scale_.tag() | (scale.fits() ? 0 : 1) | (shift.fits() ? 0 : 1);
+      return troubles == 0 ? recurrence_stretch{scale, shift} : compose_rarely(*this, later);
+    } else {
+      return compose(later);
+    }
   }
 
   /// For a stretch that starts its line.
   UPSWEEP_HOST_DEVICE State state() const {
-    if (!is_saturated()) return detail::convert_number<State>(shift_.value().rounded());
-    real sum = infinity * shift_.value().significand;
+    if (!is_saturated()) return detail::convert_number<State>(shift_.rounded());
+    real sum = infinity * shift_.rounded();
     if ((added_infinities() & positive) != 0) sum += infinity;
     if ((added_infinities() & negative) != 0) sum -= infinity;
     return detail::convert_number<State>(sum);
@@ -84,24 +88,32 @@ class recurrence_stretch {
   UPSWEEP_HOST_DEVICE bool is_saturated() const { return scale_.tag() != 0; }
   UPSWEEP_HOST_DEVICE unsigned added_infinities() const { return shift_.tag(); }
 
+  UPSWEEP_HOST_DEVICE recurrence_stretch compose(const recurrence_stretch& later) const {
+    if (is_saturated() || later.scale_.is_infinite()) return saturated_by(later);
+    return {scale_.times(later.scale_).tagged(later.scale_.tag()),
+            shift_.times_plus(later.scale_, later.shift_).tagged(later.added_infinities())};
+  }
+
+  UPSWEEP_COLD static recurrence_stretch compose_rarely(recurrence_stretch earlier,
+                                                        recurrence_stretch later) {
+    return earlier.compose(later);
+  }
+
   /// To a state that is not finite, `later` can only change the sign, add infinities, or make NaN.
   UPSWEEP_HOST_DEVICE recurrence_stretch saturated_by(const recurrence_stretch& later) const {
-    const real factor = later.scale_.value().significand;
-    const real addend = later.shift_.value().significand;
+    const real factor = later.scale_.sign_or_special();
+    const real addend = later.shift_.sign_or_special();
     unsigned added = added_infinities();
     if (factor < 0) added = (added & positive) << 1 | (added & negative) >> 1;
     if (!(magnitude(factor) > 0)) added = positive | negative;
     if (!(addend < infinity)) added |= positive;
     if (!(addend > -infinity)) added |= negative;
-    const auto with_sign = [&](wide value) {
-      return wide{factor < 0 ? -value.significand : value.significand, value.exponent};
-    };
-    return {{with_sign(scale_.value()), 1},
-            {with_sign(shift_.value()), added | later.added_infinities()}};
+    return {(factor < 0 ? scale_.negated() : scale_).tagged(1),
+            (factor < 0 ? shift_.negated() : shift_).tagged(added | later.added_infinities())};
   }
 
-  stored scale_;
-  stored shift_;
+  wide scale_;
+  wide shift_;
 };
 
 template <class Op, class Accumulator, bool Real = is_real<typename state_of<Accumulator>::type>>
@@ -138,20 +150,19 @@ template <class State>
 inline constexpr std::size_t most_stretch_bytes =
     sizeof(stretch_for<compose_steps, step<widened<State>>>);
 
-/// Folds a few items with no exponent, which costs a tenth as much, and notes whether it needed
-/// one.
+/// Folds a few items in plain arithmetic, which costs far less, and notes whether that was enough.
 template <class Accumulator>
 class quick_stretch {
   using state = typename state_of<Accumulator>::type;
-  using real = significand_for<state>;
-  using wide = wide_real<real>;
-  static constexpr bool has_spare_range = sizeof(state) < sizeof(real);
+  using wide = wide_real<state>;
+  using real = typename wide::real;
+  static constexpr bool has_spare_range = std::is_same_v<wide, wide_float>;
 
  public:
   UPSWEEP_HOST_DEVICE explicit quick_stretch(const Accumulator& first) {
     if constexpr (is_step<Accumulator>) {
       scale_ = as_factor(first.scale);
-      shift_ = as_factor(first.shift);
+      shift_ = noted(detail::widen(first.shift));
     } else {
       scale_ = as_factor(first);
     }
@@ -167,41 +178,39 @@ class quick_stretch {
     }
   }
 
-  /// An overflow lasts to the end, as an infinity or NaN. An underflow needs a tiny factor.
+  /// An overflow lasts to the end, as an infinity or NaN.
   UPSWEEP_HOST_DEVICE bool stayed_in_range() const {
     constexpr real infinity = extremes<real>::top;
-    return least_ >= tiny && magnitude(scale_) < infinity && magnitude(shift_) < infinity;
+    return !has_tiny_factor_ && magnitude(scale_) < infinity && magnitude(shift_) < infinity;
   }
 
   UPSWEEP_HOST_DEVICE auto stretch() const {
+    wide scale = wide::of(scale_);
+    if constexpr (has_spare_range) {
+      if (scale_ == 0 && least_factor_ > 0) scale = wide::underflowed(scale_);
+    }
     if constexpr (is_step<Accumulator>) {
-      return recurrence_stretch<state>(wide::of(scale_), wide::of(shift_));
+      return recurrence_stretch<state>(scale, wide::of(shift_));
     } else {
-      return product_stretch<state>(wide::of(scale_));
+      return product_stretch<state>(scale);
     }
   }
 
  private:
-  /// Twice the high word of 2^-860, whose product with any float is a normal double.
-  static constexpr std::uint32_t tiny = std::uint32_t{1023 - 860} << 21;
-
   UPSWEEP_HOST_DEVICE real as_factor(const state& item) {
-    return has_spare_range ? detail::widen(item) : noted(detail::widen(item));
+    if constexpr (has_spare_range)
+      least_factor_ = lesser(least_factor_, magnitude(detail::widen(item)));
+    return noted(detail::widen(item));
   }
 
+  /// Only a double's underflow loses anything, and that needs a tiny factor.
   UPSWEEP_HOST_DEVICE real noted(real value) {
-    if constexpr (has_spare_range) {
-      // As integers, since most GPUs are slow with doubles. The shift drops the sign, and zero
-      // wraps round to the top.
-      const auto high = static_cast<std::uint32_t>(detail::copy_bytes<std::uint64_t>(value) >> 32);
-      least_ = lesser(least_, (high << 1) - 1);
-    } else if (magnitude(value) < 0x1p-510 && value != 0) {
-      least_ = 0;
-    }
+    if constexpr (!has_spare_range) has_tiny_factor_ |= magnitude(value) < 0x1p-510 && value != 0;
     return value;
   }
 
-  std::uint32_t least_ = ~std::uint32_t{0};
+  float least_factor_ = 1;
+  bool has_tiny_factor_ = false;
   real scale_ = 1;
   real shift_ = 0;
 };

@@ -1,4 +1,9 @@
-// A real with an exponent of its own, which no product of items can overflow or underflow.
+// Reals of such a range that no product of a line's items leaves it while a plain loop stays in its
+// own. Past that range a value stays infinite or zero, as the loop's does, but it is not taken for
+// an infinity or a zero among the items: their products with it are not NaN.
+//
+// Both types have the same members, and take twice the room of the real that they widen. That
+// leaves two bits spare for the caller's `tag`, which arithmetic clears.
 #pragma once
 
 #include <upsweep/core/operators.hpp>
@@ -6,109 +11,179 @@
 
 namespace upsweep::detail {
 
-/// Products of floats are formed as doubles. Near 1 a float product rounds down more often than up,
-/// and a long line cut into short stretches would add all those errors up.
-template <class T>
-using significand_for = std::common_type_t<widened<T>, double>;
-
 template <class Real>
 UPSWEEP_HOST_DEVICE Real magnitude(Real value) {
   return ::fabs(value);
 }
 
+/// A double has the range for floats. Its extra digits count too: near 1 a float product rounds
+/// down more often than up, and a long line cut into short stretches would add all those errors up.
+class wide_float {
+ public:
+  using real = double;
+
+  wide_float() = default;
+
+  /// `value * 2^exponent`.
+  UPSWEEP_HOST_DEVICE static wide_float of(double value, int exponent = 0) {
+    return {exponent == 0 ? value : ::ldexp(value, exponent),
+            value == 0 || !(magnitude(value) < infinity) ? special : 0};
+  }
+
+  /// For a product that has come to zero, although none of its factors is.
+  UPSWEEP_HOST_DEVICE static wide_float underflowed(double zero) { return {zero, 0}; }
+
+  UPSWEEP_HOST_DEVICE double rounded() const {
+    return detail::copy_bytes<double>(bits_ & ~std::uint64_t{spare});
+  }
+
+  /// Has the value's sign, and is zero, infinite or NaN only where the items make it so.
+  UPSWEEP_HOST_DEVICE double sign_or_special() const {
+    return is_special() ? rounded() : ::copysign(1.0, rounded());
+  }
+
+  UPSWEEP_HOST_DEVICE wide_float times(wide_float later) const {
+    double product = rounded() * later.rounded();
+    if (product != product) {
+      // Where both have only left the range, the earlier one decides, as it does in the loop.
+      product = (later.is_special() ? sign_or_special() : rounded()) * later.sign_or_special();
+    }
+    return {product, static_cast<unsigned>(bits_ | later.bits_) & special};
+  }
+
+  UPSWEEP_HOST_DEVICE wide_float times_plus(wide_float later, wide_float addend) const {
+    if (const wide_float sum = plain_times_plus(later, addend); sum.fits()) return sum;
+    double product = rounded() * later.rounded();
+    if (product != product) product = rounded() * later.sign_or_special();
+    if (!addend.is_finite())
+      return of((is_finite() && product == product ? 0 : product) + addend.rounded());
+    if (!is_finite() || product != product) return of(product);
+    // Nothing but overflow, where again the earlier term decides.
+    return {magnitude(product) < infinity ? product + addend.rounded() : product, 0};
+  }
+
+  /// These two are right where the result `fits`.
+  UPSWEEP_HOST_DEVICE wide_float plain_times(wide_float later) const {
+    return {rounded() * later.rounded(), static_cast<unsigned>(bits_ | later.bits_) & special};
+  }
+
+  UPSWEEP_HOST_DEVICE wide_float plain_times_plus(wide_float later, wide_float addend) const {
+    return {multiply_add_reals(rounded(), later.rounded(), addend.rounded()), 0};
+  }
+
+  UPSWEEP_HOST_DEVICE bool fits() const { return magnitude(rounded()) < infinity; }
+
+  /// Not if it has only overflowed.
+  UPSWEEP_HOST_DEVICE bool is_infinite() const {
+    return magnitude(rounded()) == infinity && is_special();
+  }
+
+  UPSWEEP_HOST_DEVICE wide_float negated() const {
+    return {-rounded(), static_cast<unsigned>(bits_) & special};
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned tag() const { return static_cast<unsigned>(bits_) & 3; }
+
+  UPSWEEP_HOST_DEVICE wide_float tagged(unsigned tag) const {
+    return {rounded(), (static_cast<unsigned>(bits_) & special) | tag};
+  }
+
+ private:
+  static constexpr double infinity = extremes<double>::top;
+  /// The lowest bits of the double, which hold the tag and `special`.
+  static constexpr unsigned spare = 7;
+  /// The value is zero, infinite or NaN because an item is.
+  static constexpr unsigned special = 4;
+
+  UPSWEEP_HOST_DEVICE wide_float(double value, unsigned low_bits)
+      : bits_((detail::copy_bytes<std::uint64_t>(value) & ~std::uint64_t{spare}) | low_bits) {}
+
+  UPSWEEP_HOST_DEVICE bool is_special() const {
+    return (static_cast<unsigned>(bits_) & special) != 0;
+  }
+
+  UPSWEEP_HOST_DEVICE bool is_finite() const { return magnitude(sign_or_special()) < infinity; }
+
+  std::uint64_t bits_;
+};
+
 /// `significand * 2^exponent`. A significand is within [2^-128, 2^128), unless it is zero, infinite
 /// or NaN. It is rescaled only when it leaves that range, so ordinary values have an exponent of 0.
 template <class Real>
-struct wide_real {
-  /// Past this exponent a value has long been infinite or zero in a plain loop. It stays so here
-  /// too, at one of the two exponents below. Zero has the lower, so that it never leads a sum.
-  static constexpr int last_exponent = 3 * std::numeric_limits<Real>::max_exponent;
-  static constexpr int overflowed = 7 * std::numeric_limits<Real>::max_exponent;
-  static constexpr int underflowed = -overflowed;
+class wide_double {
+ public:
+  using real = Real;
 
-  UPSWEEP_HOST_DEVICE static wide_real of(Real value, int exponent = 0) {
+  wide_double() = default;
+
+  UPSWEEP_HOST_DEVICE static wide_double of(Real value, int exponent = 0) {
     if (magnitude(value) >= 0x1p-128 && magnitude(value) < 0x1p128) return {value, exponent};
-    if (value == 0) return {value, underflowed};
+    if (value == 0) return {value, -past_range};
     int power = 0;
     const Real fraction = ::frexp(value, &power);
     // For an infinity or NaN the power is unspecified, and harmless.
-    return {fraction, clamped(exponent + power, int{underflowed}, int{overflowed})};
+    return {fraction, exponent + power};
   }
 
   UPSWEEP_HOST_DEVICE Real rounded() const {
-    return exponent == 0 ? significand : ::ldexp(significand, exponent);
+    return exponent_ == 0 ? significand_ : ::ldexp(significand_, exponent_);
   }
 
-  UPSWEEP_HOST_DEVICE wide_real times(wide_real later) const {
-    return of(significand * later.significand, exponent_times(later));
+  UPSWEEP_HOST_DEVICE Real sign_or_special() const { return significand_; }
+
+  UPSWEEP_HOST_DEVICE wide_double times(wide_double later) const {
+    return of(significand_ * later.significand_, exponent_times(later));
   }
 
-  UPSWEEP_HOST_DEVICE wide_real times_plus(wide_real later, wide_real addend) const {
+  UPSWEEP_HOST_DEVICE wide_double times_plus(wide_double later, wide_double addend) const {
     const int product_exponent = exponent_times(later);
-    const int top = greater(product_exponent, addend.exponent);
-    return of(multiply_add_reals(significand * later.significand, shrink(product_exponent - top),
-                                 addend.significand * shrink(addend.exponent - top)),
+    const int top = greater(product_exponent, addend.exponent_);
+    return of(multiply_add_reals(significand_ * later.significand_, shrink(product_exponent - top),
+                                 addend.significand_ * shrink(addend.exponent_ - top)),
               top);
   }
 
-  Real significand;
-  int exponent;
+  UPSWEEP_HOST_DEVICE bool is_infinite() const {
+    return magnitude(significand_) == extremes<Real>::top;
+  }
+  UPSWEEP_HOST_DEVICE wide_double negated() const { return {-significand_, exponent_}; }
+  UPSWEEP_HOST_DEVICE unsigned tag() const { return tag_; }
+
+  UPSWEEP_HOST_DEVICE wide_double tagged(unsigned tag) const {
+    return {significand_, exponent_, tag};
+  }
 
  private:
-  /// Where both factors have left the range, the earlier one decides, as it does in the loop.
-  UPSWEEP_HOST_DEVICE int exponent_times(wide_real later) const {
-    const int sum = exponent + later.exponent;
-    if (greater(exponent, later.exponent) <= last_exponent) {
-      return sum < -last_exponent ? int{underflowed} : sum;
+  static constexpr int last_exponent = 1 << 28;
+  /// So far out that no factor within range brings it back. Zero has it too, so that it never leads
+  /// a sum.
+  static constexpr int past_range = 3 * last_exponent;
+
+  UPSWEEP_HOST_DEVICE wide_double(Real significand, int exponent, unsigned tag = 0)
+      : significand_(significand), exponent_(exponent), tag_(tag) {}
+
+  UPSWEEP_HOST_DEVICE int exponent_times(wide_double later) const {
+    const int sum = exponent_ + later.exponent_;
+    if (greater(exponent_, later.exponent_) <= last_exponent) {
+      return sum < -last_exponent ? -past_range : sum;
     }
-    const bool is_zero = exponent < -last_exponent || later.significand == 0;
-    return is_zero ? int{underflowed} : int{overflowed};
+    const bool is_zero = exponent_ < -last_exponent || later.significand_ == 0;
+    return is_zero ? -past_range : int{past_range};
   }
 
   /// 2^power, for a power of 0 or less. At 2^-600 a term is already far too small to change a sum.
   UPSWEEP_HOST_DEVICE static Real shrink(int power) {
-    return detail::copy_bytes<double>(std::uint64_t(1023 + greater(power, -600)) << 52);
+    return detail::copy_bytes<double>(static_cast<std::uint64_t>(1023 + greater(power, -600))
+                                      << 52);
   }
-};
 
-/// A `wide_real` and a tag of two bits, in twice the room of a T.
-template <class T>
-class stored_wide_real {
- public:
-  using real = significand_for<T>;
-
-  stored_wide_real() = default;
-  UPSWEEP_HOST_DEVICE stored_wide_real(wide_real<real> value, unsigned tag = 0)
-      : significand_(value.significand), exponent_(value.exponent), tag_(tag) {}
-
-  UPSWEEP_HOST_DEVICE wide_real<real> value() const { return {significand_, exponent_}; }
-  UPSWEEP_HOST_DEVICE unsigned tag() const { return tag_; }
-
- private:
-  real significand_;
+  Real significand_;
   int exponent_;
   unsigned tag_;
 };
 
-/// The exponent and the tag replace the lowest 16 bits of the double, which leaves it 13 bits more
-/// precise than a float.
-template <>
-class stored_wide_real<float> {
- public:
-  stored_wide_real() = default;
-  UPSWEEP_HOST_DEVICE stored_wide_real(wide_real<double> value, unsigned tag = 0)
-      : bits_(((detail::copy_bytes<std::uint64_t>(value.significand) + spare / 2) & ~spare) |
-              ((static_cast<unsigned>(value.exponent) << 2 | tag) & spare)) {}
-
-  UPSWEEP_HOST_DEVICE wide_real<double> value() const {
-    return {detail::copy_bytes<double>(bits_ & ~spare), static_cast<std::int16_t>(bits_) >> 2};
-  }
-  UPSWEEP_HOST_DEVICE unsigned tag() const { return static_cast<unsigned>(bits_) & 3; }
-
- private:
-  static constexpr std::uint64_t spare = 0xffff;
-
-  std::uint64_t bits_;
-};
+/// Halves widen as floats do, and a `long double` as a double.
+template <class T>
+using wide_real = std::conditional_t<std::is_same_v<widened<T>, float>, wide_float, wide_double<T>>;
 
 }  // namespace upsweep::detail

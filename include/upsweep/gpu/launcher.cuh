@@ -98,7 +98,8 @@ struct launcher {
 
     if constexpr (checks_offsets) {
       plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
-      loose_lines = greater(loose_lines, lines + 1 - plan.tiles * plan.checked_offsets);
+      // A check is far less work than a total, and few layouts leave many of them to the blocks.
+      loose_lines = greater(loose_lines, lines / 16 + 1);
     }
 
     const index_t resident = tuned.resident_blocks;

@@ -14,8 +14,11 @@ struct member_call {
   using total_type = std::remove_pointer_t<picked<role::total, absent*, Arguments...>>;
   using heads_type = picked<role::heads, absent, Arguments...>;
   static constexpr bool returns_result = Verb == verb::reduce || Count == 1;
-  using types =
-      call_types<Verb, In, Out, std::remove_volatile_t<total_type>, returns_result, Arguments...>;
+  /// Device code can see that the caller's own operator widens, as the built-in sum is known to.
+  static constexpr bool promotes =
+      returns_result && outgrows<picked<role::op, plus, Arguments...>, Out>();
+  using types = call_types<Verb, In, std::conditional_t<promotes, promoted<Out>, Out>,
+                           std::remove_volatile_t<total_type>, returns_result, Arguments...>;
   using accumulator = typename types::accumulator;
   using op_type = typename types::op;
   using stretch = stretch_for<op_type, accumulator>;

@@ -45,9 +45,9 @@ def _written_by(
 
 
 def _cast(array: Array, item: ItemType) -> Array:
-    if array.dtype == jnp.bool_ and item.name == "uint8":
-        # XLA would keep each byte as it is, though any but 0 counts as 1.
-        return jnp.where(array, jnp.uint8(1), jnp.uint8(0))
+    if array.dtype == jnp.bool_ and item.kind != "bool":
+        # XLA may take a bool's byte for its value, though any but 0 counts as 1.
+        array = jnp.minimum(array.astype("uint8"), 1)
     return array.astype(item.name)
 
 
@@ -74,7 +74,7 @@ def _recur(call: Recurrence, number: int | bytes, a: Array, b: Array, initial: A
     factor = struct.unpack("d", number)[0] if isinstance(number, bytes) else number
 
     def expanded(array: Array, item: ItemType, shape: Shape) -> Array:
-        return None if array is None else jnp.broadcast_to(array, shape).astype(item.name)
+        return None if array is None else _cast(jnp.broadcast_to(array, shape), item)
 
     def callback(context: Any, *buffers: Any) -> None:
         stream, h, factors, terms, states = _views(context, *buffers)

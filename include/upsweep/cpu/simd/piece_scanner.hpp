@@ -80,7 +80,7 @@ class piece_scanner {
       holds_open_results_ = loops_.try_scan(inputs, out, count, Job::reverse, &product);
       results_.send(count);
     });
-    if (holds_open_results_) return stretch(wide_real<double>::of(product));
+    if (holds_open_results_) return stretch(wide_real<item>::of(product));
 
     fold_.start();
     for_each_slice(open, fold_.slice_items(),

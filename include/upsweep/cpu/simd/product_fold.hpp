@@ -12,8 +12,6 @@ namespace upsweep::detail::simd {
 /// For up to a chunk of items at a time, which keeps each significand within 2^-512 and 2^512.
 template <class T>
 class product_fold {
-  using wide = wide_real<double>;
-
  public:
   /// The items are dense rows of `lines` columns.
   product_fold(const kernels<T, multiplies>& loops, index_t lines)
@@ -49,8 +47,7 @@ class product_fold {
       multiply(significand, exponent, significands_[i]);
       exponent += exponents_[i];
     }
-    const auto bounded = clamped<std::int64_t>(exponent, wide::underflowed, wide::overflowed);
-    return product_stretch<T>(wide::of(significand, static_cast<int>(bounded)));
+    return product_stretch<T>(wide_real<T>::of(significand, static_cast<int>(exponent)));
   }
 
  private:

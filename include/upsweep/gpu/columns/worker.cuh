@@ -119,8 +119,10 @@ class column_worker {
     if (is_active) shared_.parts.chunk_totals[index].store(total = run.summarize());
     simt::sync_block();
     carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested> before;
+    if constexpr (Job::keeps_range) scan_chunk_totals(total, is_active ? chunk.rank : 0, tile);
     if (is_active && chunk.rank > 0) {
-      before.prepend_if(1, 0, fold_chunks(index, chunk.rank, tile.columns), job_.op);
+      const int count = Job::keeps_range ? 1 : chunk.rank;
+      before.prepend_if(1, 0, fold_chunks(index, count, tile.columns), job_.op);
     }
 
     // The tile offers each column's total and collects those before it.
@@ -151,13 +153,27 @@ class column_worker {
     }
   }
 
+  /// For the whole block: replaces each chunk's total with that of its column up to there. Wide
+  /// stretches cost too much for every thread to fold all those before its own.
+  UPSWEEP_DEVICE void scan_chunk_totals(box<stretch> through, int rank, const tile_type& tile) {
+    slot<stretch>* const own = shared_.parts.chunk_totals + simt::thread_index();
+    UPSWEEP_UNROLL(1)
+    for (int back = 1; back < tile.chunks_a_column - 1; back *= 2) {
+      if (rank >= back)
+        through = (*own[-back * tile.columns].template load<stretch>()).then(*through);
+      simt::sync_block();
+      if (rank >= back) own->store(through);
+      simt::sync_block();
+    }
+  }
+
   /// The `count` chunks before chunk `index` in its column, left to right.
   UPSWEEP_DEVICE stretch fold_chunks(int index, int count, int stride) {
     const auto total_of = [&](int back) {
       return shared_.parts.chunk_totals[index - back * stride].template load<stretch>();
     };
     box<stretch> total = total_of(count);
-    UPSWEEP_UNROLL(sizeof(accumulator) <= 8 && !Job::keeps_range ? 4 : 1)
+    UPSWEEP_UNROLL(sizeof(accumulator) <= 8 ? 4 : 1)
     for (int back = count - 1; back > 0; --back) {
       total = device::combine(job_.op, *total, *total_of(back));
     }

@@ -62,8 +62,11 @@ class offset_index {
     const index_t tiles = tiles_to_hold(plan, items);
     if (edge > tiles) return;
     const index_t below = lesser((Reverse ? tiles - edge : edge) * plan.tile_items, items);
-    // The spans leave out no line, not even empty ones before the first item.
-    const index_t found = below == 0 ? 0 : detail::last_stride_up_to(lines, first + below);
+    // The spans leave out no line: not empty ones before the first item, nor bad ones after the
+    // last.
+    const index_t found = below == 0       ? 0
+                          : below == items ? lines.segments / offset_stride * offset_stride
+                                           : detail::last_stride_up_to(lines, first + below);
     detail::publish(note(scratch, edge), tile.epoch, box<index_t>(found));
   }
 

@@ -10,7 +10,7 @@
 #include <upsweep/gpu/lines/offset_heads.cuh>
 #include <upsweep/gpu/lines/offset_index.cuh>
 #include <upsweep/gpu/lines/offset_reader.cuh>
-#include <upsweep/gpu/offset_check.cuh>
+#include <upsweep/gpu/lines/offset_watch.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
@@ -36,7 +36,7 @@ class offset_marker {
         scratch_(scratch),
         walk_(job.lines),
         edges_(arrays.end),
-        check_(job.lines.offsets, job.lines.items) {}
+        watch_(job.lines) {}
 
   UPSWEEP_DEVICE index_t items() const { return walk_.items; }
 
@@ -70,15 +70,14 @@ class offset_marker {
     if (is_crowded()) {
       const auto set_step = [&](int step) { set_edge(Job::reverse ? tile.items - step : step); };
       for_each_line_in_run(tile, set_step, [&](index_t /*rank*/, int end) { set_step(end); });
+      watch_.check_crowded_tile(span_);
     } else {
-      for_each_line<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
-        if (edges[0] <= static_cast<offset_type>(tile.items)) set_edge(static_cast<int>(edges[0]));
-      });
+      watch_.note(
+          for_each_line<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
+            if (edges[0] <= static_cast<offset_type>(tile.items))
+              set_edge(static_cast<int>(edges[0]));
+          }));
     }
-    // Shared out by number, since bad offsets spoil the spans. With segments of like lengths these
-    // are about the tile's own, and still in the cache.
-    const index_t checked = index_t{claimed.number} * plan_.checked_offsets;
-    check_offsets(checked, checked + plan_.checked_offsets, simt::thread_index(), threads);
     simt::sync_block();
 
     const item_range run = tile.thread_items();
@@ -119,12 +118,9 @@ class offset_marker {
     });
   }
 
-  /// For the whole launch, after its `tiles` tiles.
-  UPSWEEP_DEVICE void report_bad_offsets(unsigned tiles) {
-    check_offsets(index_t{tiles} * plan_.checked_offsets, offset_count(),
-                  index_t{simt::block_index()} * threads + simt::thread_index(),
-                  index_t{simt::block_count()} * threads);
-    check_.report(plan_.bad_offsets, offset_count(), std::is_unsigned_v<value_of<offsets_type>>);
+  /// For the whole launch, after its tiles.
+  UPSWEEP_DEVICE void report_bad_offsets() {
+    watch_.finish(items() > 0, walk_.lines > crowded_lines(), plan_.bad_offsets);
   }
 
   /// Shared out by lines, since all the empty ones may lie within one tile.
@@ -160,16 +156,6 @@ class offset_marker {
       tile_shape<Job>::collects_totals && Job::totals_empty_lines &&
       std::is_pointer_v<typename Job::totals_type> && !Job::has_init_per_line;
 
-  UPSWEEP_DEVICE index_t offset_count() const { return walk_.lines > 0 ? walk_.lines + 1 : 0; }
-
-  /// For `checkers` threads: the offsets from `begin` up to `end`, counted in scan order.
-  UPSWEEP_DEVICE void check_offsets(index_t begin, index_t end, index_t checker, index_t checkers) {
-    const index_t count = offset_count();
-    end = lesser(end, count);
-    check_.check((Job::reverse ? count - end : begin) + checker, Job::reverse ? count - begin : end,
-                 checkers);
-  }
-
   UPSWEEP_DEVICE int crowded_lines() const { return crowd * greater(plan_.tile_items, 1024); }
   UPSWEEP_DEVICE bool is_crowded() const { return span_.last - span_.first > crowded_lines(); }
 
@@ -203,8 +189,8 @@ class offset_marker {
 
   /// Over the tile's lines up to `last`, with edges counted from its lowest item.
   template <int Edges, class Visit>
-  UPSWEEP_DEVICE void for_each_line(const tile_type& tile, index_t last, Visit visit) {
-    detail::for_each_offset<Edges, threads>(
+  UPSWEEP_DEVICE bool for_each_line(const tile_type& tile, index_t last, Visit visit) {
+    return detail::for_each_offset<Edges, threads>(
         job_.lines.offsets, span_.first,
         static_cast<int>(greater<index_t>(last + 1 - span_.first, 0)),
         walk_.first + tile.first_index, visit);
@@ -239,7 +225,7 @@ class offset_marker {
   bit_map edges_;
   offset_index<Job::reverse, threads> index_;
   offset_span span_{};
-  offset_check<offsets_type> check_;
+  offset_watch<offsets_type, tile_shape<Job>::warps> watch_;
 };
 
 }  // namespace upsweep::detail

@@ -13,8 +13,6 @@ struct tile_plan : schedule {
   int prefetch_items;
   /// How far ahead to prefetch offsets.
   int prefetch_lines;
-  /// Each tile checks this many offsets. The blocks share out any that are left.
-  int checked_offsets;
   /// The launcher sets it.
   report_address bad_offsets;
 };
@@ -137,10 +135,6 @@ tile_plan plan_tiles(const Lines& lines, const tuning& tuned) {
 
   const int room = Shape::threads * plan.run_items;
   plan.tiles = divide_up(items, tile_items);
-  if (has_offsets<Lines> && items > 0) {
-    plan.checked_offsets =
-        static_cast<int>(lesser(divide_up(detail::line_count(lines) + 1, plan.tiles), tile_items));
-  }
   plan.tile_bytes = Shape::array_bytes(room) + (Shape::has_map ? map_bytes(room) : 0);
   plan.scratch = tree_for<Lines>(plan.tiles, sizeof(Total), true);
   if (plan.scratch.bytes() > line_scratch_budget<state, Lines>(items)) {

@@ -51,7 +51,7 @@ class line_worker {
   UPSWEEP_DEVICE void run() {
     feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { scan_tile(loading...); });
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
-    if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets(feed_.tiles);
+    if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
   }
 
  private:
