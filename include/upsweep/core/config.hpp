@@ -48,7 +48,7 @@ namespace std = ::cuda::std;
 
 // For a function that is seldom called from many places, whose copies would crowd a kernel's hot
 // code out of the instruction cache.
-#if defined(__CUDACC__) && !defined(__CUDACC_DEBUG__) && !defined(UPSWEEP_X)
+#if defined(__CUDACC__) && !defined(__CUDACC_DEBUG__)
 #define UPSWEEP_COLD __host__ __device__ __noinline__
 #else
 #define UPSWEEP_COLD UPSWEEP_HOST_DEVICE

@@ -58,16 +58,12 @@ class recurrence_stretch {
   }
 
   UPSWEEP_HOST_DEVICE recurrence_stretch then(const recurrence_stretch& later) const {
-    if constexpr (std::is_same_v<wide, wide_float>) {
-      // Scans spend much of their time here, and nearly always on finite values.
-      const wide scale = scale_.plain_times(later.scale_);
-      const wide shift = shift_.plain_times_plus(later.scale_, later.shift_);
-      const unsigned troubles =
-          scale_.tag() | later.scale_.tag() | (scale.fits() ? 0 : 1) | (shift.fits() ? 0 : 1);
-      return troubles == 0 ? recurrence_stretch{scale, shift} : compose_rarely(*this, later);
-    } else {
-      return compose(later);
-    }
+    // Scans spend much of their time here, and nearly always on ordinary values.
+    const wide scale = scale_.plain_times(later.scale_);
+    const wide shift = shift_.plain_times_plus(later.scale_, later.shift_);
+    const unsigned troubles =
+        scale_.tag() | later.scale_.tag() | (scale.fits() ? 0 : 1) | (shift.fits() ? 0 : 1);
+    return troubles == 0 ? recurrence_stretch{scale, shift} : compose_with_care(*this, later);
   }
 
   /// For a stretch that starts its line.
@@ -88,15 +84,11 @@ class recurrence_stretch {
   UPSWEEP_HOST_DEVICE bool is_saturated() const { return scale_.tag() != 0; }
   UPSWEEP_HOST_DEVICE unsigned added_infinities() const { return shift_.tag(); }
 
-  UPSWEEP_HOST_DEVICE recurrence_stretch compose(const recurrence_stretch& later) const {
-    if (is_saturated() || later.scale_.is_infinite()) return saturated_by(later);
-    return {scale_.times(later.scale_).tagged(later.scale_.tag()),
-            shift_.times_plus(later.scale_, later.shift_).tagged(later.added_infinities())};
-  }
-
-  UPSWEEP_COLD static recurrence_stretch compose_rarely(recurrence_stretch earlier,
-                                                        recurrence_stretch later) {
-    return earlier.compose(later);
+  UPSWEEP_COLD static recurrence_stretch compose_with_care(recurrence_stretch earlier,
+                                                           recurrence_stretch later) {
+    if (earlier.is_saturated() || later.scale_.is_infinite()) return earlier.saturated_by(later);
+    return {earlier.scale_.times(later.scale_).tagged(later.scale_.tag()),
+            earlier.shift_.times_plus(later.scale_, later.shift_).tagged(later.added_infinities())};
   }
 
   /// To a state that is not finite, `later` can only change the sign, add infinities, or make NaN.
@@ -185,18 +177,22 @@ class quick_stretch {
   }
 
   UPSWEEP_HOST_DEVICE auto stretch() const {
-    wide scale = wide::of(scale_);
-    if constexpr (has_spare_range) {
-      if (scale_ == 0 && least_factor_ > 0) scale = wide::underflowed(scale_);
-    }
     if constexpr (is_step<Accumulator>) {
-      return recurrence_stretch<state>(scale, wide::of(shift_));
+      return recurrence_stretch<state>(wide_scale(), wide::of(shift_));
     } else {
-      return product_stretch<state>(scale);
+      return product_stretch<state>(wide_scale());
     }
   }
 
  private:
+  UPSWEEP_HOST_DEVICE wide wide_scale() const {
+    if constexpr (has_spare_range) {
+      return scale_ == 0 && least_factor_ > 0 ? wide::underflowed(scale_) : wide::of(scale_);
+    } else {
+      return wide::rescaled(scale_);
+    }
+  }
+
   UPSWEEP_HOST_DEVICE real as_factor(const state& item) {
     if constexpr (has_spare_range)
       least_factor_ = lesser(least_factor_, magnitude(detail::widen(item)));

@@ -1,9 +1,11 @@
-// Reals of such a range that no product of a line's items leaves it while a plain loop stays in its
-// own. Past that range a value stays infinite or zero, as the loop's does, but it is not taken for
-// an infinity or a zero among the items: their products with it are not NaN.
+// Reals with the range for the product of any stretch of items, wherever a plain loop stays in its
+// own.
 //
-// Both types have the same members, and take twice the room of the real that they widen. That
-// leaves two bits spare for the caller's `tag`, which arithmetic clears.
+// A value that does leave this range stays infinite or zero, as the loop's would. But it is not
+// taken for an infinity or a zero among the items, so its product with one of those is not NaN.
+//
+// The two types are used alike, and take twice the room of the real that they widen. That leaves
+// two bits spare for the caller's `tag`, which arithmetic clears.
 #pragma once
 
 #include <upsweep/core/operators.hpp>
@@ -51,13 +53,15 @@ class wide_float {
     return {product, static_cast<unsigned>(bits_ | later.bits_) & special};
   }
 
+  /// `*this * later + addend`, where `later` is not infinite.
   UPSWEEP_HOST_DEVICE wide_float times_plus(wide_float later, wide_float addend) const {
     if (const wide_float sum = plain_times_plus(later, addend); sum.fits()) return sum;
     double product = rounded() * later.rounded();
     if (product != product) product = rounded() * later.sign_or_special();
-    if (!addend.is_finite())
-      return of((is_finite() && product == product ? 0 : product) + addend.rounded());
-    if (!is_finite() || product != product) return of(product);
+    // An infinity or NaN from the items outweighs a term that has only overflowed.
+    const bool is_product_finite = is_finite() && product == product;
+    if (!addend.is_finite()) return of((is_product_finite ? 0 : product) + addend.rounded());
+    if (!is_product_finite) return of(product);
     // Nothing but overflow, where again the earlier term decides.
     return {magnitude(product) < infinity ? product + addend.rounded() : product, 0};
   }
@@ -117,7 +121,12 @@ class wide_double {
   wide_double() = default;
 
   UPSWEEP_HOST_DEVICE static wide_double of(Real value, int exponent = 0) {
-    if (magnitude(value) >= 0x1p-128 && magnitude(value) < 0x1p128) return {value, exponent};
+    return is_moderate(value) ? wide_double{value, exponent} : rescaled(value, exponent);
+  }
+
+  /// The same with a significand near 1, which many products can follow before it is rescaled
+  /// again.
+  UPSWEEP_HOST_DEVICE static wide_double rescaled(Real value, int exponent = 0) {
     if (value == 0) return {value, -past_range};
     int power = 0;
     const Real fraction = ::frexp(value, &power);
@@ -138,14 +147,31 @@ class wide_double {
   UPSWEEP_HOST_DEVICE wide_double times_plus(wide_double later, wide_double addend) const {
     const int product_exponent = exponent_times(later);
     const int top = greater(product_exponent, addend.exponent_);
-    return of(multiply_add_reals(significand_ * later.significand_, shrink(product_exponent - top),
-                                 addend.significand_ * shrink(addend.exponent_ - top)),
-              top);
+    return of(
+        multiply_add_reals(significand_ * later.significand_, power_of_two(product_exponent - top),
+                           addend.significand_ * power_of_two(addend.exponent_ - top)),
+        top);
+  }
+
+  UPSWEEP_HOST_DEVICE wide_double plain_times(wide_double later) const {
+    return {significand_ * later.significand_, exponent_ + later.exponent_};
+  }
+
+  UPSWEEP_HOST_DEVICE wide_double plain_times_plus(wide_double later, wide_double addend) const {
+    const Real factor = later.significand_ * power_of_two(lesser(later.exponent_, 600));
+    const bool is_plain = (exponent_ | addend.exponent_) == 0 && later.exponent_ <= 600;
+    return {multiply_add_reals(significand_, factor, addend.significand_),
+            is_plain ? 0 : int{past_range}};
+  }
+
+  UPSWEEP_HOST_DEVICE bool fits() const {
+    return is_moderate(significand_) && greater(exponent_, -exponent_) <= last_exponent;
   }
 
   UPSWEEP_HOST_DEVICE bool is_infinite() const {
     return magnitude(significand_) == extremes<Real>::top;
   }
+
   UPSWEEP_HOST_DEVICE wide_double negated() const { return {-significand_, exponent_}; }
   UPSWEEP_HOST_DEVICE unsigned tag() const { return tag_; }
 
@@ -154,7 +180,7 @@ class wide_double {
   }
 
  private:
-  static constexpr int last_exponent = 1 << 28;
+  static constexpr int last_exponent = 1 << 27;
   /// So far out that no factor within range brings it back. Zero has it too, so that it never leads
   /// a sum.
   static constexpr int past_range = 3 * last_exponent;
@@ -162,6 +188,7 @@ class wide_double {
   UPSWEEP_HOST_DEVICE wide_double(Real significand, int exponent, unsigned tag = 0)
       : significand_(significand), exponent_(exponent), tag_(tag) {}
 
+  /// Where both factors are past the range, the earlier one decides, as it does in the loop.
   UPSWEEP_HOST_DEVICE int exponent_times(wide_double later) const {
     const int sum = exponent_ + later.exponent_;
     if (greater(exponent_, later.exponent_) <= last_exponent) {
@@ -171,8 +198,12 @@ class wide_double {
     return is_zero ? -past_range : int{past_range};
   }
 
-  /// 2^power, for a power of 0 or less. At 2^-600 a term is already far too small to change a sum.
-  UPSWEEP_HOST_DEVICE static Real shrink(int power) {
+  UPSWEEP_HOST_DEVICE static bool is_moderate(Real value) {
+    return magnitude(value) >= 0x1p-128 && magnitude(value) < 0x1p128;
+  }
+
+  /// At 2^-600 a term is already far too small to change a sum.
+  UPSWEEP_HOST_DEVICE static Real power_of_two(int power) {
     return detail::copy_bytes<double>(static_cast<std::uint64_t>(1023 + greater(power, -600))
                                       << 52);
   }
