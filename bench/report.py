@@ -33,7 +33,7 @@ CHARTED = (
     "by offsets/f32 mean 16",
     "by offsets/f32 power law",
     "by keys/f32 mean 1000",
-    "recurrence/last axis",
+    "recurrence/f32 last axis",
     "compact/i32 predicate, 50%",
     "reduce/f32 one line",
     "reduce/f32 width 32",
@@ -87,11 +87,17 @@ class Series:
 
 def series_of(label: str, cases: list[Case], of_peer: bool) -> Series:
     times = {case.title: case.peer_us if of_peer else case.upsweep_us for case in cases}
-    return Series(label, {c.title: 100 * c.copy_us / times[c.title] for c in cases}, times)
+    timed = [case for case in cases if times[case.title] > 0]
+    return Series(label, {c.title: 100 * c.copy_us / times[c.title] for c in timed}, times)
 
 
 def markdown(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def figure_of(case: Case, figures: dict[str, float]) -> str:
+    """A dash where the library was not timed."""
+    return f"{figures[case.title]:.1f}" if case.title in figures else "-"
 
 
 def table(cases: list[Case], libraries: list[Series]) -> str:
@@ -103,13 +109,13 @@ def table(cases: list[Case], libraries: list[Series]) -> str:
         rows.setdefault(rest if item in types else case.name, []).append(case)
 
     has_floor = cases[0].floor > 0
-    is_percent = has_floor or cases[0].group == "compact"
+    is_percent = has_floor or cases[0].group in ("compact", "products", "recurrence")
     heading = ["% of copy" if is_percent else "Microseconds", *(each.label for each in libraries)]
     heading += ["Target"] if has_floor else []
     lines = [heading, ["---"] * len(heading)]
     for name, alike in rows.items():
         figures = [each.percent if is_percent else each.microseconds for each in libraries]
-        cells = [", ".join(f"{column[case.title]:.1f}" for case in alike) for column in figures]
+        cells = [", ".join(figure_of(case, column) for case in alike) for column in figures]
         lines.append([name, *cells, *([str(alike[0].floor)] if has_floor else [])])
     return markdown(lines)
 

@@ -38,7 +38,7 @@ TEST(MisuseDeathTest, OfABlock) {
                         upsweep::block{scratch}.reduce(std::uint8_t{1}, upsweep::maximum{},
                                                        upsweep::init(256));
                       }),
-               "init is out of range");
+               "init or identity is out of range");
   EXPECT_DEATH(run_on(8,
                       [](auto& scratch) {
                         static const std::uint8_t items[] = {1, 2};
