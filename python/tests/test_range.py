@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from places import FLOATS, place_named
 
 import upsweep
+from places import FLOATS, place_named
 
 LENGTHS = [65, 601, 100_000]
 

@@ -177,7 +177,7 @@ def _recurrence_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...
     return for_a, for_b, None, for_initial, None, None, None
 
 
-class _ProductOfNonzeros(torch.autograd.Function):
+class _ProductOfNonzeros(torch.autograd.Function):  # type: ignore[misc]
     """`x * y`, but 0 where either is 0. States that the loss does not use may have overflowed."""
 
     @staticmethod
