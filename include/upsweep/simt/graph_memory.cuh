@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include <upsweep/simt/runtime.cuh>
 
@@ -43,19 +42,21 @@ class side_stream {
 inline void* allocate_for_graph(std::size_t bytes, stream capturing) {
   const side_stream side;
   for (graph_allocation* next = graph_allocation::retired.exchange(nullptr); next != nullptr;) {
-    const std::unique_ptr<graph_allocation> ended(std::exchange(next, next->next));
-    if (ended->memory != nullptr) release(ended->memory, side.get());
+    void* const memory = next->memory;
+    delete std::exchange(next, next->next);
+    if (memory != nullptr) release(memory, side.get());
   }
 
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
   check(cudaStreamGetCaptureInfo(capturing, &status, nullptr, &graph), "cannot use the capture");
-  auto fresh = std::make_unique<graph_allocation>();
+  // By hand, since <memory> would add to the compile time of every file with a scan.
+  graph_allocation& owned = *new graph_allocation;
   cudaUserObject_t owner = nullptr;
-  check(cudaUserObjectCreate(&owner, fresh.get(), graph_allocation::retire, 1,
-                             cudaUserObjectNoDestructorSync),
-        "cannot create an owner for scratch");
-  graph_allocation& owned = *fresh.release();
+  const cudaError_t created = cudaUserObjectCreate(&owner, &owned, graph_allocation::retire, 1,
+                                                   cudaUserObjectNoDestructorSync);
+  if (created != cudaSuccess) delete &owned;
+  check(created, "cannot create an owner for scratch");
   check(cudaGraphRetainUserObject(graph, owner, 1, cudaGraphUserObjectMove),
         "cannot give scratch to the graph");
 
