@@ -17,6 +17,8 @@ struct offset_check {
     return static_cast<index_t>(device::read(offsets, i));
   }
 
+  UPSWEEP_DEVICE index_t previous(index_t i) const { return i > 0 ? offset(i - 1) : 0; }
+
   /// The first bad one of those from `first` up to `end`, `stride` apart.
   UPSWEEP_DEVICE index_t first_bad(index_t first, index_t end, index_t stride) const {
     // A batch of reads is in flight before any is tested.
@@ -28,8 +30,8 @@ struct offset_check {
       UPSWEEP_UNROLL(batch)
       for (int turn = batch - 1; turn >= 0; --turn) {
         const index_t i = first + turn * stride < end ? first + turn * stride : first;
-        const index_t previous = offset(greater<index_t>(i - 1, 0));
-        if (is_bad_offset(offset(i), i > 0 ? previous : 0, items)) found = i;
+        const index_t before = offset(greater<index_t>(i - 1, 0));
+        if (is_bad_offset(offset(i), i > 0 ? before : 0, items)) found = i;
       }
       if (found != no_bad_offset) return found;
     }
@@ -61,7 +63,7 @@ struct offset_check {
     if (bad == no_bad_offset || simt::load_from_host(&to.report->key) == to.key) return;
     to.report->index = bad;
     to.report->offset = offset(bad);
-    to.report->previous = bad > 0 ? offset(bad - 1) : 0;
+    to.report->previous = previous(bad);
     to.report->items = items;
     to.report->is_unsigned = is_unsigned;
     simt::release_to_host(&to.report->key, to.key);
@@ -71,5 +73,10 @@ struct offset_check {
   index_t count;
   index_t items;
 };
+
+template <class Offsets>
+UPSWEEP_DEVICE offset_check<Offsets> check_of(offset_segments<Offsets>& lines) {
+  return {lines.offsets, lines.segments + 1, lines.items};
+}
 
 }  // namespace upsweep::detail

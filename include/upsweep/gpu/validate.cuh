@@ -3,6 +3,7 @@
 
 #include <upsweep/core/offsets.hpp>
 #include <upsweep/gpu/launcher.cuh>
+#include <upsweep/gpu/offset_check.cuh>
 
 namespace upsweep::detail {
 
@@ -17,20 +18,13 @@ struct bad_offset {
 inline constexpr int validating_threads = 256;
 
 template <class Segments>
-UPSWEEP_DEVICE index_t offset_or_zero(Segments& lines, index_t i) {
-  return i < 0 ? 0 : static_cast<index_t>(device::read(lines.offsets, i));
-}
-
-template <class Segments>
 UPSWEEP_KERNEL(validating_threads, 1)
 void find_bad_offset(Segments lines, bad_offset* report) {
-  const index_t stride = index_t{simt::block_count()} * validating_threads;
-  for (index_t i = index_t{simt::block_index()} * validating_threads + simt::thread_index();
-       i <= lines.segments; i += stride) {
-    if (is_bad_offset(offset_or_zero(lines, i), offset_or_zero(lines, i - 1), lines.items)) {
-      return simt::raise_relaxed(&report->from_first_bad, lines.segments + 1 - i);
-    }
-  }
+  const auto check = detail::check_of(lines);
+  const index_t bad =
+      check.first_bad(index_t{simt::block_index()} * validating_threads + simt::thread_index(),
+                      check.count, index_t{simt::block_count()} * validating_threads);
+  if (bad != no_bad_offset) simt::raise_relaxed(&report->from_first_bad, check.count - bad);
 }
 
 /// The host cannot read an iterator over device memory.
@@ -38,9 +32,10 @@ template <class Segments>
 UPSWEEP_KERNEL(1, 1)
 void fetch_bad_offset(Segments lines, bad_offset* report) {
   if (report->from_first_bad == 0) return;
-  const index_t i = lines.segments + 1 - static_cast<index_t>(report->from_first_bad);
-  report->offset = offset_or_zero(lines, i);
-  report->previous = offset_or_zero(lines, i - 1);
+  const auto check = detail::check_of(lines);
+  const index_t bad = check.count - static_cast<index_t>(report->from_first_bad);
+  report->offset = check.offset(bad);
+  report->previous = check.previous(bad);
 }
 
 template <class Offsets>

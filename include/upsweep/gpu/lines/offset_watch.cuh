@@ -45,9 +45,7 @@ class offset_watch {
   static constexpr index_t group = 2048;
   static constexpr std::uint64_t few_items = group / 8;
 
-  UPSWEEP_DEVICE offset_check<Offsets> check() const {
-    return {lines_.offsets, lines_.segments + 1, lines_.items};
-  }
+  UPSWEEP_DEVICE offset_check<Offsets> check() const { return detail::check_of(lines_); }
 
   /// Each lane looks at the ends of one group, and the warp then checks those that are wanted.
   template <class IsWanted>
