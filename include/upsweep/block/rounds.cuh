@@ -104,27 +104,24 @@ class round_scanner {
     items_type& own = now.own;
     cursor from = walk_.input(position_, marks_.rank);
     index_t rank = marks_.rank;
-    box<stretch> total;
     for_each_batch([&](int first) {
       load(own, from, first);
       if constexpr (Job::has_init) join_inits(own, first, rank);
-      add_batch(total, own, first);
+      if constexpr (keeps_run) {
+        now.sum = own.summarize(job_.op);
+      } else {
+        add_batch(now.sum.total, own, first);
+      }
     });
-    now.sum = {total, heads() != 0 ? 1U : 0U};
+    now.sum.has_head = heads() != 0 ? 1U : 0U;
   }
 
   /// Makes `total` that of the run up to the end of the batch, from its last head on.
-  UPSWEEP_DEVICE void add_batch(box<stretch>& total, items_type& own, int first) {
-    if constexpr (Job::keeps_range) {
-      const summary<stretch> part = own.summarize(job_.op);
-      total = device::combine_unless(first == 0 || part.has_head, job_.op, *total, *part.total);
-    }
+  UPSWEEP_DEVICE void add_batch(box<stretch>& total, const items_type& own, int first) {
     UPSWEEP_UNROLL(batch)
     for (int step = 0; step < batch; ++step) {
-      if constexpr (!Job::keeps_range) {
-        const unsigned restarts = bit_of((heads() | 1) >> first, step);
-        total = device::combine_unless(restarts, job_.op, *total, *own.values[step]);
-      }
+      total = device::combine_unless(bit_of((heads() | 1) >> first, step), job_.op, *total,
+                                     device::convert<stretch>(*own.values[step]));
     }
   }
 
@@ -154,14 +151,14 @@ class round_scanner {
     const mask ends = marks_.edges >> 1 | (ends_walk ? mask{1} << count() >> 1 : 0);
     if (!Job::has_out && ends == 0) return;
 
-    const mask before_first_head = ~heads() & (heads() - 1);
+    [[maybe_unused]] const mask before_first_head = ~heads() & (heads() - 1);
     cursor from = walk_.input(position_, marks_.rank);
     cursor to = walk_.output(position_, marks_.rank);
     index_t rank = marks_.rank;
     box<accumulator> running = before.start();
     box<accumulator> result = before.finish(*running, job_.op);
     for_each_batch([&](int first) {
-      if constexpr (!keeps_run) load(own, from, first);
+      keeps_run ? own.join(before, job_.op) : load(own, from, first);
       UPSWEEP_UNROLL(batch)
       for (int step = 0; step < batch; ++step) {
         const bool is_held = bit_of(held() >> first, step) != 0;
@@ -176,9 +173,13 @@ class round_scanner {
         if constexpr (Job::exclusive) {
           if (is_held) device::write(job_.out, to.offset, exclusive_output(is_head, *result));
         }
-        running = device::combine_unless(is_head, job_.op, *running, *own.values[step]);
-        result = bit_of(before_first_head >> first, step) != 0 ? before.finish(*running, job_.op)
-                                                               : *running;
+        if constexpr (keeps_run) {
+          result = own.values[step];
+        } else {
+          running = device::combine_unless(is_head, job_.op, *running, *own.values[step]);
+          result = bit_of(before_first_head >> first, step) != 0 ? before.finish(*running, job_.op)
+                                                                 : *running;
+        }
         if constexpr (Job::has_out && !Job::exclusive) {
           if (is_held) device::write(job_.out, to.offset, *result);
         }
