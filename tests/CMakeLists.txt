@@ -71,7 +71,7 @@ set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/pool_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_marks_test.cpp")
 
-set(in_kernel_suite warp block known_answers every_place range segments grid float_sums
+set(in_kernel_suite warp block known_answers divisor every_place range segments grid float_sums
                     real_range identity stress)
 list(TRANSFORM in_kernel_suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/in_kernel/\\0_test.cpp")
 

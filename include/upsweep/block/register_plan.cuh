@@ -23,9 +23,6 @@ union unmade {
   T value;
 };
 
-/// The highest odd number up to `most`, and at least 1.
-UPSWEEP_HOST_DEVICE constexpr int odd_count(int most) { return (greater(most, 1) - 1) | 1; }
-
 /// For a block of `Threads`, or 0 for any.
 template <class Accumulator, class Op, class Layout, int Threads, bool HasInitPerLine = false>
 class register_plan {

@@ -138,9 +138,6 @@ auto checked_factors(Factors factors) {
   }
 }
 
-template <class Iterator>
-using unwrapped = decltype(detail::unwrap(std::declval<Iterator>()));
-
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
 constexpr bool is_host_call() {
   UPSWEEP_RULE(

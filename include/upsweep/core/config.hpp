@@ -95,6 +95,9 @@ UPSWEEP_HOST_DEVICE constexpr T clamped(T value, T low, T high) {
   return lesser(greater(value, low), high);
 }
 
+/// The highest odd number up to `most`, and at least 1.
+UPSWEEP_HOST_DEVICE constexpr int odd_count(int most) { return (greater(most, 1) - 1) | 1; }
+
 template <class T>
 UPSWEEP_HOST_DEVICE constexpr T divide_up(T amount, T unit) {
   return (amount + unit - 1) / unit;

@@ -93,21 +93,6 @@ inline constexpr bool writes_integers =
     std::is_integral_v<value_of<Output>> ||
     (callback_of<Output, State>::takes_integer && !callback_of<Output, State>::takes_real);
 
-/// What a function returns, or `absent` if it cannot be called so.
-template <class Void, class F, class... Arguments>
-struct result_impl {
-  using type = absent;
-};
-
-template <class F, class... Arguments>
-struct result_impl<std::void_t<decltype(std::declval<F&>()(std::declval<const Arguments&>()...))>,
-                   F, Arguments...> {
-  using type = std::decay_t<decltype(std::declval<F&>()(std::declval<const Arguments&>()...))>;
-};
-
-template <class F, class... Arguments>
-using result_of = typename result_impl<void, F, Arguments...>::type;
-
 template <class Op, class State, class = void>
 inline constexpr bool names_operand_type = false;
 template <class Op, class State>

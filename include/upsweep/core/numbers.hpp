@@ -93,7 +93,13 @@ UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   } else if constexpr (std::is_same_v<To, __half>) {
     return __float2half(float_for<To>{detail::rounded_to_odd(value)});
   } else if constexpr (std::is_same_v<To, __nv_bfloat16>) {
-    return __float2bfloat16(float_for<To>{detail::rounded_to_odd(value)});
+    const float_for<To> rounded{detail::rounded_to_odd(value)};
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    // The instruction that converts a pair has several times the rate of the one for a single.
+    return __floats2bfloat162_rn(rounded, 0).x;
+#else
+    return __float2bfloat16(rounded);
+#endif
   } else {
     return static_cast<To>(value);
   }

@@ -187,19 +187,25 @@ template <class Op, class T>
 inline constexpr bool has_operation<Op, T, decltype(detail::operation(Op{}, std::declval<T>()))> =
     true;
 
+/// What a function returns, or `absent` if it cannot be called so.
 template <class Void, class F, class... Arguments>
-inline constexpr bool is_callable = false;
+struct result_impl {
+  using type = absent;
+};
 template <class F, class... Arguments>
-inline constexpr bool is_callable<
-    decltype(void(std::declval<F&>()(std::declval<const Arguments&>()...))), F, Arguments...> =
-    true;
+struct result_impl<std::void_t<decltype(std::declval<F&>()(std::declval<const Arguments&>()...))>,
+                   F, Arguments...> {
+  using type = std::decay_t<decltype(std::declval<F&>()(std::declval<const Arguments&>()...))>;
+};
+template <class F, class... Arguments>
+using result_of = typename result_impl<void, F, Arguments...>::type;
 
 template <class Op, class T>
 UPSWEEP_HOST_DEVICE constexpr bool is_binary_operator() {
   UPSWEEP_RULE(
       "the operator must take two accumulators; pass a function of one item as "
       "upsweep::transform(f).",
-      is_callable<void, Op, T, T>);
+      is_present<result_of<Op, T, T>>);
   return true;
 }
 
@@ -207,7 +213,7 @@ template <class Predicate, class T>
 UPSWEEP_HOST_DEVICE constexpr bool is_predicate() {
   UPSWEEP_RULE(
       "the predicate must take one item; to go by the index, pass upsweep::from_index(f) as keep.",
-      is_callable<void, Predicate, T>);
+      is_present<result_of<Predicate, T>>);
   return true;
 }
 

@@ -61,9 +61,10 @@ class recurrence_stretch {
     // Scans spend much of their time here, and nearly always on ordinary values.
     const wide scale = scale_.plain_times(later.scale_);
     const wide shift = shift_.plain_times_plus(later.scale_, later.shift_);
-    const unsigned troubles =
-        scale_.tag() | later.scale_.tag() | (scale.fits() ? 0 : 1) | (shift.fits() ? 0 : 1);
-    return troubles == 0 ? recurrence_stretch{scale, shift} : compose_with_care(*this, later);
+    const bool is_ordinary =
+        (scale_.tag() | later.scale_.tag()) == 0 && scale.fits() && shift.fits();
+    return is_ordinary ? recurrence_stretch{scale.normalized(), shift}
+                       : compose_with_care(*this, later);
   }
 
   /// For a stretch that starts its line.
@@ -153,28 +154,28 @@ class quick_stretch {
  public:
   UPSWEEP_HOST_DEVICE explicit quick_stretch(const Accumulator& first) {
     if constexpr (is_step<Accumulator>) {
-      scale_ = as_factor(first.scale);
-      shift_ = noted(detail::widen(first.shift));
+      multiply(first.scale);
+      shift_ = detail::widen(first.shift);
     } else {
-      scale_ = as_factor(first);
+      multiply(first);
     }
   }
 
   UPSWEEP_HOST_DEVICE void append(const Accumulator& item) {
     if constexpr (is_step<Accumulator>) {
-      const real factor = as_factor(item.scale);
-      scale_ = noted(scale_ * factor);
-      shift_ =
-          noted(multiply_add_reals(detail::widen(item.scale), shift_, detail::widen(item.shift)));
+      multiply(item.scale);
+      shift_ = multiply_add_reals(detail::widen(item.scale), shift_, detail::widen(item.shift));
     } else {
-      scale_ = noted(scale_ * as_factor(item));
+      multiply(item);
     }
   }
 
-  /// An overflow lasts to the end, as an infinity or NaN.
+  /// An overflow lasts to the end, as an infinity or NaN. A factor of zero makes up for an
+  /// underflow.
   UPSWEEP_HOST_DEVICE bool stayed_in_range() const {
     constexpr real infinity = extremes<real>::top;
-    return !has_tiny_factor_ && magnitude(scale_) < infinity && magnitude(shift_) < infinity;
+    return (!has_underflowed_ || has_zero_) && magnitude(scale_) < infinity &&
+           magnitude(shift_) < infinity;
   }
 
   UPSWEEP_HOST_DEVICE auto stretch() const {
@@ -188,27 +189,20 @@ class quick_stretch {
  private:
   UPSWEEP_HOST_DEVICE wide wide_scale() const {
     if constexpr (has_spare_range) {
-      return scale_ == 0 && least_factor_ > 0 ? wide::underflowed(scale_) : wide::of(scale_);
+      return scale_ == 0 && !has_zero_ ? wide::underflowed(scale_) : wide::of(scale_);
     } else {
       return wide::rescaled(scale_);
     }
   }
 
-  UPSWEEP_HOST_DEVICE real as_factor(const state& item) {
-    if constexpr (has_spare_range)
-      least_factor_ = lesser(least_factor_, magnitude(detail::widen(item)));
-    return noted(detail::widen(item));
+  UPSWEEP_HOST_DEVICE void multiply(const state& factor) {
+    scale_ *= detail::widen(factor);
+    has_zero_ |= detail::widen(factor) == 0;
+    if constexpr (!has_spare_range) has_underflowed_ |= magnitude(scale_) < 0x1p-1022;
   }
 
-  /// Only a double's underflow loses anything, and that needs a tiny factor.
-  template <class Real>
-  UPSWEEP_HOST_DEVICE Real noted(Real value) {
-    if constexpr (!has_spare_range) has_tiny_factor_ |= magnitude(value) < 0x1p-510 && value != 0;
-    return value;
-  }
-
-  float least_factor_ = 1;
-  bool has_tiny_factor_ = false;
+  bool has_zero_ = false;
+  bool has_underflowed_ = false;
   real scale_ = 1;
   /// It needs no more range than the loop's state, of which it is a part: an overflow shows, and
   /// what underflows is lost in that state's rounding.

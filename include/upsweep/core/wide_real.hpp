@@ -75,7 +75,14 @@ class wide_float {
     return {multiply_add_reals(rounded(), later.rounded(), addend.rounded()), 0};
   }
 
-  UPSWEEP_HOST_DEVICE bool fits() const { return magnitude(rounded()) < infinity; }
+  /// The upper word, read as a float, is finite for a double under 2^1017. That is the cheaper
+  /// test.
+  UPSWEEP_HOST_DEVICE bool fits() const {
+    return magnitude(detail::copy_bytes<float>(static_cast<std::uint32_t>(bits_ >> 32))) <
+           extremes<float>::top;
+  }
+
+  UPSWEEP_HOST_DEVICE wide_float normalized() const { return *this; }
 
   /// Not if it has only overflowed.
   UPSWEEP_HOST_DEVICE bool is_infinite() const {
@@ -166,6 +173,13 @@ class wide_double {
 
   UPSWEEP_HOST_DEVICE bool fits() const {
     return is_moderate(significand_) && greater(exponent_, -exponent_) <= last_exponent;
+  }
+
+  /// For a value that `fits`: the same with a significand near 1, so that its products fit too.
+  UPSWEEP_HOST_DEVICE wide_double normalized() const {
+    const auto bits = detail::copy_bytes<std::uint64_t>(static_cast<double>(significand_));
+    const int power = static_cast<int>(bits >> 52 & 0x7ff) - 1023;
+    return {significand_ * power_of_two(-power), exponent_ + power};
   }
 
   UPSWEEP_HOST_DEVICE bool is_infinite() const {

@@ -53,7 +53,7 @@ int set_pace(schedule& plan, index_t items, int tile_items, int prefetch_bytes,
 /// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
 constexpr index_t tile_capacity(int tile_bytes, int threads, int pack_items, int item_bytes) {
   const int packs = tile_bytes / (threads * pack_items * item_bytes);
-  return index_t{threads} * pack_items * ((greater(packs, 1) - 1) | 1);
+  return index_t{threads} * pack_items * odd_count(packs);
 }
 
 /// The items that fit in `tile_bytes` in any job with this state, a recurrence included.

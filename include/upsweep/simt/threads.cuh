@@ -98,6 +98,9 @@ UPSWEEP_DEVICE std::uint32_t add_byte_products(std::uint32_t a, std::uint32_t b,
   return __dp4a(a, b, sum);
 }
 
+/// Within two units in the last place, in a few instructions.
+UPSWEEP_DEVICE float divide_roughly(float a, float b) { return __fdividef(a, b); }
+
 UPSWEEP_DEVICE std::uint32_t add_if(unsigned condition, std::uint32_t amount, std::uint32_t sum) {
   asm("{.reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2;}"
       : "+r"(sum)

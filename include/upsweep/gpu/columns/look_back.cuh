@@ -73,11 +73,11 @@ class column_look_back {
   UPSWEEP_DEVICE void gather(Op& op) const {
     simt::sync_block();
     // A warp takes up to 32 columns of one level at a time, the lowest level first.
-    const unsigned turns_a_level = divide_up<unsigned>(columns_, warp_lanes);
+    const auto turns_a_level = static_cast<int>(divide_up<unsigned>(columns_, warp_lanes));
     UPSWEEP_UNROLL(1)
-    for (unsigned turn = warp_index(); turn < tree_levels * turns_a_level; turn += Warps) {
-      const auto level = static_cast<int>(turn / turns_a_level);
-      const int column = static_cast<int>(turn % turns_a_level) * warp_lanes + lane_index();
+    for (int turn = warp_index(); turn < tree_levels * turns_a_level; turn += Warps) {
+      const int level = (turn >= turns_a_level ? 1 : 0) + (turn >= 2 * turns_a_level ? 1 : 0);
+      const int column = (turn - level * turns_a_level) * warp_lanes + lane_index();
       const bool has_work = siblings(level) != 0 && column < columns_;
       if (has_work && level == top_level) {
         slot_reading<running> reading;

@@ -10,6 +10,30 @@
 
 namespace upsweep::detail {
 
+/// A divisor that the host prepares, so that a kernel divides a number under 2^31 by multiplying.
+class fixed_divisor {
+ public:
+  fixed_divisor() = default;
+
+  explicit fixed_divisor(index_t divisor) : value_(static_cast<unsigned>(divisor)) {
+    while (shift_ < 62 && index_t{1} << (shift_ - 31) < divisor) ++shift_;
+    reciprocal_ = static_cast<unsigned>(((std::uint64_t{1} << shift_) - 1) / divisor + 1);
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned quotient(unsigned number) const {
+    return static_cast<unsigned>(std::uint64_t{number} * reciprocal_ >> shift_);
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned remainder(unsigned number) const {
+    return number - quotient(number) * value_;
+  }
+
+ private:
+  unsigned value_ = 0;
+  unsigned reciprocal_ = 0;
+  int shift_ = 31;
+};
+
 struct column_plan : schedule {
   /// The size of a full tile.
   int slabs;
@@ -21,8 +45,8 @@ struct column_plan : schedule {
   int row_items;
   int room_items;
 
-  unsigned strips;
-  unsigned chains;
+  fixed_divisor strips;
+  fixed_divisor chains;
   unsigned bands;
   /// A group has 2^level_bits bands, and a span as many groups.
   int level_bits;
@@ -185,14 +209,14 @@ column_plan plan_columns(const column_lines& lines, const tuning& tuned) {
   const index_t strips = divide_up<index_t>(lines.width, plan.columns);
   const index_t chains = divide_up<index_t>(lines.slabs, plan.slabs) * strips;
   const index_t bands = divide_up<index_t>(lines.height, plan.rows);
-  plan.strips = static_cast<unsigned>(strips);
-  plan.chains = static_cast<unsigned>(chains);
+  plan.strips = fixed_divisor(strips);
+  plan.chains = fixed_divisor(chains);
   plan.bands = static_cast<unsigned>(bands);
   plan.independent = bands == 1;
   // Wide stretches take longer to read and join, so there a lower tree is worth a longer chain.
-  constexpr int cut = Shape::keeps_range ? 1 : 0;
-  while (plan.level_bits < most_band_level_bits - cut &&
-         chains << (2 * plan.level_bits + cut) < tuned.span_tiles) {
+  constexpr int level_weight = Shape::keeps_range ? 3 : 2;
+  while (plan.level_bits < most_band_level_bits &&
+         chains << (level_weight * plan.level_bits) < tuned.span_tiles) {
     ++plan.level_bits;
   }
 

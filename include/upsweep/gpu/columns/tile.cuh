@@ -24,34 +24,34 @@ template <bool Reverse>
 class column_tile {
  public:
   UPSWEEP_DEVICE column_tile(const column_plan& plan, const column_lines& lines, unsigned number)
-      : band(number / plan.chains),
+      : band(plan.chains.quotient(number)),
         width_(lines.width),
         chunk_rows_(plan.chunk_rows),
         row_items_(plan.row_items) {
-    const unsigned chain = number % plan.chains;
-    const index_t first_slab = index_t{chain / plan.strips} * plan.slabs;
+    const unsigned chain = plan.chains.remainder(number);
+    const index_t first_slab = index_t{plan.strips.quotient(chain)} * plan.slabs;
     const index_t row_in_slab = index_t{Reverse ? plan.bands - 1 - band : band} * plan.rows;
-    first_column_ = index_t{chain % plan.strips} * plan.columns;
+    first_column_ = index_t{plan.strips.remainder(chain)} * plan.columns;
     first_row_ = first_slab * lines.height + row_in_slab;
     first_line = first_slab * lines.width + first_column_;
     slabs_ = static_cast<int>(lesser<index_t>(plan.slabs, lines.slabs - first_slab));
     rows_ = static_cast<int>(lesser<index_t>(plan.rows, lines.height - row_in_slab));
     columns = static_cast<int>(lesser<index_t>(plan.columns, lines.width - first_column_));
-    chunks_a_column = static_cast<int>(divide_up<unsigned>(rows_, chunk_rows_));
+    chunks_a_column = quotient(rows_ - 1, chunk_rows_) + 1;
   }
 
   UPSWEEP_DEVICE int chunks() const { return slabs_ * chunks_a_column * columns; }
 
   /// Chunks are counted by slab, then rank, then column.
   UPSWEEP_DEVICE column_chunk chunk(int index) const {
-    const int tier = small_divisor(columns).quotient(index);
-    const int slab = static_cast<unsigned>(tier) / chunks_a_column;
+    const int tier = quotient(index, columns);
+    const int slab = quotient(tier, chunks_a_column);
     return chunk_at(slab, tier - slab * chunks_a_column, index - tier * columns);
   }
 
   /// The same where a column is one chunk.
   UPSWEEP_DEVICE column_chunk whole_column(int index) const {
-    const int slab = small_divisor(columns).quotient(index);
+    const int slab = quotient(index, columns);
     return chunk_at(slab, 0, index - slab * columns);
   }
 
@@ -75,7 +75,7 @@ class column_tile {
   template <int Warps>
   UPSWEEP_DEVICE int warp_place() const {
     const int item = first_item_of<Warps>(warp_index());
-    return item + small_divisor(columns).quotient(item) * (row_items_ - columns);
+    return item + quotient(item, columns) * (row_items_ - columns);
   }
 
   /// Where that share lies in an array.

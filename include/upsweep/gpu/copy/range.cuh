@@ -11,6 +11,36 @@ namespace upsweep::detail {
 UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
 UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
 
+/// Divides by multiplying, for a divisor up to the bytes of a tile and a number up to twice that. A
+/// true division takes some 25 instructions, and a tile of columns would need over a dozen.
+struct small_divisor {
+  /// The reciprocal is never too high, and is low by under one unit and one part in 2^20. That must
+  /// cost `number + 1` less than a whole step.
+  static_assert(2ULL * most_tile_bytes * (most_tile_bytes + (1 << 12)) < 1ULL << 32);
+
+  UPSWEEP_DEVICE explicit small_divisor(int divisor)
+      : reciprocal(static_cast<unsigned>(
+            simt::divide_roughly(0x1.fffffp31F, static_cast<float>(divisor)))) {}
+
+  /// The quotient in the upper half, and a fraction in the lower.
+  UPSWEEP_DEVICE std::uint64_t scaled(int number) const {
+    return std::uint64_t{reciprocal} * static_cast<unsigned>(number + 1);
+  }
+
+  UPSWEEP_DEVICE int quotient(int number) const { return static_cast<int>(scaled(number) >> 32); }
+
+  unsigned reciprocal;
+};
+
+/// An `int` counts within a tile, and an `index_t` within an array. Neither is negative.
+UPSWEEP_DEVICE int quotient(int number, int divisor) {
+  return small_divisor(divisor).quotient(number);
+}
+
+UPSWEEP_DEVICE index_t quotient(index_t number, index_t divisor) {
+  return static_cast<index_t>(static_cast<std::uint64_t>(number) / divisor);
+}
+
 /// `count` items from offset `start` on. They are consecutive unless there is a `width`. Then the
 /// first is in this `column`, and each row is followed by a gap in memory and another in the tile.
 struct memory_range {
@@ -37,15 +67,16 @@ struct memory_range {
 };
 
 /// `count` items of a matrix at offset `origin`, leaving out its `first` items.
-UPSWEEP_DEVICE memory_range range_in_rows(index_t first, int count, index_t width, index_t gap,
+template <class Size>
+UPSWEEP_DEVICE memory_range range_in_rows(Size first, int count, Size width, index_t gap,
                                           index_t origin = 0, int tile_gap = 0) {
   if (gap == 0 && tile_gap == 0) return {origin + first, count};
-  const auto row = static_cast<index_t>(static_cast<std::uint64_t>(first) / width);
+  const Size row = quotient(first, width);
   const index_t start = origin + first + row * gap;
-  const index_t left_in_row = (row + 1) * width - first;
+  const Size left_in_row = (row + 1) * width - first;
   if (count <= left_in_row) return {start, count};
   // Rows longer than the range are all alike, and cutting them keeps the arithmetic in 32 bits.
-  const auto cut_width = static_cast<int>(lesser<index_t>(width, count));
+  const auto cut_width = static_cast<int>(lesser<Size>(width, count));
   return {start, count, cut_width, cut_width - static_cast<int>(left_in_row), gap, tile_gap};
 }
 
@@ -62,22 +93,6 @@ UPSWEEP_DEVICE void for_each_row(const memory_range& range, Visit visit) {
     row = {row.start + row.count + range.gap, lesser(range.width, left)};
   }
 }
-
-/// Divides by multiplying. That is exact while `(number + 1) * divisor` fits in 32 bits, as it does
-/// for twice the bytes of any tile times those bytes.
-struct small_divisor {
-  static_assert(2ULL * most_tile_bytes * most_tile_bytes < 1ULL << 32);
-
-  UPSWEEP_DEVICE explicit small_divisor(int divisor) : reciprocal(~0U / divisor) {}
-
-  /// The quotient in the upper half, and a fraction in the lower.
-  UPSWEEP_DEVICE std::uint64_t scaled(int number) const {
-    return std::uint64_t{reciprocal} * static_cast<unsigned>(number + 1);
-  }
-  UPSWEEP_DEVICE int quotient(int number) const { return static_cast<int>(scaled(number) >> 32); }
-
-  unsigned reciprocal;
-};
 
 /// An item of a range: where it lies in the warp's part of the tile, and in memory.
 struct located {
@@ -124,8 +139,10 @@ UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
 
     // About one request for each cache line, unless that would be mostly padding.
     constexpr int line_bytes = cache_line_bytes;
-    const auto pitch = static_cast<int>(lesser<index_t>(bytes.width + bytes.gap, line_bytes));
-    const int spacing = lesser(line_bytes * bytes.width / pitch, line_bytes);
+    const index_t pitch = bytes.width + bytes.gap;
+    const int spacing = pitch < line_bytes
+                            ? quotient(line_bytes * bytes.width, static_cast<int>(pitch))
+                            : lesser(bytes.width, line_bytes);
     if (2 * spacing < line_bytes) return;
     range_cursor cursor(bytes, lane_index() * spacing, warp_lanes * spacing);
     UPSWEEP_UNROLL(1)

@@ -59,6 +59,8 @@ Mask reverse_bits(Mask mask) {
   return reversed;
 }
 
+inline float divide_roughly(float a, float b) { return a / b; }
+
 inline std::uint32_t add_if(unsigned condition, std::uint32_t amount, std::uint32_t sum) {
   return condition != 0 ? sum + amount : sum;
 }
