@@ -4,6 +4,7 @@
 
 #include <upsweep/gpu/columns/tile.cuh>
 
+#include "support/buffer.hpp"
 #include "support/kernels.hpp"
 
 namespace test {
