@@ -42,6 +42,8 @@ void add_row_cases(std::vector<benchmark_case>& cases);
 void add_axis_cases(std::vector<benchmark_case>& cases);
 void add_product_cases(std::vector<benchmark_case>& cases);
 void add_segment_cases(std::vector<benchmark_case>& cases);
+void add_array_cases(std::vector<benchmark_case>& cases);
+void add_packed_cases(std::vector<benchmark_case>& cases);
 void add_compact_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 void add_taskflow_layer_cases(std::vector<benchmark_case>& cases);
@@ -57,6 +59,8 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_axis_cases(cases);
   add_product_cases(cases);
   add_segment_cases(cases);
+  add_array_cases(cases);
+  add_packed_cases(cases);
   add_compact_cases(cases);
   add_in_kernel_cases(cases);
   add_taskflow_layer_cases(cases);

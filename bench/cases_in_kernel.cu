@@ -1,7 +1,7 @@
 #include <random>
 
-#include "cases.cuh"
 #include "in_kernel.cuh"
+#include "trial.cuh"
 
 namespace bench {
 namespace {
@@ -40,15 +40,6 @@ struct range_scan : block_user<Threads> {
     upsweep::inclusive_scan(this->block, items, items, upsweep::by_flags(n, flags));
   }
 };
-
-template <class T>
-std::shared_ptr<T> upload(const std::vector<T>& host) {
-  const auto memory = device_array<T>(host.size());
-  check(cudaMemcpyAsync(memory.get(), host.data(), host.size() * sizeof(T), cudaMemcpyDefault,
-                        stream()));
-  check(cudaStreamSynchronize(stream()));
-  return memory;
-}
 
 struct block_problem {
   int block_items;

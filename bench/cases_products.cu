@@ -7,11 +7,6 @@
 
 namespace bench {
 
-/// In [0, 1).
-__device__ inline double random_fraction(std::int64_t index) {
-  return static_cast<double>(random_bits(~index) >> 11) * 0x1p-53;
-}
-
 template <class T>
 inline constexpr double tolerance = sizeof(T) == 2 ? 0.02 : 0.002;
 

@@ -15,6 +15,11 @@ __host__ __device__ constexpr std::uint64_t random_bits(std::uint64_t index) {
   return bits ^ bits >> 31;
 }
 
+/// In [0, 1).
+__device__ inline double random_fraction(std::int64_t index) {
+  return static_cast<double>(random_bits(~index) >> 11) * 0x1p-53;
+}
+
 template <class T>
 __device__ T random_item(std::uint64_t index) {
   const std::uint64_t bits = random_bits(index);

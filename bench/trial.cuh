@@ -10,6 +10,15 @@
 
 namespace bench {
 
+template <class T>
+std::shared_ptr<T> upload(const std::vector<T>& host) {
+  const auto memory = device_array<T>(host.size());
+  check(cudaMemcpyAsync(memory.get(), host.data(), host.size() * sizeof(T), cudaMemcpyDefault,
+                        stream()));
+  check(cudaStreamSynchronize(stream()));
+  return memory;
+}
+
 /// A copy that reads and writes this many bytes in all.
 inline action copy_moving(std::size_t bytes) {
   const auto from = random_array<std::uint64_t>(bytes / 16 + 1);

@@ -19,8 +19,8 @@ void apply(const std::string& variant, tuning& tuned) {
   static const std::map<std::string, int tuning::*> fields = {
       {"tile_bytes", &tuning::tile_bytes},
       {"spread_tiles", &tuning::spread_tiles},
-      {"lone_tile_items", &tuning::lone_tile_items},
-      {"brief_tile_items", &tuning::brief_tile_items},
+      {"single_tile_items", &tuning::single_tile_items},
+      {"least_chained_tile_items", &tuning::least_chained_tile_items},
       {"resident_blocks", &tuning::resident_blocks},
       {"row_alignment_bytes", &tuning::row_alignment_bytes},
       {"prefetch_bytes", &tuning::prefetch_bytes},
@@ -31,7 +31,7 @@ void apply(const std::string& variant, tuning& tuned) {
       {"strip_prefetch_bytes", &tuning::strip_prefetch_bytes},
       {"least_band_rows", &tuning::least_band_rows},
       {"strip_bytes", &tuning::strip_bytes},
-      {"span_tiles", &tuning::span_tiles}};
+      {"supergroup_tiles", &tuning::supergroup_tiles}};
   const std::regex setting("(\\w+)=(\\d+)");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
        ++match) {

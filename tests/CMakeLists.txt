@@ -64,7 +64,7 @@ function(upsweep_join_sources list extension)
   set(${list} "${joined}" PARENT_SCOPE)
 endfunction()
 
-set(suite one_line rows columns flags_and_keys offsets recurrence compact
+set(suite one_line rows columns flags_and_keys offsets shared_segments zip recurrence states compact
           types operators known_answers float_sums range narrowing iterators bad_input)
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
@@ -72,7 +72,7 @@ set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_marks_test.cpp")
 
 set(in_kernel_suite warp block known_answers divisor every_place range segments grid float_sums
-                    real_range identity stress)
+                    real_range arrays identity stress)
 list(TRANSFORM in_kernel_suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/in_kernel/\\0_test.cpp")
 
 upsweep_join_sources(suite cpp)

@@ -3,6 +3,7 @@
 
 #include <upsweep/block/range.cuh>
 #include <upsweep/block/scratch.cuh>
+#include <upsweep/core/recurrence.hpp>
 #include <upsweep/warp/members.cuh>
 
 namespace upsweep {
@@ -15,8 +16,8 @@ template <class T, int Threads = 0>
 class block : public detail::members<block<T, Threads>, T> {
  public:
   UPSWEEP_DEVICE explicit block(block_scratch<T, Threads>& scratch)
-      : view_{detail::simt::pinned_shared(scratch.shared_),
-              detail::simt::pinned(detail::simt::thread_rank())} {
+      : view_{detail::simt::optimizer_barrier_in_shared(scratch.shared_),
+              detail::simt::optimizer_barrier(detail::simt::thread_rank())} {
     UPSWEEP_ASSERT(detail::simt::is_shared(&scratch), "block_scratch must be in shared memory");
     UPSWEEP_ASSERT((Threads == 0 || Threads == detail::simt::block_size()),
                    "the block's size is not the one that its block_scratch names");
@@ -60,14 +61,22 @@ UPSWEEP_DEVICE void reduce(block<T, Threads> where, In in, Out out, Layout layou
                                            out, layout, arguments...);
 }
 
-/// The scratch must hold two states, so declare it for a type of twice the state's size.
+/// The scratch must hold a state and an `a`. For numbers, declare it for a type of twice the
+/// state's size.
 template <class T, int Threads, class A, class B, class H, class Layout, class... Options>
 UPSWEEP_DEVICE void linear_recurrence(block<T, Threads> where, A a, B b, H h, Layout layout,
                                       Options... options) {
-  detail::scan_range<detail::verb::inclusive_scan>(
-      detail::block_access::view(where), b, h,
-      detail::pick<detail::role::totals>(detail::absent{}, options...), layout, options...,
-      detail::option<detail::role::factors, A>{a});
+  using call = detail::recurrence<A, B, H, Options...>;
+  if constexpr (call::obeys_rules()) {
+    const auto as_factor = [](const auto& value) {
+      return detail::device::convert<typename call::factor>(value);
+    };
+    detail::scan_range<detail::verb::inclusive_scan>(
+        detail::block_access::view(where), call::inputs(a, b, as_factor), h,
+        detail::pick<detail::role::totals>(detail::absent{}, options...), layout,
+        detail::compose_affine{}, typename call::accumulator_option{},
+        detail::unless_accumulator(options)...);
+  }
 }
 
 }  // namespace upsweep

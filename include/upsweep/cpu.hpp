@@ -55,7 +55,7 @@ struct backend<cpu> {
 #endif
     if constexpr (Job::compacts) {
       host::compact(job, threads);
-    } else if constexpr (has_columns<typename Job::lines_type>) {
+    } else if constexpr (Job::kind == form::columns) {
       host::column_scan<host::patch_scanner_for<Job>, Job>(job, threads).run();
     } else {
       host::chunked_scan<host::piece_scanner_for<Job>, Job>(job).run(threads);

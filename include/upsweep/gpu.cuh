@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/verbs.hpp>
+#include <upsweep/gpu/kernel.cuh>
 #include <upsweep/gpu/validate.cuh>
 #include <upsweep/grid.cuh>
 
@@ -21,10 +22,12 @@ class scratch {
 };
 
 /// The size of `scratch` that is enough for every verb over this layout, on every GPU. It never
-/// falls as sizes grow. Accumulator is the state of a recurrence, and the item of a compaction.
+/// falls as sizes grow. For a recurrence, Accumulator is the state, or the type of `a` if that is a
+/// larger struct. For a compaction it is the item.
 template <class Accumulator, class Layout>
 std::size_t scratch_bytes(Layout layout) {
-  return detail::caller_scratch_bytes<Accumulator>(detail::checked_lines(layout));
+  return detail::caller_scratch_bytes(detail::state_sizes_of<Accumulator>(),
+                                      detail::sizes_of(detail::checked_lines(layout)));
 }
 
 /// The size of `scratch` that `gpu::grid<T>(tiles)` needs. It never falls as `tiles` grows.
@@ -96,7 +99,7 @@ struct backend<gpu> {
   template <class Job>
   static void run(const gpu& where, Job& job, const job_regions& regions) {
     if constexpr (suits_a_gpu<Job::has_host_function, typename Job::accumulator>()) {
-      launcher_of(where).run(job, regions);
+      launcher_of(where).run(detail::request_for(job), regions);
     }
   }
 

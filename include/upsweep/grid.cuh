@@ -74,15 +74,13 @@ class grid_tile {
         "scratch with the grid's type.");
 
     const auto view = block_access::view(where);
-    const detail::look_back<accumulator, stored> tile(state_, claimed_, view.shared.found,
-                                                      view.thread, view.threads());
-    const summary<accumulator> own{device::convert<accumulator>(total)};
-    tile.publish_tile(own);
     // The block may still be reading what it found for another grid.
     simt::sync_block();
-    tile.gather(0, own, 0, op);
+    const auto earlier =
+        detail::look_back<false>(state_, view.shared.found, {claimed_, view.thread, view.threads()},
+                                 summary<accumulator>{device::convert<accumulator>(total)}, op);
     grid_carry<accumulator, Op> carry(op);
-    tile.prepend_to(carry.before_, op);
+    earlier.prepend_to(carry.before_, op);
     return carry;
   }
 

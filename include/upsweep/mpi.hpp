@@ -52,11 +52,15 @@ struct backend<mpi<Where>> {
     static_assert(!Job::compacts,
                   "upsweep: compact does not span ranks, so compact each piece on its own cpu or "
                   "gpu, and scan the counts with mpi.");
+    constexpr bool has_shared_heads = shares_heads<typename Job::lines_type>;
+    static_assert(!has_shared_heads,
+                  "upsweep: segments of rows, columns or an axis do not span ranks, so give each "
+                  "rank whole segments, and scan them on its own cpu or gpu.");
     auto& [ranks, where] = all.parts_;
     typename mpi<Where>::local here(where);
     if (ranks.size() == 1) {
       on_one_rank::run(where, job, regions);
-    } else if constexpr (!Job::compacts &&
+    } else if constexpr (!Job::compacts && !has_shared_heads &&
                          distributed::can_send_known_keys<typename Job::lines_type>()) {
       here.require_usable(job, regions);
       ranks.declare(distributed::signature_of(job));

@@ -67,7 +67,7 @@ class extend_to {
 
   template <class Lane>
   UPSWEEP_HOST_DEVICE Wide operator()(Lane lane) const {
-    if constexpr (sizeof lane == 1) lane = detail::lesser(lane, highest_byte_);
+    if constexpr (sizeof lane == 1) lane = detail::min_of(lane, highest_byte_);
     if constexpr (sizeof lane == sizeof(Wide)) {
       return lane;
     } else {

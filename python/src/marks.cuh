@@ -24,7 +24,7 @@ void pack_heads(IsHead is_head, index_t items, std::uint32_t* words) {
   std::uint32_t found = 0;
   UPSWEEP_UNROLL(word_bits)
   for (int turn = 0; turn < word_bits; ++turn) {
-    found |= (is_head(detail::lesser(first + turn * word_bits, items - 1)) ? 1U : 0U) << turn;
+    found |= (is_head(detail::min_of(first + turn * word_bits, items - 1)) ? 1U : 0U) << turn;
   }
   std::uint32_t kept = 0;
   UPSWEEP_UNROLL(word_bits)
@@ -48,8 +48,8 @@ void scatter_heads(OffsetAt offset_at, index_t count, bool are_unsigned, index_t
   constexpr int batch = 4;
   UPSWEEP_UNROLL(1)
   for (index_t low = first; low < count; low += batch * stride) {
-    const index_t end = detail::lesser(low + batch * stride, count);
-    own_bad = detail::lesser(own_bad, check.first_bad(low, end, stride));
+    const index_t end = detail::min_of(low + batch * stride, count);
+    own_bad = detail::min_of(own_bad, check.first_bad(low, end, stride));
     for (index_t i = low; i < end; i += stride) {
       const index_t head = offset_at(i);
       if (head >= 0 && head < items) {
@@ -71,7 +71,7 @@ template <class... Parameters>
 void launch_marking(void (*kernel)(Parameters...), index_t threads, simt::stream stream,
                     Parameters... arguments) {
   const auto blocks = static_cast<unsigned>(detail::divide_up<index_t>(threads, marking_threads));
-  simt::launch(kernel, blocks, marking_threads, 0, stream, false, arguments...);
+  simt::launch(kernel, blocks, marking_threads, 0, stream, arguments...);
 }
 
 /// Sets the bit of each item that starts a segment, and clears the others. The first item's bit and
@@ -92,7 +92,7 @@ void mark_heads(segment_marks marks, index_t items, std::uint32_t* words, simt::
   // Every warp that meets a bad offset searches for the first, so the warps are kept few.
   constexpr index_t most_threads = 1024 * marking_threads;
   visit_offsets(*marks.array, [&](auto offset_at) {
-    launch_marking(&scatter_heads<decltype(offset_at)>, detail::lesser(offsets, most_threads),
+    launch_marking(&scatter_heads<decltype(offset_at)>, detail::min_of(offsets, most_threads),
                    stream, offset_at, offsets, marks.array->type.sign_bit() == 0, items, words,
                    bad_offsets);
   });

@@ -51,7 +51,7 @@ struct is_new_key {
 
   UPSWEEP_HOST_DEVICE state_for<Lane> key(index_t i) const {
     if constexpr (sizeof(Lane) == 1) {
-      return detail::lesser(keys[i], highest_byte);
+      return detail::min_of(keys[i], highest_byte);
     } else {
       return keys[i];
     }

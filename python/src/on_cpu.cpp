@@ -19,7 +19,7 @@ std::vector<std::uint32_t> heads_of(segment_marks marks, index_t items) {
   visit_head_test<cpu>(marks, [&](auto is_head) {
     for (index_t first = 0; first < items; first += word_bits) {
       std::uint32_t word = 0;
-      for (index_t i = detail::lesser(first + word_bits, items); i-- > first;) {
+      for (index_t i = detail::min_of(first + word_bits, items); i-- > first;) {
         word = word << 1 | (is_head(i) ? 1 : 0);
       }
       words[first / word_bits] = word;

@@ -179,16 +179,16 @@ struct loops {
     const run<T> results(out, count, false);
     const auto to_line =
         static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(out) % cache_line_bytes / sizeof(T));
-    const index_t begin = streams ? lesser(to_line, count) : count;
+    const index_t begin = streams ? min_of(to_line, count) : count;
     const index_t end = count - (count - begin) % line;
 #pragma GCC unroll 4
     for (index_t i = begin; i < end; i += lanes) {
       hn::Stream(vector_at(i), tag{}, static_cast<T*>(out) + i);
     }
-    for (index_t i = 0, stop = begin; i < count; i = greater(end, stop), stop = count) {
+    for (index_t i = 0, stop = begin; i < count; i = max_of(end, stop), stop = count) {
 #pragma GCC unroll 2
       for (; i + lanes <= stop; i += lanes) results.store(i, vector_at(i));
-      const index_t from = lesser(i, count - lanes);
+      const index_t from = min_of(i, count - lanes);
       if (i < stop) results.store_some(i, stop - i, vector_at(from), i - from);
     }
   }

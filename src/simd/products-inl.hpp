@@ -169,7 +169,7 @@ struct product_loops {
         store(second, results + place(stored, i + lanes, lanes));
       }
       product = hn::GetLane(carry);
-      for (const index_t end = lesser(i + 2 * lanes, count); i < end; ++i) {
+      for (const index_t end = min_of(i + 2 * lanes, count); i < end; ++i) {
         product *= inputs[place(count, i, 1)];
         if (i < stored) results[place(stored, i, 1)] = static_cast<T>(product);
       }

@@ -10,6 +10,11 @@ struct large {
   char bytes[1025];
 };
 
+struct pair {
+  int first;
+  int second;
+};
+
 struct overloaded {
   void operator()(long /*index*/, int /*sum*/) const {}
   void operator()(long /*index*/, unsigned /*sum*/) const {}
@@ -17,7 +22,8 @@ struct overloaded {
 };
 
 void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
-            [[maybe_unused]] large* larges, [[maybe_unused]] std::string* strings) {
+            [[maybe_unused]] pair* pairs, [[maybe_unused]] large* larges,
+            [[maybe_unused]] std::string* strings) {
   const cpu where;
   [[maybe_unused]] const auto first = [](auto a, auto /*b*/) { return a; };
   [[maybe_unused]] const auto one = [](auto /*index*/) { return 1; };
@@ -36,6 +42,27 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   linear_recurrence(where, 0.5, ints, ints, 4, accumulate_as<int>);
 #elif defined(BARE_FUNCTION_AS_A)               // a is a pointer, an iterator
   linear_recurrence(where, one, ints, ints, 4);
+#elif defined(RECURRENCE_WITHOUT_PRODUCT)       // needs a . a, a . h and h . h
+  linear_recurrence(where, pairs, pairs, pairs, 4);
+#elif defined(ZIP_WITHOUT_ACCUMULATOR)          // with zip or project, nothing shows
+  inclusive_scan(where, zip(ints, ints), pairs, 4, first);
+#elif defined(TOO_MANY_ZIPPED_INPUTS)           // in is a zip, so give it an array for each
+  inclusive_scan(where, zip(ints, ints, ints), pairs, 4, first, accumulate_as<pair>);
+#elif defined(TOO_FEW_ZIPPED_OUTPUTS)           // out is a zip, so give it an array for each
+  inclusive_scan(where, pairs, zip(ints), 4, first, accumulate_as<pair>);
+#elif defined(TOO_FEW_ZIPPED_TOTALS)            // totals is a zip
+  inclusive_scan(where, pairs, pairs, 4, first, accumulate_as<pair>, totals(zip(ints)));
+#elif defined(TRANSFORM_OF_ONE_OF_A_ZIP)        // the transform must take one item of each
+  inclusive_scan(where, zip(ints, ints), ints, 4, transform(one), accumulate_as<int>);
+#elif defined(PROJECTION_OF_TOO_FEW)            // must return a member for each
+  inclusive_scan(where, ints, zip(ints, naturals), 4, project(one), accumulate_as<int>);
+#elif defined(PROJECTION_OF_ONE_INPUT)          // must take a result, alone or followed
+  inclusive_scan(where, zip(ints, ints), ints, 4, first, project(first), accumulate_as<pair>);
+#elif defined(PROJECTED_REDUCE)                 // totals are not projected
+  reduce(where, ints, ints, 4, project(one), accumulate_as<int>);
+#elif defined(NINE_ZIPPED)                      // a zip has one to eight arrays
+  reduce(where, zip(ints, ints, ints, ints, ints, ints, ints, ints, ints), ints, 4,
+         accumulate_as<int>);
 #elif defined(KEYS_WITHOUT_EQUALITY)            // these keys have no ==
   inclusive_scan(where, ints, ints, by_keys(4, larges));
 #elif defined(CONTAINER_AS_KEEP)                // for a container, pass its begin

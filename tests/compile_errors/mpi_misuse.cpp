@@ -10,7 +10,9 @@ void misuse([[maybe_unused]] mpi<cpu>& world, [[maybe_unused]] int* ints,
             [[maybe_unused]] std::string* strings) {
 #if defined(MPI_COMPACT)  // compact does not span ranks
   compact(world, ints, ints, 4, ints, ints);
-#elif defined(MPI_STRING_KEYS)  // keys pass between ranks by bytes
+#elif defined(MPI_STRING_KEYS)      // keys pass between ranks by bytes
   inclusive_scan(world, ints, ints, by_keys(4, strings));
+#elif defined(MPI_SHARED_SEGMENTS)  // segments of rows, columns or an axis do not span ranks
+  inclusive_scan(world, ints, ints, by_flags(columns{2, 2}, ints));
 #endif
 }

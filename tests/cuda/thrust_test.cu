@@ -1,3 +1,4 @@
+#include <thrust/complex.h>
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -5,14 +6,14 @@
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/transform_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
+#include <cuda/std/complex>
 
-#include "support/recipe.hpp"
+#include "support/zip_problem.hpp"
 
 namespace test {
 
 using Thrust = OnBackend;
 using upsweep::detail::unwrapped;
-using word = std::uint32_t;
 using device_words = thrust::device_vector<word>;
 constexpr int n = 50001;
 
@@ -99,9 +100,48 @@ TEST_F(Thrust, ZippedArrays) {
   device_words a(left.begin(), left.end());
   device_words b(right.begin(), right.end());
   const auto both = thrust::make_zip_iterator(a.begin(), b.begin());
+  using arrays = upsweep::detail::zipped<add_pairs::pair, word*, word*>;
+  static_assert(
+      std::is_same_v<upsweep::detail::unwrapped_outputs<std::decay_t<decltype(both)>>, arrays>);
   upsweep::inclusive_scan(upsweep::gpu{}, both, both, n, add_pairs{});
   EXPECT_TRUE(same_bits(to_host(a), serial_sums(left)));
   EXPECT_TRUE(same_bits(to_host(b), serial_sums(right)));
+}
+
+struct weighing {
+  __device__ word operator()(add_pairs::pair two) const {
+    return thrust::get<0>(two) * thrust::get<1>(two);
+  }
+
+  __device__ word operator()(word sum, add_pairs::pair two) const {
+    return sum + thrust::get<1>(two);
+  }
+};
+
+TEST_F(Thrust, FunctionsTakeZippedItemsAsATuple) {
+  device_words a(n, 3);
+  device_words b(n, 5);
+  upsweep::inclusive_scan(upsweep::gpu{}, thrust::make_zip_iterator(a.begin(), b.begin()),
+                          a.begin(), n, upsweep::accumulate_as<word>,
+                          upsweep::transform(weighing{}), upsweep::project(weighing{}));
+  const std::vector<word> sums = to_host(a);
+  for (word i = 0; i < n; ++i) ASSERT_EQ(sums[i], 15 * (i + 1) + 5) << i;
+}
+
+/// The state is zero while the factors' product passes 2^100000, so a plain scan would give NaN.
+template <class Complex>
+void expect_complex_range() {
+  std::vector<Complex> steps(n, Complex(0, 0));
+  steps[n - 2] = Complex(1, 0);
+  const buffer<Complex> b(steps);
+  upsweep::linear_recurrence(upsweep::gpu{}, Complex(3, 4), b.data(), b.data(), n);
+  steps[n - 1] = Complex(3, 4);
+  EXPECT_TRUE(b.read() == steps);
+}
+
+TEST_F(Thrust, ComplexNumbersStayInRange) {
+  expect_complex_range<thrust::complex<float>>();
+  expect_complex_range<cuda::std::complex<double>>();
 }
 
 }  // namespace test

@@ -1,5 +1,6 @@
 // `scratch_bytes` against the plans of every kind of GPU.
 
+#include <complex>
 #include <functional>
 #include <random>
 
@@ -47,11 +48,21 @@ void check_budgets(const char* job, const std::function<budget(index_t, const tu
 }
 
 template <class Job, class Layout>
+schedule plan_of(Layout layout, const tuning& tuned) {
+  return with_plan(sizes_of_job<Job>, sizes_of(checked_lines(layout)), tuned,
+                   [](const schedule& plan) { return plan; });
+}
+
+template <class Job, class Layout>
 budget budget_of(Layout layout, const tuning& tuned) {
-  const auto plan = worker_for<Job>::plan(checked_lines(layout), tuned);
-  return {upsweep::scratch_bytes<typename Job::state>(layout),
-          plan.independent ? 0 : with_room_to_align(plan.scratch.bytes()),
-          static_cast<std::size_t>(shared_bytes<Job>(plan))};
+  using factor = factor_of<typename Job::accumulator>;
+  using state = typename Job::state;
+  const schedule plan = plan_of<Job>(layout, tuned);
+  return {
+      upsweep::scratch_bytes<std::conditional_t<(sizeof(factor) > sizeof(state)), factor, state>>(
+          layout),
+      plan.independent ? 0 : with_room_to_align(plan.scratch.bytes()),
+      sizeof(typename worker_for<Job>::shared_state) + plan.tile_bytes};
 }
 
 template <class Job, class LayoutOf>
@@ -62,37 +73,54 @@ void check_sizes(LayoutOf layout_of) {
   check_budgets(typeid(Job).name(), plan);
 }
 
-template <class In, class Accumulator, class Out, class Factors,
-          class Op = std::conditional_t<is_present<Factors>, compose_steps, upsweep::plus>>
+template <class... Items>
+using inputs = zipped<absent, const Items*...>;
+
+template <class... Items>
+using outputs = zipped<absent, Items*...>;
+
+template <class In, class Accumulator, class Out,
+          class Op = std::conditional_t<is_affine<Accumulator>, compose_affine, upsweep::plus>>
 struct jobs {
-  template <class Lines>
-  using over = scan_job<verb::inclusive_scan, false, Accumulator, const In*, Out*, Lines, Op,
-                        absent, absent, absent, Factors>;
+  template <class Layout>
+  using over =
+      scan_job<verb::inclusive_scan, false, Accumulator, In, Out,
+               decltype(checked_lines(std::declval<Layout>())), Op, absent, absent, absent>;
+
+  template <class LayoutOf>
+  static void check_layouts(LayoutOf layout_of) {
+    check_sizes<over<decltype(layout_of(0))>>(layout_of);
+  }
 
   static void check() {
     const char* const keys = nullptr;
-    check_sizes<over<one_line>>([](index_t n) { return n; });
-    check_sizes<over<keyed_segments<const char*, equal_keys>>>(
-        [&](index_t n) { return upsweep::by_keys(n, keys); });
-    check_sizes<over<offset_segments<const char*>>>(
-        [&](index_t n) { return upsweep::by_offsets(n, keys, n / 3); });
+    check_layouts([](index_t n) { return n; });
+    check_layouts([&](index_t n) { return upsweep::by_keys(n, keys); });
+    check_layouts([&](index_t n) { return upsweep::by_offsets(n, keys, n / 3); });
     for (const index_t other : {1, 3, 40, 65, 200, 5000}) {
-      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{n, other}; });
-      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::columns{other, n}; });
-      check_sizes<over<column_lines>>([&](index_t n) { return upsweep::axis{n, other, 3}; });
+      check_layouts([&](index_t n) { return upsweep::columns{n, other}; });
+      check_layouts([&](index_t n) { return upsweep::columns{other, n}; });
+      check_layouts([&](index_t n) { return upsweep::axis{n, other, 3}; });
+      check_layouts([&](index_t n) { return upsweep::by_flags(upsweep::columns{n, other}, keys); });
+      check_layouts([&](index_t n) { return upsweep::by_flags(upsweep::axis{n, other, 3}, keys); });
+      check_layouts(
+          [&](index_t n) { return upsweep::by_offsets(upsweep::rows{other, n}, keys, 1); });
     }
   }
 };
 
 template <class In, class State, class Out>
 void check_budget() {
-  jobs<In, State, Out, absent>::check();
-  if constexpr (sizeof(step<State>) <= largest_item_bytes) {
-    jobs<In, step<State>, Out, const blob<greater<int>(16, sizeof(State))>*>::check();
+  jobs<const In*, State, Out*>::check();
+  if constexpr (sizeof(affine_map<State>) <= largest_item_bytes) {
+    jobs<inputs<blob<max_of<int>(16, sizeof(State))>, In>, affine_map<State>, Out*>::check();
   }
   check_sizes<compact_job<State, const State*, State*, one_line, const bool*, int*>>(
       [](index_t n) { return n; });
 }
+
+template <class Factor, class Item>
+using by_one_factor = zipped<absent, repeated<Factor>, const Item*>;
 
 TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<char, char, char>();
@@ -109,22 +137,36 @@ TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<blob<16>, blob<512>, blob<512>>();
   check_budget<blob<16>, blob<1024>, blob<1024>>();
   check_budget<blob<1000>, blob<1024>, blob<900>>();
-  jobs<char, float, char, absent, upsweep::multiplies>::check();
-  jobs<double, double, double, absent, upsweep::multiplies>::check();
-  jobs<char, step<float>, char, constant_factor<float>>::check();
-  jobs<float, step<float>, float, const float*>::check();
+  jobs<const char*, float, char*, upsweep::multiplies>::check();
+  jobs<const double*, double, double*, upsweep::multiplies>::check();
+  jobs<by_one_factor<float, char>, affine_map<float>, char*>::check();
+  jobs<inputs<float, float>, affine_map<float>, float*>::check();
 }
 
-template <class In, class Accumulator, class Out, class Factors = absent>
+TEST(ScratchBytes, IsEnoughForZipsAndComplexNumbers) {
+  using wide = blob<16>;
+  jobs<inputs<char, short, int, long, wide>, char, outputs<char, short, int, long, wide>>::check();
+  jobs<inputs<wide, wide, wide, wide, wide, wide, wide, wide>, int, outputs<wide, char>>::check();
+  jobs<inputs<char, char, char, char, char, char, char, char>, blob<8>,
+       outputs<int, int, int, int, int, int, int, int>>::check();
+  jobs<inputs<blob<100>, blob<28>>, blob<128>, outputs<blob<64>, blob<64>>>::check();
+  jobs<inputs<blob<36>, blob<12>>, affine_map<blob<12>, blob<36>>, blob<12>*>::check();
+  using single = std::complex<float>;
+  using twice = std::complex<double>;
+  jobs<inputs<single, single>, affine_map<single>, single*>::check();
+  jobs<inputs<double, twice>, affine_map<twice>, twice*>::check();
+  jobs<const twice*, twice, twice*, upsweep::multiplies>::check();
+}
+
+template <class In, class Accumulator, class Out, class Inputs = const In*>
 void check_scratch_in_use() {
-  using job = typename jobs<In, Accumulator, Out, Factors>::template over<column_lines>;
+  using job = typename jobs<Inputs, Accumulator, Out*>::template over<upsweep::columns>;
   constexpr index_t items = (64 << 20) / sizeof(In);
   for (const tuning& tuned :
        {tuning_for(14, 64 << 10, 1 << 20), tuning_for(132, 228 << 10, 60 << 20)}) {
     for (index_t width = 1; width <= items; width = width * 21 / 20 + 1) {
       const index_t height = divide_up(items, width);
-      const auto plan =
-          worker_for<job>::plan(checked_lines(upsweep::columns{height, width}), tuned);
+      const schedule plan = plan_of<job>(upsweep::columns{height, width}, tuned);
       ASSERT_LT(20 * plan.scratch.bytes(), height * width * sizeof(In))
           << width << " for " << typeid(job).name();
     }
@@ -137,9 +179,9 @@ TEST(ColumnScratch, IsUnderFivePercentOfNarrowInputsToo) {
   check_scratch_in_use<char, long, long>();
   check_scratch_in_use<short, double, double>();
   check_scratch_in_use<char, blob<16>, blob<16>>();
-  check_scratch_in_use<char, step<double>, double, constant_factor<double>>();
-  check_scratch_in_use<short, step<float>, short, constant_factor<float>>();
-  check_scratch_in_use<float, step<float>, float, const float*>();
+  check_scratch_in_use<char, affine_map<double>, double, by_one_factor<double, char>>();
+  check_scratch_in_use<short, affine_map<float>, short, by_one_factor<float, short>>();
+  check_scratch_in_use<float, affine_map<float>, float, inputs<float, float>>();
   check_scratch_in_use<blob<512>, blob<512>, blob<512>>();
 }
 

@@ -7,8 +7,8 @@
 namespace test {
 
 template <class T, int Threads>
-inline constexpr int run_items =
-    upsweep::detail::register_plan<T, upsweep::plus, upsweep::rows, Threads>::run;
+inline constexpr int run_items = upsweep::detail::register_plan<
+    T, upsweep::plus, upsweep::detail::line_layout<upsweep::detail::form::rows>, Threads>::run;
 
 template <unsigned Features, class Layout, class T, class Op, int Threads = 0>
 struct range_kernel {

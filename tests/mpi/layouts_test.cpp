@@ -3,6 +3,8 @@
 #include "spread_layouts.hpp"
 #include "support/listed_problem.hpp"
 #include "support/range_problem.hpp"
+#include "support/state_problems.hpp"
+#include "support/zip_problem.hpp"
 
 namespace test {
 namespace {
@@ -29,6 +31,23 @@ void follow_the_loop_over_splits() {
 template <class Spread, unsigned Features, class In, class Op = upsweep::plus, class Out = In>
 void check_splits() {
   for_random_spreads<Spread, Out>(Features, check_split<Spread, Features, In, Op, Out>);
+}
+
+template <class Spread, unsigned Features, class Form>
+void check_zips() {
+  for_random_spreads<Spread, word_map>(
+      Features, [](world& on, const Spread& spread, random_bits& bits) {
+        const zip_problem<Features, Form> problem(spread, bits);
+        const auto scan_and_gather = [&](const auto&... out) {
+          const auto before = std::tuple(out.read()...);
+          problem.submit(on.all, spread.layout(), spread.in_start(), spread.out_start());
+          std::apply(
+              [&](const auto&... old) { (gather_pieces(out.data(), old, spread.out_starts), ...); },
+              before);
+        };
+        std::apply(scan_and_gather, problem.outputs());
+        problem.expect_solved();
+      });
 }
 
 using Layouts = OnBackend;
@@ -79,7 +98,20 @@ TEST_F(Layouts, RealsStayInRange) {
   follow_the_loop_over_splits<spread_columns, recurs | reversed | with_inits | with_totals>();
 }
 
+TEST_F(Layouts, Zips) { check_zips<spread_offsets, exclusive | with_totals, mixed_sizes>(); }
+
 #ifdef TEST_EVERY_COMBINATION
+
+TEST_F(Layouts, ZipsOverOtherLayouts) {
+  check_zips<spread_rows, reversed | with_inits | with_totals, plain_members>();
+  check_zips<spread_keys, reversed, mixed_sizes>();
+}
+
+TEST_F(Layouts, MatricesAndComplexNumbers) {
+  for_random_spreads<spread_flags, vector2>(1, solve_split<spread_flags, matrix_problem<0>>);
+  for_random_spreads<spread_columns, double>(
+      2, solve_split<spread_columns, complex_problem<recurs | with_inits | with_totals, float>>);
+}
 
 TEST_F(Layouts, RealsStayInRangeOverSegments) {
   follow_the_loop_over_splits<spread_offsets, exclusive | reversed | with_totals, double>();

@@ -21,5 +21,5 @@ endfunction()
 
 plant(operand_swap warp/carry.cuh "combine(op, part, *merged_)" "combine(op, *merged_, part)"
       "wrong result")
-plant(block_order gpu/schedule.cuh "tile = plan.independent ? claimed_tile{simt::block_index(), 0}"
-      "tile = true ? claimed_tile{simt::block_index(), 1}" "deadlock")
+plant(block_order gpu/schedule.cuh "const claimed_tile tile = claim();"
+      "const claimed_tile tile{simt::block_index(), 1};" "deadlock")

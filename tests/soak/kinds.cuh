@@ -150,8 +150,7 @@ inline problem own_kernel(std::int64_t n, random_bits& bits) {
       verb::inclusive, std::plus<>(), bits,
       [tiles](const upsweep::gpu& gpu, cudaStream_t stream, const word* in, word* out) {
         simt::launch(&sum_on_a_grid<word>, static_cast<unsigned>(tiles), tile_threads,
-                     sizeof(upsweep::block_scratch<word>), stream, false, gpu.grid<word>(tiles), in,
-                     out);
+                     sizeof(upsweep::block_scratch<word>), stream, gpu.grid<word>(tiles), in, out);
       });
 }
 

@@ -127,7 +127,7 @@ class problem {
     scan_(gpu, stream, arrays_.in + guard_words, arrays_.out + guard_words);
     const std::size_t words = std::max(arrays_.in_words, arrays_.out_words);
     const auto blocks = static_cast<unsigned>(std::min<std::size_t>(words / 512 + 1, 1024));
-    simt::launch(&check_and_renew<arrays>, blocks, checking_threads, 0, stream, false, arrays_);
+    simt::launch(&check_and_renew<arrays>, blocks, checking_threads, 0, stream, arrays_);
   }
 
   /// Of every run so far. Its stream must be idle.

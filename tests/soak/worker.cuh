@@ -114,7 +114,7 @@ class worker {
 
   void start_rival() {
     const auto blocks = static_cast<unsigned>(1 + bits_() % most_rival_blocks);
-    simt::launch(&compete<word>, blocks, rival_threads, 0, rival_queue_.get(), false,
+    simt::launch(&compete<word>, blocks, rival_threads, 0, rival_queue_.get(),
                  as<volatile word>(rival_words_), 200);
     ++done_.rivals;
   }

@@ -53,13 +53,13 @@ class site {
     set_up_device(variant);
     upsweep::detail::tuning& tuned = internals(where_).tuned;
     if (variant == 1) {
-      tuned.tile_bytes = tuned.sure_tile_bytes = 0;
+      tuned.tile_bytes = tuned.guaranteed_tile_bytes = 0;
       tuned.least_band_rows = 8;
       // Blocks then take several tiles of a short line too.
       if (is_brief()) tuned.resident_blocks = 5;
     }
-    if (variant == 2) tuned.span_tiles = 1;
-    if (variant == 3) tuned.span_tiles = 4;
+    if (variant == 2) tuned.supergroup_tiles = 1;
+    if (variant == 3) tuned.supergroup_tiles = 4;
     if (variant >= 2) tuned.spread_tiles = 1;
   }
 
@@ -72,7 +72,8 @@ class site {
     using namespace upsweep::detail;
     using job = scan_job<verb::inclusive_scan, false, T, const T*, T*, one_line, upsweep::plus,
                          absent, absent, absent>;
-    return plan_tiles<tile_shape<job>>(line_of_length(1 << 30), internals(where_).tuned).tile_items;
+    return plan_lines(sizes_of_job<job>, sizes_of(line_of_length(1 << 30)), internals(where_).tuned)
+        .tile_items;
   }
 
   std::int64_t most_tiles() const {

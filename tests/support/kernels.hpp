@@ -27,7 +27,7 @@ void run_kernel(Kernel kernel) {
 template <class Kernel>
 void launch(stream& queue, int blocks, int threads, Kernel kernel) {
   upsweep::detail::simt::launch(&run_kernel<Kernel>, blocks, threads,
-                                sizeof(typename Kernel::shared), queue.get(), false, kernel);
+                                sizeof(typename Kernel::shared), queue.get(), kernel);
 }
 
 template <class Kernel>

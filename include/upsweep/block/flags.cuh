@@ -4,7 +4,7 @@
 // negative, and flags outside [0, n) are neither read nor meaningful.
 #pragma once
 
-#include <upsweep/block/access.cuh>
+#include <upsweep/warp/access.cuh>
 #include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {

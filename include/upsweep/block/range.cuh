@@ -10,85 +10,89 @@ namespace upsweep::detail {
 /// neighbouring items, where down one column they could all fall in the same bank.
 inline constexpr int least_width_for_a_thread_a_column = 16;
 
-/// Turns each layout into walks, and runs the job over them.
+/// Turns a layout into walks, and runs the job over them.
 template <class Plan, class Team, class Job>
 struct layout_walker {
+  using lines_type = typename Job::lines_type;
+  using heads_type = typename Job::heads_type;
   static constexpr bool reverse = Job::reverse;
 
-  template <class Size>
-  UPSWEEP_DEVICE void operator()(Size count) const {
-    const auto n = static_cast<index_t>(count);
-    UPSWEEP_ASSERT(n >= 0, "n is negative");
-    const strides dense{0, 0, 1};
-    scan(team, strided_walk<reverse, false>(1, greater<index_t>(n, 0), dense, dense));
-  }
-
-  template <class Length>
-  UPSWEEP_DEVICE void operator()(bounded_line<Length> line) const {
-    UPSWEEP_ASSERT(line.capacity >= 0, "capacity is negative");
-    (*this)(detail::clamped_size(device::read(line.length, 0), greater<index_t>(line.capacity, 0)));
-  }
-
-  UPSWEEP_DEVICE void operator()(rows matrix) const {
-    if (!is_usable(matrix)) return;
-    scan(team, strided_walk<reverse, true>(matrix.height, matrix.width, {0, matrix.pitch, 1},
-                                           {0, matrix.out_pitch, 1}));
-  }
-
-  UPSWEEP_DEVICE void operator()(columns matrix) const {
-    if (is_usable(matrix)) scan_columns(1, matrix);
-  }
-
-  UPSWEEP_DEVICE void operator()(axis array) const {
-    UPSWEEP_ASSERT(array.outer >= 0 && array.length >= 0 && array.inner >= 0,
-                   "outer, length or inner is negative");
-    if (array.outer < 0 || array.length < 0 || array.inner < 0) return;
-    if (array.inner == 1) return (*this)(rows{array.outer, array.length});
-    scan_columns(array.outer, columns{array.length, array.inner});
-  }
-
-  template <class Offsets>
-  UPSWEEP_DEVICE void operator()(offset_segments<Offsets> layout) const {
-    UPSWEEP_ASSERT(layout.items >= 0 && layout.segments >= 0, "n or segments is negative");
-    UPSWEEP_ASSERT(ascend(layout), "offsets must ascend within [0, n]");
-    scan(team, offset_walk<reverse, Offsets>(layout));
-  }
-
-  template <class Flags>
-  UPSWEEP_DEVICE void operator()(flagged_segments<Flags> layout) const {
-    if (has_items(layout.items)) {
-      scan(team,
-           flag_walk<reverse, Flags>{{0, layout.items}, layout.flags, team.index(), team.size()});
-    }
-  }
-
-  template <class Keys, class Equal>
-  UPSWEEP_DEVICE void operator()(keyed_segments<Keys, Equal> layout) const {
-    if (has_items(layout.items)) {
-      scan(team, key_walk<reverse, Keys, Equal>{
-                     {0, layout.items}, layout.keys, layout.equal, team.size()});
-    }
-  }
-
-  /// Of `slabs` such matrices, one after another.
-  UPSWEEP_DEVICE void scan_columns(index_t slabs, const columns& matrix) const {
-    if (matrix.width < least_width_for_a_thread_a_column) {
-      scan_each(team, 0, slabs, 1, [&](index_t slab) {
-        const strides in{slab * matrix.height * matrix.pitch, 1, matrix.pitch};
-        const strides out{in.first, 1, matrix.out_pitch};
-        return strided_walk<reverse, true>(matrix.width, matrix.height, in, out,
-                                           slab * matrix.width);
+  UPSWEEP_DEVICE void walk() const {
+    const array_shape& shape = job.lines.shape;
+    if (!is_usable()) return;
+    if constexpr (shares_heads<lines_type>) {
+      for_each_line([&job = job](index_t outer, index_t column, int thread, int threads) {
+        return placed_segments(job.lines, outer, column, thread, threads);
       });
-      return;
+    } else if constexpr (is_segmented<lines_type>) {
+      scan(team, segments(job.lines, 0, team.index(), team.size()));
+    } else if constexpr (Job::kind == form::line) {
+      const index_t n =
+          device::covered_steps(job.lines.heads, max_of<index_t>(shape.length, 0)).count;
+      scan(team, strided_walk<reverse, false>(1, n, {0, 0, 1}, {0, 0, 1}));
+    } else if constexpr (Job::kind == form::rows) {
+      scan(team, strided_walk<reverse, true>(shape.outer, shape.length, {0, shape.pitch, 1},
+                                             {0, shape.out_pitch, 1}));
+    } else if (shape.inner < least_width_for_a_thread_a_column) {
+      scan_each(team, 0, shape.outer, 1, [&](index_t slab) {
+        const strides in{slab * shape.length * shape.pitch, 1, shape.pitch};
+        const strides out{in.first, 1, shape.out_pitch};
+        return strided_walk<reverse, true>(shape.inner, shape.length, in, out, slab * shape.inner);
+      });
+    } else {
+      const warp_team<1, false> alone(0, 1);
+      scan_each(alone, team.index(), shape.outer * shape.inner, team.size(), [&](index_t line) {
+        const index_t first =
+            shape.outer == 1 ? line
+                             : line / shape.inner * shape.length * shape.pitch + line % shape.inner;
+        return strided_walk<reverse, false>(1, shape.length, {first, 0, shape.pitch},
+                                            {first, 0, shape.out_pitch}, line);
+      });
     }
-    const warp_team<1, false> alone(0, 1);
-    scan_each(alone, team.index(), slabs * matrix.width, team.size(), [&](index_t line) {
-      const index_t slab_items = matrix.height * matrix.pitch;
-      const strides in{slabs == 1 ? line : line / matrix.width * slab_items + line % matrix.width,
-                       0, matrix.pitch};
-      const strides out{in.first, 0, matrix.out_pitch};
-      return strided_walk<reverse, false>(1, matrix.height, in, out, line);
-    });
+  }
+
+  /// The segments of one line whose flags or keys begin at index `first_mark`.
+  UPSWEEP_DEVICE static auto segments(lines_type& lines, [[maybe_unused]] index_t first_mark,
+                                      [[maybe_unused]] int thread, [[maybe_unused]] int threads) {
+    const index_t length = lines.shape.length;
+    if constexpr (has_offsets<lines_type>) {
+      return offset_walk<reverse, decltype(heads_type::offsets)>(lines.heads, length);
+    } else if constexpr (has_flags<lines_type>) {
+      return flag_walk<reverse, decltype(heads_type::flags)>{
+          {first_mark, length}, lines.heads.flags, thread, threads};
+    } else {
+      return key_walk<reverse, heads_type>{{first_mark, length}, lines.heads, threads};
+    }
+  }
+
+  UPSWEEP_DEVICE static auto placed_segments(lines_type& lines, index_t outer, index_t column,
+                                             int thread, int threads) {
+    index_t first_mark = 0;
+    if constexpr (!has_offsets<lines_type>) first_mark = outer * lines.heads.outer_stride;
+    // The walk counts its items from `first_mark`.
+    const auto strides_for = [&](index_t pitch) {
+      if (Job::kind == form::rows) return strides{outer * pitch - first_mark, 0, 1};
+      return strides{(outer * lines.shape.length - first_mark) * pitch + column, 0, pitch};
+    };
+    return placed_walk<decltype(segments(lines, 0, 0, 0))>{
+        segments(lines, first_mark, thread, threads), strides_for(lines.shape.pitch),
+        strides_for(lines.shape.out_pitch), outer * lines.segments() * lines.inner() + column,
+        lines.inner()};
+  }
+
+  /// Many lines are scanned by a thread each, and a few by the whole block in turn.
+  template <class WalkOf>
+  UPSWEEP_DEVICE void for_each_line(WalkOf walk_of) const {
+    const index_t inner = job.lines.inner();
+    const index_t lines = job.lines.outer() * inner;
+    const auto walks_by = [&](int thread, int threads) {
+      return [=](index_t line) { return walk_of(line / inner, line % inner, thread, threads); };
+    };
+    if (inner >= least_width_for_a_thread_a_column || job.lines.shape.length < lines) {
+      scan_each(warp_team<1, false>(0, 1), team.index(), lines, team.size(), walks_by(0, 1));
+    } else {
+      scan_each(team, 0, lines, 1, walks_by(team.index(), team.size()));
+    }
   }
 
   template <class Scanners, class WalkOf>
@@ -116,26 +120,32 @@ struct layout_walker {
     round_scanner<Plan, Scanners, Job, std::remove_reference_t<Walk>>(scanners, job, walk).scan();
   }
 
-  UPSWEEP_DEVICE static bool is_usable(const matrix_shape& matrix) {
-    UPSWEEP_ASSERT(matrix.height >= 0 && matrix.width >= 0, "height or width is negative");
-    UPSWEEP_ASSERT(matrix.pitch >= matrix.width && matrix.out_pitch >= matrix.width,
-                   "a pitch is less than the width");
-    return matrix.height >= 0 && matrix.width >= 0;
-  }
-
-  UPSWEEP_DEVICE static bool has_items(index_t n) {
-    UPSWEEP_ASSERT(n >= 0, "n is negative");
-    return n > 0;
+  UPSWEEP_DEVICE bool is_usable() const {
+    const array_shape& shape = job.lines.shape;
+    if constexpr (Job::kind == form::line) {
+      UPSWEEP_ASSERT(shape.length >= 0, "n or capacity is negative");
+    } else {
+      UPSWEEP_ASSERT((shape.outer | shape.length | shape.inner) >= 0,
+                     "height, width, outer, length or inner is negative");
+      [[maybe_unused]] const index_t width = Job::kind == form::rows ? shape.length : shape.inner;
+      UPSWEEP_ASSERT(shape.pitch >= width && shape.out_pitch >= width,
+                     "a pitch is less than the width");
+      if ((shape.outer | shape.length | shape.inner) < 0) return false;
+    }
+    if constexpr (has_offsets<lines_type>) {
+      UPSWEEP_ASSERT(job.lines.segments() >= 0, "segments is negative");
+      UPSWEEP_ASSERT(offsets_ascend(), "offsets must ascend within [0, n]");
+    }
+    return true;
   }
 
   /// This thread's share of the offsets.
-  template <class Offsets>
-  UPSWEEP_DEVICE bool ascend(offset_segments<Offsets>& layout) const {
+  UPSWEEP_DEVICE bool offsets_ascend() const {
     UPSWEEP_UNROLL(1)
-    for (index_t i = team.index(); i < layout.segments; i += team.size()) {
-      const auto begin = static_cast<index_t>(device::read(layout.offsets, i));
-      const auto end = static_cast<index_t>(device::read(layout.offsets, i + 1));
-      if (begin < 0 || end < begin || end > layout.items) return false;
+    for (index_t i = team.index(); i < job.lines.segments(); i += team.size()) {
+      const index_t begin = device::offset_at(job.lines.heads, i);
+      const index_t end = device::offset_at(job.lines.heads, i + 1);
+      if (begin < 0 || end < begin || end > job.lines.shape.length) return false;
     }
     return true;
   }
@@ -145,22 +155,17 @@ struct layout_walker {
 };
 
 /// Whether it points into one thread's own variables, where the other threads' writes cannot go.
-template <class Iterator>
-UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Iterator& iterator) {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    return simt::is_local(const_cast<const value_of<Iterator>*>(iterator));
-  } else {
-    return false;
+template <class Arrays>
+UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Arrays& arrays) {
+  bool found = false;
+  if constexpr (is_zip<Arrays>) {
+    detail::for_each_index<array_count<Arrays>>([&](auto index) {
+      found |= detail::is_private(detail::array_at<decltype(index)::value>(arrays));
+    });
+  } else if constexpr (std::is_pointer_v<Arrays>) {
+    found = simt::is_local(const_cast<const value_of<Arrays>*>(arrays));
   }
-}
-
-template <class State, class Factors>
-UPSWEEP_DEVICE auto factors_as(const Factors& factors) {
-  if constexpr (!is_one_factor<Factors, State>) {
-    return factors;
-  } else {
-    return constant_factor<State>{device::convert<State>(factors)};
-  }
+  return found;
 }
 
 /// Takes references, since under -G each copy would need registers of its own.
@@ -171,29 +176,36 @@ UPSWEEP_DEVICE void scan_range(const View& block, const In& in, const Out& out,
                                const Arguments&... arguments) {
   using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
   if constexpr (call::obeys_rules()) {
+    const auto shape = detail::given_shape(layout);
+    if constexpr (std::is_same_v<shape_type_of<Layout>, axis>) {
+      if (shape.inner == 1) {
+        const as_rows<Layout> matrix{{shape.outer, shape.length}, detail::given_heads(layout)};
+        return detail::scan_range<Verb>(block, in, out, totals, matrix, arguments...);
+      }
+    }
     using accumulator = typename call::accumulator;
+    using lines = line_layout<form_of<shape_type_of<Layout>>, heads_type_of<Layout>>;
     auto init = device::start_value<typename call::state>(pick<role::init>(absent{}, arguments...));
-    auto factors =
-        detail::factors_as<typename call::state>(pick<role::factors>(absent{}, arguments...));
-    typename call::template job<absent, decltype(init), decltype(factors)> job{
-        in,
-        out,
-        {},
-        device::operator_of<call>(arguments...),
-        detail::pick<role::transform>(absent{}, arguments...),
-        init,
-        totals,
-        factors};
-    require_harmless_conversions<decltype(job)>();
+    using job_type = typename call::template job<lines, decltype(init)>;
+    job_type job{in,
+                 out,
+                 {detail::shape_of(shape), detail::given_heads(layout)},
+                 device::operator_of<call>(arguments...),
+                 detail::pick<role::transform>(absent{}, arguments...),
+                 init,
+                 totals,
+                 detail::pick<role::projection>(absent{}, arguments...)};
+    require_harmless_conversions<job_type>();
     // Runs follow the scan, so the threads' order is the same in both directions.
-    auto team = block.template team<accumulator, typename decltype(job)::stretch, false>();
+    auto team = block.template team<accumulator, typename job_type::stretch, false>();
     UPSWEEP_ASSERT(team.size() == 1 || !(detail::is_private(out) || detail::is_private(totals)),
                    "the whole block writes out and totals, so they cannot be local variables");
-
     simt::sync_block();
-    using plan = register_plan<accumulator, typename call::op, Layout, View::named_threads,
-                               is_per_line<decltype(init)>>;
-    layout_walker<plan, decltype(team), decltype(job)>{team, job}(layout);
+    constexpr bool has_many_arrays = (is_zip<In> && !is_affine<accumulator>) || is_zip<Out> ||
+                                     is_zip<Totals> || job_type::has_projection;
+    using plan = register_plan<accumulator, typename call::op, lines, View::named_threads,
+                               is_per_line<decltype(init)>, has_many_arrays>;
+    layout_walker<plan, decltype(team), job_type>{team, job}.walk();
     simt::sync_block();
   }
 }

@@ -24,30 +24,31 @@ union unmade {
 };
 
 /// For a block of `Threads`, or 0 for any.
-template <class Accumulator, class Op, class Layout, int Threads, bool HasInitPerLine = false>
+template <class Accumulator, class Op, class Lines, int Threads, bool HasInitPerLine = false,
+          bool HasManyArrays = false>
 class register_plan {
-  static constexpr bool has_wide_steps =
-      has_wide_stretches<Op, Accumulator> && is_step<Accumulator>;
+  static constexpr bool has_wide_maps =
+      has_wide_stretches<Op, Accumulator> && is_affine<Accumulator>;
   /// Each field of a struct has a register, however narrow it is.
-  static constexpr int item_registers = sizeof(Accumulator) / lesser<int>(alignof(Accumulator), 4);
+  static constexpr int item_registers = sizeof(Accumulator) / min_of<int>(alignof(Accumulator), 4);
   static constexpr bool has_many_fields = item_registers > 4;
   /// The carry of a sum of reals has a part for each level of the block.
   static constexpr bool nests = is_real_sum<Op, Accumulator>;
   static constexpr bool is_bulky =
-      has_wide_steps || item_registers > (nests || std::is_same_v<Op, log_add_exp> ? 1 : 2);
-  static constexpr bool has_bulky_walk = has_offsets<Layout> || is_one_of<Layout, columns, axis>;
+      has_wide_maps || item_registers > (nests || std::is_same_v<Op, log_add_exp> ? 1 : 2);
+  static constexpr bool has_bulky_walk = has_offsets<Lines> || Lines::kind == form::columns;
   static constexpr bool needs_over_64 =
-      simt::wastes_registers || has_many_fields || (has_wide_steps && item_registers > 2) ||
-      (is_bulky && has_bulky_walk) || (nests && has_offsets<Layout> && HasInitPerLine);
+      simt::wastes_registers || HasManyArrays || shares_heads<Lines> || is_complex<Accumulator> ||
+      has_many_fields || (has_wide_maps && item_registers > 2) || (is_bulky && has_bulky_walk) ||
+      (nests && has_offsets<Lines> && HasInitPerLine);
   static constexpr bool has_room_for_items =
       item_registers == 1 && !has_wide_stretches<Op, Accumulator> && !needs_over_64 &&
-      !has_bulky_walk && !std::is_same_v<Layout, rows>;
+      !has_bulky_walk && Lines::kind == form::line;
   static constexpr bool is_small_block = Threads > 0 && Threads <= 256;
 
  public:
   /// Larger items need `__launch_bounds__` either way.
-  static constexpr bool must_fit =
-      !is_small_block && sizeof(typename state_of<Accumulator>::type) <= 16;
+  static constexpr bool must_fit = !is_small_block && sizeof(state_of<Accumulator>) <= 16;
 
   /// Up to 512 threads have 128 registers each.
   static constexpr bool calls_stages = must_fit && needs_over_64 && (Threads == 0 || Threads > 512);
@@ -56,7 +57,7 @@ class register_plan {
   /// in different banks. A long run spreads the cost of the team's scan, and with 49 items 256
   /// threads take 48 KiB in one round.
   static constexpr int run =
-      !must_fit ? odd_count((is_small_block ? 49 : 25) * 4 / greater<int>(sizeof(Accumulator), 4))
+      !must_fit ? odd_count((is_small_block ? 49 : 25) * 4 / max_of<int>(sizeof(Accumulator), 4))
       : has_many_fields ? odd_count(17 / item_registers)
                         : 25;
 

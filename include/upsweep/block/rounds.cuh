@@ -3,9 +3,9 @@
 // value goes on to the next round.
 #pragma once
 
-#include <upsweep/block/access.cuh>
 #include <upsweep/block/register_plan.cuh>
 #include <upsweep/block/walks.cuh>
+#include <upsweep/warp/access.cuh>
 #include <upsweep/warp/team.cuh>
 
 namespace upsweep::detail {
@@ -20,9 +20,9 @@ class round_scanner {
   using mask = step_mask<run>;
   using items_type = thread_items<accumulator, batch, true>;
   using carry_type = carry<accumulator, op_type, Team::template levels<accumulator>>;
-  using written = value_or<typename Job::out_type, typename Job::state>;
+  using written = typename Job::result;
   static constexpr bool keeps_run = batch == run;
-  static constexpr bool needs_ranks = Job::has_totals || Job::has_init_per_line;
+  static constexpr bool needs_ordinals = Job::has_totals || Job::has_init_per_line;
 
  public:
   UPSWEEP_DEVICE round_scanner(const Team& team, Job& job, Walk& walk)
@@ -70,8 +70,8 @@ class round_scanner {
 
   UPSWEEP_DEVICE void total_empty_lines() {
     UPSWEEP_UNROLL(1)
-    for (index_t rank = team_.index(); rank < walk_.lines; rank += team_.size()) {
-      if (walk_.is_empty(rank)) device::total_empty_line(job_, walk_.number(rank));
+    for (index_t ordinal = team_.index(); ordinal < walk_.lines; ordinal += team_.size()) {
+      if (walk_.is_empty(ordinal)) device::total_empty_line(job_, walk_.number(ordinal));
     }
   }
 
@@ -96,17 +96,17 @@ class round_scanner {
       }
     };
     // Compiled apart, a warp of whole runs needs no test of which steps it holds.
-    const int warp_end = lesser((team_.index() | (warp_lanes - 1)) + 1, team_.size());
+    const int warp_end = min_of((team_.index() | (warp_lanes - 1)) + 1, team_.size());
     keeps_run && warp_end * run <= items() ? read(~mask{0}) : read(held() >> first);
   }
 
   UPSWEEP_DEVICE void total_run(round& now) {
     items_type& own = now.own;
-    cursor from = walk_.input(position_, marks_.rank);
-    index_t rank = marks_.rank;
+    cursor from = walk_.input(position_, marks_.ordinal);
+    index_t ordinal = marks_.ordinal;
     for_each_batch([&](int first) {
       load(own, from, first);
-      if constexpr (Job::has_init) join_inits(own, first, rank);
+      if constexpr (Job::has_init) join_inits(own, first, ordinal);
       if constexpr (keeps_run) {
         now.sum = own.summarize(job_.op);
       } else {
@@ -126,12 +126,12 @@ class round_scanner {
   }
 
   /// Init joins the first item of each line.
-  UPSWEEP_DEVICE void join_inits(items_type& own, int first, index_t& rank) {
+  UPSWEEP_DEVICE void join_inits(items_type& own, int first, index_t& ordinal) {
     UPSWEEP_UNROLL(batch)
     for (int step = 0; step < batch; ++step) {
       if (bit_of((heads() & held()) >> first, step) == 0) continue;
-      if (Job::has_init_per_line) enter_line(rank, first + step);
-      last_init_ = device::init_of(job_, number(rank));
+      if (Job::has_init_per_line) enter_line(ordinal, first + step);
+      last_init_ = device::init_of(job_, number(ordinal));
       own.values[step] = device::combine(job_.op, *last_init_, *own.values[step]);
     }
   }
@@ -140,8 +140,9 @@ class round_scanner {
     // The walk begins with a head, so the first round makes no use of `carried_`.
     const Team team = Plan::must_fit ? team_.afresh() : team_;
     const active_ranks active = team.lowest(divide_up<unsigned>(items(), run), count() > 0);
-    const auto scanned = team.template scan<true>(now.sum, active, *carried_, now.before, job_.op);
-    carried_ = team.total(scanned, active, *carried_, job_.op);
+    const auto scanned = team.template scan<true, carry_type>(now.sum, active, *carried_, job_.op);
+    now.before = scanned.before;
+    carried_ = scanned.total;
   }
 
   UPSWEEP_DEVICE void scan_run(round& now) {
@@ -152,9 +153,10 @@ class round_scanner {
     if (!Job::has_out && ends == 0) return;
 
     [[maybe_unused]] const mask before_first_head = ~heads() & (heads() - 1);
-    cursor from = walk_.input(position_, marks_.rank);
-    cursor to = walk_.output(position_, marks_.rank);
-    index_t rank = marks_.rank;
+    cursor from = walk_.input(position_, marks_.ordinal);
+    cursor in = from;
+    cursor to = walk_.output(position_, marks_.ordinal);
+    index_t ordinal = marks_.ordinal;
     box<accumulator> running = before.start();
     box<accumulator> result = before.finish(*running, job_.op);
     for_each_batch([&](int first) {
@@ -164,14 +166,15 @@ class round_scanner {
         const bool is_held = bit_of(held() >> first, step) != 0;
         const unsigned is_head = bit_of(heads() >> first, step);
         if (is_held && is_head != 0) {
-          enter_line(rank, first + step);
+          enter_line(ordinal, first + step);
           if constexpr (Job::has_init) {
-            result = init_of_line(rank, first + step);
+            result = init_of_line(ordinal, first + step);
             if (!keeps_run) own.values[step] = device::combine(job_.op, *result, *own.values[step]);
           }
         }
         if constexpr (Job::exclusive) {
-          if (is_held) device::write(job_.out, to.offset, exclusive_output(is_head, *result));
+          if (is_held)
+            device::write_result(job_, in.offset, to.offset, exclusive_output(is_head, *result));
         }
         if constexpr (keeps_run) {
           result = own.values[step];
@@ -181,13 +184,14 @@ class round_scanner {
                                                                  : *running;
         }
         if constexpr (Job::has_out && !Job::exclusive) {
-          if (is_held) device::write(job_.out, to.offset, *result);
+          if (is_held) device::write_result(job_, in.offset, to.offset, *result);
         }
         if constexpr (Job::has_totals) {
           if (bit_of((ends & held()) >> first, step) != 0) {
-            device::write(job_.totals, number(rank), *result);
+            device::write(job_.totals, number(ordinal), *result);
           }
         }
+        in.advance(bit_of(heads() >> first, step + 1) != 0);
         to.advance(bit_of(heads() >> first, step + 1) != 0);
       }
     });
@@ -195,27 +199,27 @@ class round_scanner {
 
   /// `totals` may be `init_from`, and the run's last line may end in a thread that has written its
   /// total by now. So that init is the one read before the team's scan.
-  UPSWEEP_DEVICE accumulator init_of_line(index_t rank, int step) {
+  UPSWEEP_DEVICE accumulator init_of_line(index_t ordinal, int step) {
     const bool is_kept = Job::has_init_per_line && (heads() & held()) >> step == 1;
-    return is_kept ? *last_init_ : device::init_of(job_, number(rank));
+    return is_kept ? *last_init_ : device::init_of(job_, number(ordinal));
   }
 
   UPSWEEP_DEVICE written exclusive_output([[maybe_unused]] unsigned is_head,
                                           const accumulator& previous) {
     if constexpr (!Job::has_init) {
-      if (is_head != 0) return device::identity<written>(job_.op);
+      if (is_head != 0) return device::first_result(job_);
     }
     return device::convert<written>(previous);
   }
 
-  UPSWEEP_DEVICE void enter_line([[maybe_unused]] index_t& rank, [[maybe_unused]] int step) {
-    if constexpr (needs_ranks) {
-      if (step > 0) rank = walk_.next_rank(rank, position_ + step);
+  UPSWEEP_DEVICE void enter_line([[maybe_unused]] index_t& ordinal, [[maybe_unused]] int step) {
+    if constexpr (needs_ordinals) {
+      if (step > 0) ordinal = walk_.next_ordinal(ordinal, position_ + step);
     }
   }
 
-  UPSWEEP_DEVICE index_t number([[maybe_unused]] index_t rank) const {
-    if constexpr (needs_ranks) return walk_.number(rank);
+  UPSWEEP_DEVICE index_t number([[maybe_unused]] index_t ordinal) const {
+    if constexpr (needs_ordinals) return walk_.number(ordinal);
     return 0;
   }
 

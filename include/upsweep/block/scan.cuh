@@ -29,7 +29,7 @@ class block_team {
   /// The same team. In a loop, what follows from the index is then worked out on each turn, where
   /// it would otherwise wait in a dozen registers.
   UPSWEEP_DEVICE block_team afresh() const {
-    return {shared_, simt::pinned(index_), simt::pinned(size_)};
+    return {shared_, simt::optimizer_barrier(index_), simt::optimizer_barrier(size_)};
   }
   UPSWEEP_DEVICE int rank() const { return Reverse ? ranks() - 1 - index_ : index_; }
 
@@ -37,20 +37,20 @@ class block_team {
     return {Reverse ? ranks() - count : 0, Reverse ? ranks() : count, has_caller};
   }
 
-  /// The result is that of the caller's span.
-  template <bool Segmented, class T, class Incoming, class Carry, class Op>
-  UPSWEEP_DEVICE lane_prefix<T> scan(const summary<T>& own, active_ranks active,
-                                     const Incoming& incoming, Carry& before, Op& op) const {
+  template <bool Segmented, class Carry, bool WantsTotal = true, class T, class Incoming, class Op>
+  UPSWEEP_DEVICE team_prefix<T, Carry> scan(const summary<T>& own, active_ranks active,
+                                            const Incoming& incoming, Op& op) const {
+    team_prefix<T, Carry> result;
     // Short spans take fewer shuffles. Totals of reals are added one by one, so those stay few.
     const int span = is_real_sum<Op, T> ? warp_lanes : 1 << slot_bits();
     const int lanes_begin = clamped(active.begin - (rank() & -warp_lanes), 0, warp_lanes - 1);
     const lane_prefix<T> scanned = detail::scan_lanes<Segmented, Radix>(
         lane_group<warp_lanes, Reverse>(index_), span, own,
-        {lanes_begin, warp_lanes, active.has_caller}, before, op);
+        {lanes_begin, warp_lanes, active.has_caller}, result.before, op);
 
     const int slot = (index_ & -span) >> slot_bits();
     simt::sync_warp();
-    if (active.has_caller && rank() == lesser(rank() | (span - 1), active.end - 1)) {
+    if (active.has_caller && rank() == min_of(rank() | (span - 1), active.end - 1)) {
       shared_.store(slot, scanned.through.total);
       if (Segmented) shared_.heads[slot] = scanned.through.has_head;
     }
@@ -60,15 +60,11 @@ class block_team {
     simt::sync_block();
 
     const bool has_earlier = is_present<decltype(start)> || (rank() & -span) > active.begin;
-    before.prepend_if(scanned.enters && has_earlier, levels<Incoming> - 1,
-                      *shared_.template load<T>(slot), op);
-    return scanned;
-  }
-
-  template <class T, class Incoming, class Op>
-  UPSWEEP_DEVICE box<T> total(const lane_prefix<T>& /*scanned*/, active_ranks /*active*/,
-                              const Incoming& /*incoming*/, Op& /*op*/) const {
-    return shared_.template load<T>(Slots::block_total);
+    result.before.prepend_if(scanned.enters && has_earlier, levels<Incoming> - 1,
+                             *shared_.template load<T>(slot), op);
+    if constexpr (WantsTotal) result.total = shared_.template load<T>(Slots::block_total);
+    result.is_open = scanned.enters;
+    return result;
   }
 
   /// After a forward segmented `scan` with a slot a warp, whether a warp under `end` had a head. A
@@ -133,7 +129,7 @@ class block_team {
       }
     }
     no_carry unwanted;
-    const lane_prefix<T> scanned = detail::scan_lanes<Segmented, nests ? greater(reach, 2) : 2>(
+    const lane_prefix<T> scanned = detail::scan_lanes<Segmented, nests ? max_of(reach, 2) : 2>(
         lane_group<warp_lanes, Reverse>(index_), reach, own, active, unwanted, op);
     simt::sync_warp();
     if (!active.has_caller) return;

@@ -18,14 +18,14 @@ inline constexpr std::size_t least_tile_total_bytes = 16;
 template <class T, int Threads>
 struct block_shared {
   using stored = widened<T>;
-  using tile_total = words<greater(sizeof(slot<stored>), least_tile_total_bytes), 4>;
+  using tile_total = words<max_of(sizeof(slot<stored>), least_tile_total_bytes), 4>;
   static constexpr int most_warps =
       divide_up(Threads == 0 ? most_block_threads : Threads, warp_lanes);
 
   /// Large items would pay too much memory for short spans.
   static constexpr int spans = sizeof(stored) <= 16 ? warp_lanes : most_warps;
   /// A wide stretch is twice the size of its accumulator.
-  static constexpr int rows = sizeof(stored) < most_stretch_bytes<double> ? 2 : 1;
+  static constexpr int rows = sizeof(stored) <= most_stretch_bytes<double> ? 2 : 1;
   using slots_type = span_slots<stored, most_warps, spans, rows>;
 
   slots_type slots;
@@ -44,11 +44,11 @@ struct block_view {
   template <class Accumulator, class Stretch, bool Reverse>
   UPSWEEP_DEVICE block_team<typename shared_type::slots_type, Reverse> team() const {
     static_assert(
-        (is_step<Accumulator> || sizeof(Accumulator) <= sizeof(slot<widened<T>>)) &&
+        (is_affine<Accumulator> || sizeof(Accumulator) <= sizeof(slot<widened<T>>)) &&
             sizeof(Stretch) <= shared_type::slots_type::most_bytes,
         "upsweep: this scan accumulates in a larger type than its block_scratch holds, so "
         "declare the scratch with the widest type among the items and totals, or for a "
-        "linear_recurrence with one of twice the state's size.");
+        "linear_recurrence with one as large as a state and an a together.");
     simt::assume(thread >= 0);
     simt::assume(thread < (Threads == 0 ? most_block_threads : Threads));
     return {shared.slots, thread, threads()};

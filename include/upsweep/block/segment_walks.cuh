@@ -9,12 +9,12 @@ namespace upsweep::detail {
 /// Consecutive items from index `first`, which the segmented walks divide.
 template <bool Reverse>
 struct dense_walk {
-  UPSWEEP_DEVICE cursor input(index_t position, index_t /*rank*/) const {
-    constexpr index_t step = Reverse ? -1 : 1;
-    return {first + (Reverse ? items - 1 - position : position), step, step};
+  UPSWEEP_DEVICE cursor input(index_t position, index_t /*ordinal*/) const {
+    constexpr index_t stride = Reverse ? -1 : 1;
+    return {first + (Reverse ? items - 1 - position : position), stride, stride};
   }
-  UPSWEEP_DEVICE cursor output(index_t position, index_t rank) const {
-    return input(position, rank);
+  UPSWEEP_DEVICE cursor output(index_t position, index_t ordinal) const {
+    return input(position, ordinal);
   }
 
   index_t first;
@@ -27,7 +27,7 @@ struct flag_walk : dense_walk<Reverse> {
   template <int Run>
   UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& /*earlier*/) {
     // In reverse, an item is a head if the one above it has a flag.
-    const index_t lowest = Reverse ? this->items - position - (Run - 1) : position;
+    const index_t lowest = this->first + (Reverse ? this->items - position - (Run - 1) : position);
     const step_mask<Run> found = read<Run>(lowest);
     const step_mask<Run> edges =
         Reverse ? simt::reverse_bits(found) >> (mask_bits<step_mask<Run>> - Run) : found;
@@ -40,11 +40,11 @@ struct flag_walk : dense_walk<Reverse> {
       const lane_group<> lanes(thread);
       const int runs_below = Reverse ? warp_lanes - 1 - lanes.rank() : lanes.rank();
       if ((thread | (warp_lanes - 1)) < threads) {
-        return detail::read_flags_together<Run>(lanes, flags, this->items,
+        return detail::read_flags_together<Run>(lanes, flags, this->first + this->items,
                                                 lowest - runs_below * Run, lowest);
       }
     }
-    return detail::read_flags<Run>(flags, this->items, lowest);
+    return detail::read_flags<Run>(flags, this->first + this->items, lowest);
   }
 
   Flags flags;
@@ -52,7 +52,7 @@ struct flag_walk : dense_walk<Reverse> {
   int threads;
 };
 
-template <bool Reverse, class Keys, class Equal>
+template <bool Reverse, class Heads>
 struct key_walk : dense_walk<Reverse> {
   /// The output may be the keys, and by the next round the key before it is gone. So a thread marks
   /// its next run's first item a round ahead, and keeps that in bit `Run`.
@@ -74,12 +74,11 @@ struct key_walk : dense_walk<Reverse> {
   }
 
   UPSWEEP_DEVICE bool is_head(index_t position) {
-    const index_t higher = Reverse ? this->items - position : position;
-    return !device::keys_match(equal, device::read(keys, higher - 1), device::read(keys, higher));
+    return device::starts_segment(heads,
+                                  this->first + (Reverse ? this->items - position : position));
   }
 
-  Keys keys;
-  Equal equal;
+  Heads heads;
   int threads;
 };
 
@@ -87,40 +86,42 @@ struct key_walk : dense_walk<Reverse> {
 template <bool Reverse, class Offsets>
 class offset_walk : public dense_walk<Reverse> {
  public:
-  UPSWEEP_DEVICE explicit offset_walk(const offset_segments<Offsets>& layout)
-      : dense_walk<Reverse>{0, 0}, lines(layout.segments), offsets_(layout.offsets) {
-    if (lines <= 0 || layout.items <= 0) return;
-    this->first = clamped<index_t>(offset(0), 0, layout.items);
-    this->items = clamped(offset(lines), this->first, layout.items) - this->first;
+  UPSWEEP_DEVICE offset_walk(offset_heads<Offsets> heads, index_t length)
+      : lines(heads.segments), offsets_(heads.offsets) {
+    const step_range covered = device::covered_steps(heads, length);
+    this->first = covered.first;
+    this->items = covered.count;
   }
 
   template <int Run>
   UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& earlier) {
     if (position >= this->items) return earlier;
-    run_marks<Run> marks{0, search(earlier.rank, position)};
-    if (position == 0 || start(marks.rank) == position) marks.edges = 1;
+    run_marks<Run> marks{0, search(earlier.ordinal, position)};
+    if (position == 0 || start(marks.ordinal) == position) marks.edges = 1;
     index_t reached = position;
     UPSWEEP_UNROLL(1)
-    for (index_t rank = marks.rank;; rank = next_rank(rank, reached)) {
-      const index_t end = start(rank + 1);
+    for (index_t ordinal = marks.ordinal;; ordinal = next_ordinal(ordinal, reached)) {
+      const index_t end = start(ordinal + 1);
       if (end <= reached || end > position + Run) return marks;
       marks.edges |= step_mask<Run>{1} << (end - position);
       reached = end;
     }
   }
 
-  UPSWEEP_DEVICE index_t number(index_t rank) const { return Reverse ? lines - 1 - rank : rank; }
-  UPSWEEP_DEVICE index_t next_rank(index_t rank, index_t position) {
-    return search(lesser(rank + 1, lines - 1), position);
+  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+    return Reverse ? lines - 1 - ordinal : ordinal;
   }
-  UPSWEEP_DEVICE bool is_empty(index_t rank) {
-    return this->items == 0 || start(rank) == start(rank + 1);
+  UPSWEEP_DEVICE index_t next_ordinal(index_t ordinal, index_t position) {
+    return search(min_of(ordinal + 1, lines - 1), position);
+  }
+  UPSWEEP_DEVICE bool is_empty(index_t ordinal) {
+    return this->items == 0 || start(ordinal) == start(ordinal + 1);
   }
 
   /// The position at which a line begins.
-  UPSWEEP_DEVICE index_t start(index_t rank) {
+  UPSWEEP_DEVICE index_t start(index_t ordinal) {
     const index_t end = this->first + this->items;
-    const index_t edge = clamped(offset(Reverse ? lines - rank : rank), this->first, end);
+    const index_t edge = clamped(offset(Reverse ? lines - ordinal : ordinal), this->first, end);
     return Reverse ? end - edge : edge - this->first;
   }
 
@@ -147,6 +148,33 @@ class offset_walk : public dense_walk<Reverse> {
   }
 
   Offsets offsets_;
+};
+
+/// One of those walks, along one line of a matrix or an axis.
+template <class Walk>
+struct placed_walk : Walk {
+  UPSWEEP_DEVICE cursor input(index_t position, index_t ordinal) const {
+    return at(in, position, ordinal);
+  }
+
+  UPSWEEP_DEVICE cursor output(index_t position, index_t ordinal) const {
+    return at(out, position, ordinal);
+  }
+
+  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+    return first_number + Walk::number(ordinal) * number_stride;
+  }
+
+  UPSWEEP_DEVICE cursor at(const strides& array, index_t position, index_t ordinal) const {
+    const cursor dense = Walk::input(position, ordinal);
+    const index_t stride = dense.stride * array.item_stride;
+    return {array.first + dense.offset * array.item_stride, stride, stride};
+  }
+
+  strides in;
+  strides out;
+  index_t first_number;
+  index_t number_stride;
 };
 
 }  // namespace upsweep::detail

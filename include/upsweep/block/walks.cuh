@@ -1,8 +1,8 @@
 // Each layout as one sequence of items in scan order, which a block walks in runs.
 //
-// A position counts the items in that order, and a rank counts the lines. Every walk has `items`,
-// `mark`, `input` and `output`. Where lines are numbered it also has `lines`, `number`, `next_rank`
-// and `is_empty`.
+// A position counts the items in that order, and an ordinal counts the lines. Every walk has
+// `items`, `mark`, `input` and `output`. Where lines are numbered it also has `lines`, `number`,
+// `next_ordinal` and `is_empty`.
 #pragma once
 
 #include <upsweep/warp/items.cuh>
@@ -16,27 +16,28 @@ struct run_marks {
   /// after the run's last item says whether that ends one. Higher bits mean nothing.
   step_mask<Run> edges = 0;
   /// The line of the run's first item.
-  index_t rank = 0;
+  index_t ordinal = 0;
 };
 
 /// An offset that moves from item to item.
 struct cursor {
-  UPSWEEP_DEVICE void advance(bool to_next_line) { offset += to_next_line ? jump : step; }
+  UPSWEEP_DEVICE void advance(bool to_next_line) { offset += to_next_line ? jump : stride; }
 
   index_t offset;
-  index_t step;
+  index_t stride;
   index_t jump;
 };
 
-/// Where item `k` of line `l` lies: at `first + l * line_step + k * item_step`.
+/// Where item `k` of line `l` lies: at `first + l * line_stride + k * item_stride`.
 struct strides {
   index_t first;
-  index_t line_step;
-  index_t item_step;
+  index_t line_stride;
+  index_t item_stride;
 
   UPSWEEP_DEVICE strides in_scan_order(bool reverse, index_t lines, index_t length) const {
     if (!reverse) return *this;
-    return {first + (lines - 1) * line_step + (length - 1) * item_step, -line_step, -item_step};
+    return {first + (lines - 1) * line_stride + (length - 1) * item_stride, -line_stride,
+            -item_stride};
   }
 };
 
@@ -55,8 +56,8 @@ class strided_walk {
 
   template <int Run>
   UPSWEEP_DEVICE run_marks<Run> mark(index_t position, const run_marks<Run>& /*earlier*/) const {
-    const index_t rank = Many ? static_cast<std::uint64_t>(position) / length_ : 0;
-    const index_t done = position - rank * length_;
+    const index_t ordinal = Many ? static_cast<std::uint64_t>(position) / length_ : 0;
+    const index_t done = position - ordinal * length_;
     step_mask<Run> edges = done == 0 ? 1 : 0;
     if constexpr (Many) {
       const int period = count_below(length_, 0, Run + 1);
@@ -65,31 +66,35 @@ class strided_walk {
         edges |= step_mask<Run>{1} << i;
       }
     }
-    return {edges, rank};
+    return {edges, ordinal};
   }
 
-  UPSWEEP_DEVICE cursor input(index_t position, index_t rank) const {
-    return at(in_, position, rank);
+  UPSWEEP_DEVICE cursor input(index_t position, index_t ordinal) const {
+    return at(in_, position, ordinal);
   }
-  UPSWEEP_DEVICE cursor output(index_t position, index_t rank) const {
-    return at(out_, position, rank);
+  UPSWEEP_DEVICE cursor output(index_t position, index_t ordinal) const {
+    return at(out_, position, ordinal);
   }
 
-  UPSWEEP_DEVICE index_t number(index_t rank) const {
-    return first_number_ + (Reverse ? lines - 1 - rank : rank);
+  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+    return first_number_ + (Reverse ? lines - 1 - ordinal : ordinal);
   }
-  UPSWEEP_DEVICE index_t next_rank(index_t rank, index_t /*position*/) const { return rank + 1; }
-  UPSWEEP_DEVICE bool is_empty(index_t /*rank*/) const { return length_ == 0; }
+  UPSWEEP_DEVICE index_t next_ordinal(index_t ordinal, index_t /*position*/) const {
+    return ordinal + 1;
+  }
+  UPSWEEP_DEVICE bool is_empty(index_t /*ordinal*/) const { return length_ == 0; }
 
   const index_t lines;
   const index_t items;
 
  private:
-  UPSWEEP_DEVICE cursor at(const strides& array, index_t position, index_t rank) const {
+  UPSWEEP_DEVICE cursor at(const strides& array, index_t position, index_t ordinal) const {
     // With no jump, every offset in a run is a constant distance from the first.
-    const index_t jump = Many ? array.line_step - (length_ - 1) * array.item_step : array.item_step;
-    return {array.first + rank * array.line_step + (position - rank * length_) * array.item_step,
-            array.item_step, jump};
+    const index_t jump =
+        Many ? array.line_stride - (length_ - 1) * array.item_stride : array.item_stride;
+    return {array.first + ordinal * array.line_stride +
+                (position - ordinal * length_) * array.item_stride,
+            array.item_stride, jump};
   }
 
   index_t length_;

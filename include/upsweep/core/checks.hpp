@@ -33,48 +33,23 @@ inline index_t checked_pitch(const char* name, index_t pitch, const matrix_shape
   return layout.height > 1 ? pitch : layout.width;
 }
 
-/// Checks a caller's layout, and returns its internal form.
-template <class Size>
-one_line checked_lines(Size n) {
-  if constexpr (layout_rules<Size>::hold()) {
-    return line_of_length(checked_size("n", static_cast<index_t>(n)));
-  } else {
-    return {};
-  }
+inline index_t checked_shape(index_t n) { return checked_size("n", n); }
+
+template <class Matrix, class = std::enable_if_t<std::is_base_of_v<matrix_shape, Matrix>>>
+Matrix checked_shape(Matrix matrix) {
+  return {checked_size("height", matrix.height), checked_size("width", matrix.width),
+          checked_pitch("pitch", matrix.pitch, matrix),
+          checked_pitch("out_pitch", matrix.out_pitch, matrix)};
 }
 
-inline many_lines checked_lines(rows layout) {
-  return {checked_size("height", layout.height), checked_size("width", layout.width),
-          checked_pitch("pitch", layout.pitch, layout),
-          checked_pitch("out_pitch", layout.out_pitch, layout)};
-}
-
-inline column_lines checked_lines(columns layout) {
-  const many_lines matrix =
-      checked_lines(rows{layout.height, layout.width, layout.pitch, layout.out_pitch});
-  return {1, matrix.height, matrix.width, matrix.pitch, matrix.out_pitch};
-}
-
-inline column_lines checked_lines(axis layout) {
-  const column_lines lines{checked_size("outer", layout.outer),
-                           checked_size("length", layout.length),
-                           checked_size("inner", layout.inner), layout.inner, layout.inner};
-  require_product("outer", layout.outer, "length", layout.length);
-  require_product("outer", layout.outer, "inner", layout.inner);
-  require_product("outer * length", layout.outer * layout.length, "inner", layout.inner);
-  return lines;
-}
-
-template <class Length>
-auto checked_lines(bounded_line<Length> layout) {
-  return upsweep::up_to(checked_size("capacity", layout.capacity),
-                        detail::unwrap_input(layout.length));
-}
-
-template <class Offsets>
-auto checked_lines(offset_segments<Offsets> layout) {
-  return upsweep::by_offsets(checked_size("n", layout.items), detail::unwrap_input(layout.offsets),
-                             checked_size("segments", layout.segments));
+inline axis checked_shape(axis array) {
+  checked_size("outer", array.outer);
+  checked_size("length", array.length);
+  checked_size("inner", array.inner);
+  require_product("outer", array.outer, "length", array.length);
+  require_product("outer", array.outer, "inner", array.inner);
+  require_product("outer * length", array.outer * array.length, "inner", array.inner);
+  return array;
 }
 
 template <class Flags>
@@ -86,15 +61,39 @@ auto unwrap_flags(Flags flags) {
   }
 }
 
-template <class Flags>
-auto checked_lines(flagged_segments<Flags> layout) {
-  return upsweep::by_flags(checked_size("n", layout.items), detail::unwrap_flags(layout.flags));
+template <class Heads>
+auto unwrap_heads(Heads heads) {
+  if constexpr (is_bounded<Heads>) {
+    return upsweep::up_to(0, detail::unwrap_input(heads.length)).heads;
+  } else if constexpr (has_offsets<Heads>) {
+    auto offsets = detail::unwrap_input(heads.offsets);
+    return offset_heads<decltype(offsets)>{offsets, heads.segments};
+  } else if constexpr (has_flags<Heads>) {
+    auto flags = detail::unwrap_flags(heads.flags);
+    return flag_heads<decltype(flags)>{flags, heads.outer_stride};
+  } else if constexpr (has_keys<Heads>) {
+    auto keys = detail::unwrap_input(heads.keys);
+    return key_heads<decltype(keys), decltype(heads.equal)>{keys, heads.equal, heads.outer_stride};
+  } else {
+    return heads;
+  }
 }
 
-template <class Keys, class Equal>
-auto checked_lines(keyed_segments<Keys, Equal> layout) {
-  return upsweep::by_keys(checked_size("n", layout.items), detail::unwrap_input(layout.keys),
-                          layout.equal);
+/// Checks a caller's layout, and returns its internal form.
+template <class Layout>
+auto checked_lines([[maybe_unused]] Layout layout) {
+  if constexpr (layout_rules<Layout>::hold()) {
+    const auto shape = detail::given_shape(layout);
+    if constexpr (is_bounded<Layout>) checked_size("capacity", shape);
+    auto heads = detail::unwrap_heads(detail::given_heads(layout));
+    const line_layout<form_of<shape_type_of<Layout>>, decltype(heads)> lines{
+        detail::shape_of(detail::checked_shape(shape)), heads};
+    require_product("the number of lines", lines.outer() * lines.inner(), "segments",
+                    checked_size("segments", lines.segments()));
+    return lines;
+  } else {
+    return one_line{};
+  }
 }
 
 /// `std::to_string` has no form for 128-bit integers.
@@ -121,20 +120,11 @@ Accumulator checked_value([[maybe_unused]] const char* name, Value value) {
 template <class Accumulator, class Init>
 auto checked_init(Init init) {
   if constexpr (is_per_line<Init>) {
-    return upsweep::init_from(detail::unwrap_input(init.iterator)).value;
+    return upsweep::init_from(detail::unwrap_all<true>(init.iterator)).value;
   } else if constexpr (is_present<Init>) {
     return detail::checked_value<Accumulator>("init", init);
   } else {
     return init;
-  }
-}
-
-template <class State, class Factors>
-auto checked_factors(Factors factors) {
-  if constexpr (!is_one_factor<Factors, State>) {
-    return detail::unwrap_input(factors);
-  } else {
-    return constant_factor<State>{detail::checked_value<State>("a", factors)};
   }
 }
 
@@ -143,7 +133,7 @@ constexpr bool is_host_call() {
   UPSWEEP_RULE(
       "identity is for scans inside a kernel, so here start each line with upsweep::init(value).",
       !has<role::identity, Arguments...>);
-  return range_call<Verb, In, unwrapped<Out>, unwrapped<Totals>, Layout,
+  return range_call<Verb, In, unwrapped_outputs<Out>, unwrapped_outputs<Totals>, Layout,
                     Arguments...>::obeys_rules();
 }
 
@@ -153,17 +143,15 @@ auto make_job(In in, Out out, Totals totals, Layout layout, Arguments... argumen
   using state = typename call::state;
   auto lines = detail::checked_lines(layout);
   auto init = detail::checked_init<state>(detail::pick<role::init>(absent{}, arguments...));
-  auto factors =
-      detail::checked_factors<state>(detail::pick<role::factors>(absent{}, arguments...));
-  return typename call::template job<decltype(lines), decltype(init), decltype(factors)>{
+  return typename call::template job<decltype(lines), decltype(init)>{
       in,
       out,
       lines,
-      detail::pick<role::op>(typename call::default_op{}, arguments...),
+      detail::pick<role::op>(plus{}, arguments...),
       detail::pick<role::transform>(absent{}, arguments...),
       init,
       totals,
-      factors};
+      detail::pick<role::projection>(absent{}, arguments...)};
 }
 
 }  // namespace upsweep::detail

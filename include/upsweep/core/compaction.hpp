@@ -22,6 +22,8 @@ constexpr bool is_compaction() {
   using item = value_or<In, value_of<Out>>;
   if (!layout_rules<Layout>::hold() || !are_ranges<In, unwrapped<Out>, unwrapped<Count>>())
     return false;
+  UPSWEEP_RULE("compact takes one array in and one out, so compact each array of a zip alone.",
+               !is_zip<In> && !is_zip<Out> && !is_zip<Count>);
   UPSWEEP_RULE("compact works on one line, so pass a count or upsweep::up_to.",
                is_bounded<Layout> || std::is_convertible_v<Layout, index_t>);
   UPSWEEP_RULE(
@@ -47,7 +49,7 @@ auto make_compact_job(In in, Out out, Layout layout, Keep keep, Count count) {
   using item = value_or<In, value_of<Out>>;
   auto lines = detail::checked_lines(layout);
   using counter = value_or<Count, index_t>;
-  if (const index_t n = detail::extent(lines).width; !is_in_range<counter>(n)) {
+  if (const index_t n = lines.items(); !is_in_range<counter>(n)) {
     fail("n is ", n, ", which overflows the ", sizeof(counter), "-byte count");
   }
   return compact_job<item, In, Out, decltype(lines), Keep, Count>{
@@ -57,25 +59,24 @@ auto make_compact_job(In in, Out out, Layout layout, Keep keep, Count count) {
 /// `out` needs room only for what is kept, so no more than its first item can be checked.
 template <class Job>
 job_regions checked_compact_regions(const Job& job) {
-  const index_t n = detail::extent(job.lines).width;
-  job_regions regions;
-  regions.in = detail::region_of("in", job.in, n);
+  const index_t n = job.lines.items();
+  const region in = detail::region_of("in", job.in, n);
   if constexpr (std::is_pointer_v<typename Job::out_type>) {
     if (n > 0 && job.out == nullptr)
       fail("out is a null pointer, and some of the ", n, " items may be kept");
   }
-  regions.out = detail::region_of("out", job.out, lesser<index_t>(n, 1));
-  regions.totals = detail::region_of("count", job.totals, 1);
-  regions.layout = detail::layout_region(job.lines);
-  regions.side = detail::flag_region("keep", job.keep, n);
-  const bool in_place =
-      regions.out.pointer == regions.in.pointer && regions.out.item_bytes == regions.in.item_bytes;
-  if (!in_place) require_apart(regions.in, regions.out);
-  require_apart(regions.out, regions.totals);
-  require_apart(regions.in, regions.totals);
-  for (const region& read : {regions.layout, regions.side}) {
-    require_apart(read, regions.out);
-    require_apart(read, regions.totals);
+  const region out = detail::region_of("out", job.out, min_of<index_t>(n, 1));
+  job_regions regions;
+  regions.in.add(in);
+  regions.out.add(out);
+  regions.totals.add_arrays("count", job.totals, 1);
+  regions.layout.add(detail::layout_region(job.lines));
+  regions.layout.add(detail::flag_region("keep", job.keep, n));
+
+  if (out.pointer != in.pointer || out.item_bytes != in.item_bytes) require_apart(in, out);
+  require_each_pair(require_apart, regions.layout, regions.out);
+  for (const region_list* other : {&regions.out, &regions.in, &regions.layout}) {
+    require_each_pair(require_apart, *other, regions.totals);
   }
   return regions;
 }

@@ -34,10 +34,9 @@ namespace std = ::cuda::std;
 #define UPSWEEP_INLINE __forceinline__
 #endif
 
-// nvcc rejects a call to host code from a device function. From a function marked for both sides it
-// only warns, and leaves the call out of the kernel. So each back end calls the user's code from
-// functions of its own. UPSWEEP_UNCHECKED silences the warning for a template that only copies its
-// argument, or that a back end checks in another way.
+// UPSWEEP_UNCHECKED silences nvcc's warning about a call from a function for both sides to code for
+// one. It is for a template that only copies its argument, or that a back end checks in another
+// way. See core/access.inl.
 #ifdef __CUDACC__
 #define UPSWEEP_HOST_DEVICE __host__ __device__ UPSWEEP_INLINE
 #define UPSWEEP_UNCHECKED _Pragma("nv_exec_check_disable")
@@ -81,22 +80,22 @@ template <class T>
 inline constexpr bool is_present = !std::is_same_v<T, absent>;
 
 template <class T>
-UPSWEEP_HOST_DEVICE constexpr T lesser(T a, T b) {
+UPSWEEP_HOST_DEVICE constexpr T min_of(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-UPSWEEP_HOST_DEVICE constexpr T greater(T a, T b) {
+UPSWEEP_HOST_DEVICE constexpr T max_of(T a, T b) {
   return a < b ? b : a;
 }
 
 template <class T>
 UPSWEEP_HOST_DEVICE constexpr T clamped(T value, T low, T high) {
-  return lesser(greater(value, low), high);
+  return min_of(max_of(value, low), high);
 }
 
 /// The highest odd number up to `most`, and at least 1.
-UPSWEEP_HOST_DEVICE constexpr int odd_count(int most) { return (greater(most, 1) - 1) | 1; }
+UPSWEEP_HOST_DEVICE constexpr int odd_count(int most) { return (max_of(most, 1) - 1) | 1; }
 
 template <class T>
 UPSWEEP_HOST_DEVICE constexpr T divide_up(T amount, T unit) {

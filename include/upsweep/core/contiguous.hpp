@@ -6,7 +6,7 @@
 #include <iterator>
 #endif
 
-#include <upsweep/core/config.hpp>
+#include <upsweep/core/zip.hpp>
 
 namespace upsweep::detail {
 
@@ -78,5 +78,62 @@ auto unwrap_input(Iterator iterator) {
     return iterator;
   }
 }
+
+/// The arrays of a `thrust::zip_iterator`, if all are contiguous and there are few enough. Older
+/// releases of Thrust fill up their tuples with an empty type.
+template <class Iterators>
+inline constexpr int contiguous_members = 0;
+template <template <class...> class Tuple, class... Iterators>
+inline constexpr int contiguous_members<Tuple<Iterators...>> =
+    ((std::is_pointer_v<unwrapped<Iterators>> ||
+      (std::is_empty_v<Iterators> && !is_indexable<Iterators>)) &&
+     ...)
+        ? (0 + ... + (std::is_pointer_v<unwrapped<Iterators>> ? 1 : 0))
+        : 0;
+
+template <class Iterator, class = void>
+inline constexpr int zipped_pointers = 0;
+template <class Iterator>
+inline constexpr int
+    zipped_pointers<Iterator, decltype(void(std::declval<Iterator>().get_iterator_tuple()))> =
+        contiguous_members<std::decay_t<decltype(std::declval<Iterator>().get_iterator_tuple())>>;
+
+template <class Tuple, class... Arrays>
+zipped<Tuple, Arrays...> zip_as(Arrays... arrays) {
+  return {{{arrays}...}};
+}
+
+template <class Arrays, class Unwrap, int... Indices>
+auto unwrap_members(const Arrays& arrays, Unwrap unwrap_one, index_list<Indices...> /*indices*/) {
+  if constexpr (is_zip<Arrays>) {
+    return detail::zip_as<value_of<Arrays>>(unwrap_one(detail::array_at<Indices>(arrays))...);
+  } else {
+    return detail::zip_as<value_of<Arrays>>(
+        unwrap_one(get<Indices>(arrays.get_iterator_tuple()))...);
+  }
+}
+
+/// Unwraps an array, or each array of a zip.
+template <bool AreInputs, class Arrays>
+auto unwrap_all(Arrays arrays) {
+  const auto unwrap_one = [](auto array) {
+    if constexpr (AreInputs) {
+      return detail::unwrap_input(array);
+    } else {
+      return detail::unwrap(array);
+    }
+  };
+  constexpr int pointers = zipped_pointers<Arrays>;
+  if constexpr (is_zip<Arrays>) {
+    return detail::unwrap_members(arrays, unwrap_one, indices_below<array_count<Arrays>>{});
+  } else if constexpr (pointers > 0 && pointers <= most_zipped && is_present<value_of<Arrays>>) {
+    return detail::unwrap_members(arrays, unwrap_one, indices_below<pointers>{});
+  } else {
+    return unwrap_one(arrays);
+  }
+}
+
+template <class Arrays>
+using unwrapped_outputs = decltype(detail::unwrap_all<false>(std::declval<Arrays>()));
 
 }  // namespace upsweep::detail

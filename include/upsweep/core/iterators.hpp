@@ -6,7 +6,8 @@
 namespace upsweep {
 namespace detail {
 
-template <class F>
+/// Its results are converted to Item, if there is one.
+template <class F, class Item = absent>
 struct index_reader {
   F function;
 };
@@ -18,8 +19,8 @@ struct index_writer {
 
 template <class T>
 inline constexpr bool is_index_reader = false;
-template <class F>
-inline constexpr bool is_index_reader<index_reader<F>> = true;
+template <class F, class Item>
+inline constexpr bool is_index_reader<index_reader<F, Item>> = true;
 
 template <class T>
 inline constexpr bool is_index_writer = false;
@@ -46,8 +47,8 @@ UPSWEEP_HOST_DEVICE constexpr bool is_host_lambda() {
 template <class T>
 inline constexpr bool is_host_function =
     std::is_function_v<std::remove_pointer_t<T>> || is_host_lambda<T>();
-template <class F>
-inline constexpr bool is_host_function<index_reader<F>> = is_host_function<F>;
+template <class F, class Item>
+inline constexpr bool is_host_function<index_reader<F, Item>> = is_host_function<F>;
 template <class F>
 inline constexpr bool is_host_function<index_writer<F>> = is_host_function<F>;
 
@@ -59,6 +60,11 @@ struct value_of_impl {
 template <class T>
 struct value_of_impl<T*> {
   using type = std::conditional_t<std::is_void_v<T>, absent, std::remove_cv_t<T>>;
+};
+
+template <class F, class Item>
+struct value_of_impl<index_reader<F, Item>> {
+  using type = Item;
 };
 
 template <class Iterator>
@@ -115,7 +121,7 @@ UPSWEEP_HOST_DEVICE detail::index_reader<F> from_index(F f) {
 }
 
 /// An output that calls `g(i, value)` exactly once an item, in no set order. `value` has the
-/// accumulator's type.
+/// accumulator's type, or is what `project` returns.
 UPSWEEP_UNCHECKED
 template <class G>
 UPSWEEP_HOST_DEVICE detail::index_writer<G> to_index(G g) {

@@ -1,6 +1,7 @@
 // The arguments of one call on a range of items, sorted by role.
 #pragma once
 
+#include <upsweep/core/broadcast.hpp>
 #include <upsweep/core/call.hpp>
 #include <upsweep/core/lines.hpp>
 
@@ -8,37 +9,48 @@ namespace upsweep::detail {
 
 template <class Iterator>
 inline constexpr bool is_host_function<per_line<Iterator>> = is_host_function<Iterator>;
-template <class Offsets>
-inline constexpr bool is_host_function<offset_segments<Offsets>> = is_host_function<Offsets>;
-template <class Flags>
-inline constexpr bool is_host_function<flagged_segments<Flags>> = is_host_function<Flags>;
-template <class Keys, class Equal>
-inline constexpr bool is_host_function<keyed_segments<Keys, Equal>> =
-    is_host_function<Keys> || is_host_function<Equal>;
 
-/// Everything a back end needs. A reduce is a scan that has totals and no `out`.
+template <class Init>
+struct init_arrays_impl {
+  using type = absent;
+};
+template <class Arrays>
+struct init_arrays_impl<per_line<Arrays>> {
+  using type = Arrays;
+};
+
+/// What `init_from` was given, or `absent`.
+template <class Init>
+using init_arrays = typename init_arrays_impl<Init>::type;
+
+/// Everything a back end needs. In and Out are each an array or a zip of them. The inputs are
+/// lifted to an accumulator, scanned with the operator, and projected to the outputs. A reduce is a
+/// scan that has totals and no `out`.
 template <verb Verb, bool Reverse, class Accumulator, class In, class Out, class Lines, class Op,
-          class Transform, class Init, class Totals, class Factors = absent, bool Deduces = false>
+          class Transform, class Init, class Totals, class Projection = absent,
+          bool Deduces = false>
 struct scan_job {
   using accumulator = Accumulator;
-  using state = typename state_of<Accumulator>::type;
+  using state = state_of<Accumulator>;
   using stretch = stretch_for<Op, Accumulator>;
   using in_type = In;
   using out_type = Out;
   using op_type = Op;
   using totals_type = Totals;
-  using factors_type = Factors;
   using lines_type = Lines;
+  using heads_type = typename Lines::heads_type;
+  /// What goes to `write_result`: out's own item where that is all there is to do.
+  using result = std::conditional_t<is_present<Projection>, state, value_or<Out, state>>;
 
+  static constexpr form kind = Lines::kind;
   static constexpr bool exclusive = Verb == verb::exclusive_scan;
   static constexpr bool reverse = Reverse;
   static constexpr bool has_out = is_present<Out>;
   static constexpr bool has_transform = is_present<Transform>;
+  static constexpr bool has_projection = is_present<Projection>;
   static constexpr bool has_init = is_present<Init>;
   static constexpr bool has_init_per_line = is_per_line<Init>;
   static constexpr bool has_totals = is_present<Totals>;
-  static constexpr bool is_recurrence = is_present<Factors>;
-  static constexpr bool has_factor_array = is_recurrence && !is_constant_factor<Factors>;
   /// Whether the caller left the accumulator to the library's rule.
   static constexpr bool deduces_accumulator = Deduces;
   static constexpr bool keeps_range = has_wide_stretches<Op, Accumulator>;
@@ -46,7 +58,7 @@ struct scan_job {
   static constexpr bool has_host_function = is_host_function<In> || is_host_function<Out> ||
                                             is_host_function<Op> || is_host_function<Transform> ||
                                             is_host_function<Init> || is_host_function<Totals> ||
-                                            is_host_function<Factors> || is_host_function<Lines>;
+                                            is_host_function<Projection> || is_host_function<Lines>;
   static constexpr bool totals_empty_lines =
       has_totals && (has_init || has_identity<Op, value_or<Totals, state>>);
 
@@ -61,7 +73,7 @@ struct scan_job {
   Transform transform;
   Init init;
   Totals totals;
-  Factors factors;
+  Projection projection;
 };
 
 template <class In, class Out, class Totals>
@@ -69,11 +81,54 @@ UPSWEEP_HOST_DEVICE constexpr bool are_ranges() {
   UPSWEEP_RULE(
       "the input must be a pointer, a random-access iterator or "
       "upsweep::from_index(f); for a container, pass its begin().",
-      is_readable<In>);
+      array_list<In>::are_readable);
   UPSWEEP_RULE(
       "an output must be a non-const pointer, a random-access iterator or "
       "upsweep::to_index(g); for a container, pass its begin().",
-      (is_writable<Out> || !is_present<Out>) && (is_writable<Totals> || !is_present<Totals>));
+      array_list<Out>::are_writable && array_list<Totals>::are_writable);
+  UPSWEEP_RULE(
+      "a zip has one to eight arrays, so put the rest in a struct.",
+      array_count<In> > 0 && (array_count<Out> > 0 || !is_present<Out>) &&
+          max_of(array_count<In>, max_of(array_count<Out>, array_count<Totals>)) <= most_zipped);
+  return true;
+}
+
+/// Whether one item of each array can initialise a T, or a T give each array a member.
+template <class T, class Arrays>
+UPSWEEP_HOST_DEVICE constexpr bool matches_members() {
+  if constexpr (!is_zip_of_members<Arrays>) {
+    return true;
+  } else if constexpr (is_complex<T>) {
+    return array_count<Arrays> == 2;
+  } else {
+    return may_have_members<T, array_count<Arrays>>();
+  }
+}
+
+// The host cannot ask what a device lambda takes or returns, so these three are checked where the
+// functions are called.
+
+template <class In, class F, class... Items>
+UPSWEEP_HOST_DEVICE constexpr bool is_transform() {
+  if constexpr (is_zip_of_members<In>) {
+    UPSWEEP_RULE("in is a zip, so the transform must take one item of each of its arrays.",
+                 is_present<result_of<F, Items...>>);
+  }
+  return true;
+}
+
+template <class G, class State>
+UPSWEEP_HOST_DEVICE constexpr bool is_projection() {
+  UPSWEEP_RULE(
+      "project's function must take a result, alone or followed by one item of each input.",
+      is_present<result_of<G, State>>);
+  return true;
+}
+
+template <class Projected, int Arrays>
+UPSWEEP_HOST_DEVICE constexpr bool fills_zip() {
+  UPSWEEP_RULE("out is a zip, so project's function must return a member for each of its arrays.",
+               may_have_members<Projected, Arrays>());
   return true;
 }
 
@@ -81,8 +136,14 @@ UPSWEEP_HOST_DEVICE constexpr bool are_ranges() {
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
 struct range_call
     : call_types<Verb, std::conditional_t<has<role::transform, Arguments...>, absent, value_of<In>>,
-                 value_of<Out>, value_of<Totals>,
-                 takes_accumulators<Out> || takes_accumulators<Totals>, Arguments...> {
+                 std::conditional_t<has<role::projection, Arguments...>, absent, value_of<Out>>,
+                 value_of<Totals>, takes_accumulators<Out> || takes_accumulators<Totals>,
+                 Arguments...> {
+  static constexpr bool has_accumulator =
+      has<role::accumulator, Arguments...> ||
+      !(has<role::projection, Arguments...> || is_zip_of_members<In> || is_zip_of_members<Out> ||
+        is_zip_of_members<Totals>);
+
   UPSWEEP_HOST_DEVICE static constexpr bool obeys_rules() {
     UPSWEEP_RULE("reduce writes its totals to out, so remove upsweep::totals.",
                  Verb != verb::reduce || !has<role::totals, Arguments...>);
@@ -99,18 +160,48 @@ struct range_call
         "upsweep::by_offsets in place of flags or keys.",
         !(has_flags<Layout> || has_keys<Layout>) ||
             !(is_present<Totals> || is_per_line<picked<role::init, absent, Arguments...>>));
-    if constexpr (layout_rules<Layout>::hold() && are_ranges<In, Out, Totals>()) {
-      return range_call::call_types::obeys_rules();
+    UPSWEEP_RULE("totals are not projected, so give reduce upsweep::to_index(g) as its out.",
+                 Verb != verb::reduce || !has<role::projection, Arguments...>);
+    UPSWEEP_RULE(
+        "with zip or project, nothing shows the type to accumulate in, so add "
+        "upsweep::accumulate_as<T>.",
+        has_accumulator);
+    if constexpr (!layout_rules<Layout>::hold() || !are_ranges<In, Out, Totals>() ||
+                  !has_accumulator) {
+      return false;
+    } else if constexpr (range_call::call_types::obeys_rules()) {
+      return zips_match();
     } else {
       return false;
     }
   }
 
-  template <class Lines, class Init, class Factors>
+  template <class Lines, class Init>
   using job =
       scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In, Out,
                Lines, typename range_call::op, picked<role::transform, absent, Arguments...>, Init,
-               Totals, Factors, range_call::deduces_accumulator>;
+               Totals, picked<role::projection, absent, Arguments...>,
+               range_call::deduces_accumulator>;
+
+ private:
+  UPSWEEP_HOST_DEVICE static constexpr bool zips_match() {
+    using seen = typename range_call::state;
+    UPSWEEP_RULE(
+        "in is a zip, so give it an array for each of the accumulator's members, or add "
+        "upsweep::transform(f).",
+        has<role::transform, Arguments...> ||
+            matches_members<typename range_call::accumulator, In>());
+    UPSWEEP_RULE(
+        "out is a zip, so give it an array for each of the accumulator's members, or to a scan add "
+        "upsweep::project(g).",
+        has<role::projection, Arguments...> ||
+            matches_members<seen, std::conditional_t<Verb == verb::reduce, Totals, Out>>());
+    UPSWEEP_RULE("totals is a zip, so give it an array for each of the accumulator's members.",
+                 Verb == verb::reduce || matches_members<seen, Totals>());
+    UPSWEEP_RULE("init_from is a zip, so give it an array for each of the accumulator's members.",
+                 matches_members<seen, init_arrays<picked<role::init, absent, Arguments...>>>());
+    return true;
+  }
 };
 
 }  // namespace upsweep::detail

@@ -23,20 +23,37 @@ template <class Integer, class Size>
 UPSWEEP_HOST_DEVICE Size clamped_size(Integer size, Size capacity) {
   using natural = std::make_unsigned_t<std::common_type_t<Integer, Size>>;
   if (size <= Integer{}) return 0;
-  return static_cast<Size>(lesser(static_cast<natural>(size), static_cast<natural>(capacity)));
+  return static_cast<Size>(min_of(static_cast<natural>(size), static_cast<natural>(capacity)));
 }
 
 template <class Iterator>
 inline constexpr bool holds_integers =
     is_indexable<Iterator> && std::is_integral_v<value_of<Iterator>>;
 
+enum class heads_kind { none, length, offsets, flags, keys };
+
+/// Of heads, or of a layout that has them.
+template <class T>
+inline constexpr heads_kind heads_kind_of = heads_kind::none;
+
+template <class T>
+inline constexpr bool is_bounded = heads_kind_of<T> == heads_kind::length;
+template <class T>
+inline constexpr bool has_offsets = heads_kind_of<T> == heads_kind::offsets;
+template <class T>
+inline constexpr bool has_flags = heads_kind_of<T> == heads_kind::flags;
+template <class T>
+inline constexpr bool has_keys = heads_kind_of<T> == heads_kind::keys;
+template <class T>
+inline constexpr bool is_segmented = has_offsets<T> || has_flags<T> || has_keys<T>;
+
+/// The line ends early, where this says.
 template <class Length>
-struct bounded_line {
+struct length_bound {
   static constexpr bool is_usable = holds_integers<Length>;
   static_assert(is_usable,
                 "upsweep: up_to takes a pointer to an integer; for a length that the caller knows, "
                 "pass the number alone as the layout.");
-  index_t capacity;
   Length length;
 };
 
@@ -60,12 +77,12 @@ struct matrix_shape {
 };
 
 template <class Offsets>
-struct offset_segments {
+struct offset_heads {
   static constexpr bool is_usable = holds_integers<Offsets> || is_index_reader<Offsets>;
-  static_assert(is_usable,
-                "upsweep: by_offsets takes a pointer to integers, between the count of items and "
-                "the count of segments.");
-  index_t items;
+  static_assert(
+      is_usable,
+      "upsweep: by_offsets takes a pointer to integers, between the shape or count of items and "
+      "the count of segments.");
   Offsets offsets;
   index_t segments;
 };
@@ -84,14 +101,20 @@ template <class Words>
 inline constexpr bool is_packed<packed_flags<Words>> = true;
 
 template <class Flags>
-struct flagged_segments {
+struct flag_heads {
   static constexpr bool is_usable =
       holds_integers<Flags> || is_index_reader<Flags> || is_packed<Flags>;
   static_assert(is_usable,
                 "upsweep: by_flags takes a pointer to integers or bools, or upsweep::bits(words).");
-  index_t items;
   Flags flags;
+  /// From the flags of one outer index to those of the next, or 0 where all share them.
+  index_t outer_stride;
 };
+
+template <class Heads>
+inline constexpr bool has_packed_flags = false;
+template <class Flags>
+inline constexpr bool has_packed_flags<flag_heads<Flags>> = is_packed<Flags>;
 
 /// Stands for the keys' own `==`, which each back end calls for itself.
 struct equal_keys {};
@@ -105,17 +128,44 @@ inline constexpr bool has_equality<
     true;
 
 template <class Keys, class Equal>
-struct keyed_segments {
+struct key_heads {
   static constexpr bool can_compare =
       !std::is_same_v<Equal, equal_keys> || has_equality<value_of<Keys>>;
   static constexpr bool is_usable = can_compare && is_readable<Keys>;
   static_assert(can_compare,
                 "upsweep: these keys have no ==, so give by_keys a function that compares two.");
   static_assert(is_readable<Keys>, "upsweep: by_keys takes a pointer or iterator to the keys.");
-  index_t items;
   Keys keys;
   Equal equal;
+  /// As for flags.
+  index_t outer_stride;
 };
+
+/// What `up_to` and the `by_` functions return. Shape is `index_t`, `rows`, `columns` or `axis`.
+template <class Shape, class Heads>
+struct marked_shape {
+  Shape shape;
+  Heads heads;
+};
+
+template <class Length>
+inline constexpr heads_kind heads_kind_of<length_bound<Length>> = heads_kind::length;
+template <class Offsets>
+inline constexpr heads_kind heads_kind_of<offset_heads<Offsets>> = heads_kind::offsets;
+template <class Flags>
+inline constexpr heads_kind heads_kind_of<flag_heads<Flags>> = heads_kind::flags;
+template <class Keys, class Equal>
+inline constexpr heads_kind heads_kind_of<key_heads<Keys, Equal>> = heads_kind::keys;
+template <class Shape, class Heads>
+inline constexpr heads_kind heads_kind_of<marked_shape<Shape, Heads>> = heads_kind_of<Heads>;
+
+template <class Offsets>
+inline constexpr bool is_host_function<offset_heads<Offsets>> = is_host_function<Offsets>;
+template <class Flags>
+inline constexpr bool is_host_function<flag_heads<Flags>> = is_host_function<Flags>;
+template <class Keys, class Equal>
+inline constexpr bool is_host_function<key_heads<Keys, Equal>> =
+    is_host_function<Keys> || is_host_function<Equal>;
 
 }  // namespace detail
 
@@ -143,28 +193,64 @@ struct axis {
   detail::index_t inner;
 };
 
+namespace detail {
+
+template <class T>
+inline constexpr bool is_shape =
+    std::is_same_v<T, rows> || std::is_same_v<T, columns> || std::is_same_v<T, axis>;
+
+template <class Shape>
+using shape_or_count = std::conditional_t<is_shape<Shape>, Shape, index_t>;
+
+template <class Shape>
+UPSWEEP_HOST_DEVICE shape_or_count<Shape> as_shape(Shape shape) {
+  if constexpr (is_shape<Shape>) {
+    return shape;
+  } else {
+    return any_size(shape).value;
+  }
+}
+
+/// Only an `axis` has flags or keys for each outer index.
+template <class Shape>
+UPSWEEP_HOST_DEVICE index_t outer_stride_of([[maybe_unused]] Shape shape) {
+  if constexpr (std::is_same_v<Shape, axis>) {
+    return shape.length;
+  } else {
+    return 0;
+  }
+}
+
+}  // namespace detail
+
 /// One line whose length is `*length`, read where the scan runs and clamped to [0, capacity].
 /// Items past it are untouched.
 UPSWEEP_UNCHECKED
 template <class Length>
-UPSWEEP_HOST_DEVICE detail::bounded_line<Length> up_to(detail::any_size capacity, Length length) {
-  return {capacity.value, length};
+UPSWEEP_HOST_DEVICE detail::marked_shape<detail::index_t, detail::length_bound<Length>> up_to(
+    detail::any_size capacity, Length length) {
+  return {capacity.value, {length}};
 }
 
-/// Segment `i` is the items from `offsets[i]` up to `offsets[i + 1]`. The `segments + 1` offsets
-/// ascend within [0, n]. Segments may be empty, and items outside all of them are untouched.
+/// Cuts each line of `shape`, which is a count, `rows`, `columns` or `axis`. Segment `i` is the
+/// items from `offsets[i]` up to `offsets[i + 1]`. The `segments + 1` offsets ascend from 0 or more
+/// to at most a line's length. Segments may be empty, and items outside all of them are untouched.
 UPSWEEP_UNCHECKED
-template <class Offsets>
-UPSWEEP_HOST_DEVICE detail::offset_segments<Offsets> by_offsets(detail::any_size n, Offsets offsets,
-                                                                detail::any_size segments) {
-  return {n.value, offsets, segments.value};
+template <class Shape, class Offsets>
+UPSWEEP_HOST_DEVICE
+detail::marked_shape<detail::shape_or_count<Shape>, detail::offset_heads<Offsets>>
+by_offsets(Shape shape, Offsets offsets, detail::any_size segments) {
+  return {detail::as_shape(shape), {offsets, segments.value}};
 }
 
-/// A non-zero flag marks the lowest index of a segment. Item 0 always starts one.
+/// A non-zero flag marks the lowest index of a segment, and a line's item 0 always starts one.
+/// There is a flag for each item of one line, which the others share. An `axis` has such a set for
+/// each outer index.
 UPSWEEP_UNCHECKED
-template <class Flags>
-UPSWEEP_HOST_DEVICE detail::flagged_segments<Flags> by_flags(detail::any_size n, Flags flags) {
-  return {n.value, flags};
+template <class Shape, class Flags>
+UPSWEEP_HOST_DEVICE detail::marked_shape<detail::shape_or_count<Shape>, detail::flag_heads<Flags>>
+by_flags(Shape shape, Flags flags) {
+  return {detail::as_shape(shape), {flags, detail::outer_stride_of(shape)}};
 }
 
 /// Flags packed into integers of any size, lowest bit first. They are read in whole words.
@@ -174,33 +260,41 @@ UPSWEEP_HOST_DEVICE detail::packed_flags<Words> bits(Words words) {
   return {words};
 }
 
-/// Each run of equal keys is a segment. `equal` is given neighbours, the lower index first. By
-/// default it is `==`, so each NaN is a segment of its own.
+/// Each run of equal keys is a segment. There are as many keys as `by_flags` has flags. `equal` is
+/// given neighbours, the lower index first. By default it is `==`, so each NaN is a segment of its
+/// own.
 UPSWEEP_UNCHECKED
-template <class Keys, class Equal = detail::equal_keys>
-UPSWEEP_HOST_DEVICE detail::keyed_segments<Keys, Equal> by_keys(detail::any_size n, Keys keys,
-                                                                Equal equal = {}) {
-  return {n.value, keys, equal};
+template <class Shape, class Keys, class Equal = detail::equal_keys>
+UPSWEEP_HOST_DEVICE
+detail::marked_shape<detail::shape_or_count<Shape>, detail::key_heads<Keys, Equal>>
+by_keys(Shape shape, Keys keys, Equal equal = {}) {
+  return {detail::as_shape(shape), {keys, equal, detail::outer_stride_of(shape)}};
 }
 
 namespace detail {
 
-template <class Layout, class = void>
+template <class Layout>
 struct layout_rules {
   UPSWEEP_HOST_DEVICE static constexpr bool hold() {
     UPSWEEP_RULE(
         "the fourth argument is the layout, so pass an integer count or a layout such as "
         "upsweep::rows{height, width}.",
-        std::is_base_of_v<matrix_shape, Layout> || std::is_same_v<Layout, axis> ||
+        is_shape<Layout> ||
             (std::is_convertible_v<Layout, index_t> && !std::is_floating_point_v<Layout>));
     return true;
   }
 };
 
 /// These have given their own advice, where they were made.
-template <class Layout>
-struct layout_rules<Layout, decltype(void(Layout::is_usable))> {
-  UPSWEEP_HOST_DEVICE static constexpr bool hold() { return Layout::is_usable; }
+template <class Shape, class Heads>
+struct layout_rules<marked_shape<Shape, Heads>> {
+  UPSWEEP_HOST_DEVICE static constexpr bool hold() {
+    if constexpr (is_present<Heads>) {
+      return Heads::is_usable;
+    } else {
+      return true;
+    }
+  }
 };
 
 }  // namespace detail

@@ -1,106 +1,133 @@
-// Layouts as the back ends see them.
+// Layouts as the back ends see them: a shape, and the heads that cut its lines into segments.
 //
-// Items are numbered two ways. An index counts them in memory order, skipping padding. A position
-// counts them in scan order, so the two are mirrored under `reverse`.
+// A line is a sequence of steps. Lines that lie side by side share their heads, so heads speak only
+// of steps, and the shape says where each step lies in memory.
+//
+// Items are numbered three ways. An offset is an item's distance from its array's start. An index
+// counts items in memory order, skipping padding. A position counts them in scan order, so index
+// and position are mirrored under `reverse`.
 #pragma once
 
 #include <upsweep/core/layouts.hpp>
 
 namespace upsweep::detail {
 
-/// Lines of one length. With `Many` false there is exactly one, and nothing needs a division.
-template <bool Many>
-struct equal_lines {
-  static constexpr bool many = Many;
+/// Which way the lines run through memory. Each has its own loops, or its own kernel.
+enum class form {
+  /// One line of consecutive items, so nothing needs a division.
+  line,
+  /// `outer` lines of consecutive items, a pitch apart.
+  rows,
+  /// `outer` slabs of `length` rows, a pitch apart. Each of a slab's `inner` columns is a line.
+  columns
+};
 
-  index_t height;
-  index_t width;
+struct array_shape {
+  index_t outer;
+  index_t length;
+  index_t inner;
   index_t pitch;
   index_t out_pitch;
+};
 
-  UPSWEEP_HOST_DEVICE index_t items() const { return Many ? height * width : width; }
+/// Consecutive steps of a line.
+struct step_range {
+  index_t first;
+  index_t count;
+};
 
-  /// How many lines end before `position`.
-  UPSWEEP_HOST_DEVICE index_t lines_before(index_t position) const {
-    if constexpr (Many) {
-      return static_cast<index_t>(static_cast<std::uint64_t>(position) /
-                                  static_cast<std::uint64_t>(width));
+/// Heads is `absent`, or what `up_to`, `by_offsets`, `by_flags` or `by_keys` adds to a shape.
+template <form Form, class Heads = absent>
+struct line_layout {
+  using heads_type = Heads;
+  static constexpr form kind = Form;
+
+  UPSWEEP_HOST_DEVICE index_t outer() const { return Form == form::line ? 1 : shape.outer; }
+  UPSWEEP_HOST_DEVICE index_t inner() const { return Form == form::columns ? shape.inner : 1; }
+
+  /// The most that the layout can cover, which is all the host knows before the scan runs.
+  UPSWEEP_HOST_DEVICE index_t items() const { return outer() * shape.length * inner(); }
+
+  /// How many numbered segments each line has.
+  UPSWEEP_HOST_DEVICE index_t segments() const {
+    if constexpr (has_offsets<Heads>) {
+      return heads.segments;
     } else {
-      return position >= width ? 1 : 0;
+      return 1;
     }
   }
 
-  /// The caller's number for the line that comes `rank`th in scan order.
-  template <bool Reverse>
-  UPSWEEP_HOST_DEVICE index_t number(index_t rank) const {
-    return !Many ? 0 : Reverse ? height - 1 - rank : rank;
-  }
+  /// How many values `totals` and `init_from` hold. It means nothing for flags and keys.
+  UPSWEEP_HOST_DEVICE index_t totals() const { return outer() * segments() * inner(); }
+
+  array_shape shape;
+  Heads heads;
 };
 
-using one_line = equal_lines<false>;
-using many_lines = equal_lines<true>;
+using one_line = line_layout<form::line>;
 
-UPSWEEP_HOST_DEVICE one_line line_of_length(index_t length) { return {1, length, length, length}; }
+template <form Form, class Heads>
+inline constexpr heads_kind heads_kind_of<line_layout<Form, Heads>> = heads_kind_of<Heads>;
 
-/// The columns of `slabs` matrices that follow each other. Several slabs have no padding.
-struct column_lines {
-  index_t slabs;
-  index_t height;
-  index_t width;
-  index_t pitch;
-  index_t out_pitch;
-};
+template <form Form, class Heads>
+inline constexpr bool is_host_function<line_layout<Form, Heads>> = is_host_function<Heads>;
 
+/// Whether heads cut the lines of a matrix or an axis, rather than one line.
 template <class Lines>
-inline constexpr bool is_bounded = false;
-template <class Length>
-inline constexpr bool is_bounded<bounded_line<Length>> = true;
+inline constexpr bool shares_heads = is_segmented<Lines> && Lines::kind != form::line;
 
-template <class Lines>
-inline constexpr bool has_offsets = false;
-template <class Offsets>
-inline constexpr bool has_offsets<offset_segments<Offsets>> = true;
+template <class Shape>
+inline constexpr form form_of = std::is_same_v<Shape, rows> ? form::rows
+                                : is_shape<Shape>           ? form::columns
+                                                            : form::line;
 
-template <class Lines>
-inline constexpr bool has_flags = false;
-template <class Flags>
-inline constexpr bool has_flags<flagged_segments<Flags>> = true;
+UPSWEEP_HOST_DEVICE array_shape shape_of(index_t n) { return {1, n, 1, n, n}; }
 
-template <class Lines>
-inline constexpr bool has_keys = false;
-template <class Keys, class Equal>
-inline constexpr bool has_keys<keyed_segments<Keys, Equal>> = true;
-
-template <class Lines>
-inline constexpr bool is_segmented = has_offsets<Lines> || has_flags<Lines> || has_keys<Lines>;
-
-template <class Lines>
-inline constexpr bool has_columns = std::is_same_v<Lines, column_lines>;
-
-/// The rows of memory that a layout can cover, which is all the host knows before the scan runs.
-template <class Lines>
-UPSWEEP_HOST_DEVICE auto extent(const Lines& lines) {
-  if constexpr (is_bounded<Lines>) {
-    return line_of_length(lines.capacity);
-  } else if constexpr (is_segmented<Lines>) {
-    return line_of_length(lines.items);
-  } else if constexpr (has_columns<Lines>) {
-    return many_lines{lines.slabs * lines.height, lines.width, lines.pitch, lines.out_pitch};
-  } else {
-    return lines;
-  }
+UPSWEEP_HOST_DEVICE array_shape shape_of(rows matrix) {
+  return {matrix.height, matrix.width, 1, matrix.pitch, matrix.out_pitch};
 }
 
-/// How many values `totals` and `init_from` hold. It means nothing for flags and keys.
-template <class Lines>
-UPSWEEP_HOST_DEVICE index_t line_count(const Lines& lines) {
-  if constexpr (has_offsets<Lines>) {
-    return lines.segments;
-  } else if constexpr (has_columns<Lines>) {
-    return lines.slabs * lines.width;
-  } else {
-    return detail::extent(lines).height;
-  }
+UPSWEEP_HOST_DEVICE array_shape shape_of(columns matrix) {
+  return {1, matrix.height, matrix.width, matrix.pitch, matrix.out_pitch};
 }
+
+UPSWEEP_HOST_DEVICE array_shape shape_of(axis array) {
+  return {array.outer, array.length, array.inner, array.inner, array.inner};
+}
+
+UPSWEEP_HOST_DEVICE one_line line_of_length(index_t n) { return {shape_of(n), {}}; }
+
+// A caller's layout as a shape and its heads. These copy no heads, since nvcc would then want their
+// iterators to work on both the host and the device.
+
+template <class Layout>
+UPSWEEP_HOST_DEVICE shape_or_count<Layout> given_shape(const Layout& layout) {
+  return static_cast<shape_or_count<Layout>>(layout);
+}
+
+template <class Shape, class Heads>
+UPSWEEP_HOST_DEVICE Shape given_shape(const marked_shape<Shape, Heads>& layout) {
+  return layout.shape;
+}
+
+template <class Layout>
+UPSWEEP_HOST_DEVICE absent given_heads(const Layout& /*layout*/) {
+  return {};
+}
+
+template <class Shape, class Heads>
+UPSWEEP_HOST_DEVICE const Heads& given_heads(const marked_shape<Shape, Heads>& layout) {
+  return layout.heads;
+}
+
+template <class Layout>
+using shape_type_of = decltype(detail::given_shape(std::declval<Layout>()));
+
+template <class Layout>
+using heads_type_of = std::decay_t<decltype(detail::given_heads(std::declval<Layout>()))>;
+
+/// An `axis` whose `inner` is 1 runs as the rows that it is.
+template <class Layout>
+using as_rows = marked_shape<rows, heads_type_of<Layout>>;
 
 }  // namespace upsweep::detail

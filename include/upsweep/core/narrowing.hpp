@@ -4,9 +4,9 @@
 // So each place makes these checks from the code that calls the caller's functions.
 #pragma once
 
-#include <upsweep/core/iterators.hpp>
 #include <upsweep/core/operators.hpp>
 #include <upsweep/core/options.hpp>
+#include <upsweep/core/zip.hpp>
 
 namespace upsweep::detail {
 
@@ -142,8 +142,12 @@ struct item_impl {
   using type = absent;
 };
 
-template <class F>
-struct item_impl<index_reader<F>> {
+template <class Tuple, class... Arrays>
+struct item_impl<zipped<Tuple, Arrays...>> {
+  using type = Tuple;
+};
+template <class F, class Item>
+struct item_impl<index_reader<F, Item>> {
   using type = result_of<F, index_t>;
 };
 
@@ -158,19 +162,27 @@ struct item_impl<Iterator, std::enable_if_t<is_indexable<Iterator>>> {
 template <class Input>
 using item_of = typename item_impl<Input>::type;
 
+template <class Op, class State, bool WritesIntegers, class Arrays, int... Indices>
+UPSWEEP_HOST_DEVICE constexpr void require_harmless_inputs(index_list<Indices...> /*indices*/) {
+  (require_harmless_operand<Op, State, item_of<array_type<Indices, Arrays>>, WritesIntegers>(),
+   ...);
+}
+
 /// Stops the compiler unless `accumulate_as` was given or is not needed.
 template <class Job>
 UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
   using state = typename Job::state;
   if constexpr (Job::deduces_accumulator && is_number<state>) {
     using op = bare_operator<typename Job::op_type>;
-    using item = item_of<typename Job::in_type>;
-    using operand =
-        std::conditional_t<Job::has_transform, result_of<decltype(Job::transform), item>, item>;
+    using in = typename Job::in_type;
     constexpr bool to_integers = writes_integers<typename Job::out_type, state> ||
                                  writes_integers<typename Job::totals_type, state>;
-    require_harmless_operand<op, state, operand, to_integers>();
-    require_harmless_operand<op, state, item_of<typename Job::factors_type>, to_integers>();
+    if constexpr (Job::has_transform) {
+      using operand = result_of<decltype(Job::transform), item_of<in>>;
+      require_harmless_operand<op, state, operand, to_integers>();
+    } else {
+      require_harmless_inputs<op, state, to_integers, in>(indices_below<array_count<in>>{});
+    }
     require_harmless_operand<op, state, item_of<decltype(Job::init)>, to_integers>();
     require_harmless_output<op, state, typename Job::out_type>();
     require_harmless_output<op, state, typename Job::totals_type>();

@@ -105,4 +105,33 @@ UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   }
 }
 
+/// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
+/// not in the other, a sum would disagree with itself.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    return __fadd_rn(a, b);
+  } else {
+    return __dadd_rn(a, b);
+  }
+#else
+  return a + b;
+#endif
+}
+
+/// Fused on purpose on a GPU, so that debug and optimized builds round alike.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real multiply_add_reals(Real a, Real b, Real c) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    return __fmaf_rn(a, b, c);
+  } else {
+    return __fma_rn(a, b, c);
+  }
+#else
+  return a * b + c;
+#endif
+}
+
 }  // namespace upsweep::detail

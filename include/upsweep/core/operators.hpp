@@ -1,7 +1,8 @@
 // The built-in operators and their identities.
 #pragma once
 
-#include <upsweep/core/recurrence.hpp>
+#include <upsweep/core/affine.hpp>
+#include <upsweep/core/complex.hpp>
 
 namespace upsweep {
 namespace detail {
@@ -13,35 +14,6 @@ using wrapping = std::make_unsigned_t<std::common_type_t<T, int>>;
 template <class T>
 UPSWEEP_HOST_DEVICE widened<T> widen(const T& value) {
   return detail::convert_number<widened<T>>(value);
-}
-
-/// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
-/// not in the other, a sum would disagree with itself.
-template <class Real>
-UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Real, float>) {
-    return __fadd_rn(a, b);
-  } else {
-    return __dadd_rn(a, b);
-  }
-#else
-  return a + b;
-#endif
-}
-
-/// Fused on purpose on a GPU, so that debug and optimized builds round alike.
-template <class Real>
-UPSWEEP_HOST_DEVICE Real multiply_add_reals(Real a, Real b, Real c) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Real, float>) {
-    return __fmaf_rn(a, b, c);
-  } else {
-    return __fma_rn(a, b, c);
-  }
-#else
-  return a * b + c;
-#endif
 }
 
 template <class T>
@@ -157,16 +129,13 @@ inline constexpr bool is_bitwise = is_one_of<Op, bit_and, bit_or, bit_xor>;
 
 /// Their results outgrow their operands.
 template <class Op>
-inline constexpr bool is_sum_or_product = is_one_of<Op, plus, multiplies, compose_steps>;
+inline constexpr bool is_sum_or_product = is_one_of<Op, plus, multiplies, compose_affine>;
 
 /// Declared only, for the expression that each built-in operator needs.
 template <class T>
 UPSWEEP_HOST_DEVICE auto operation(plus op, const T& a) -> decltype(void(a + a));
 template <class T>
 UPSWEEP_HOST_DEVICE auto operation(multiplies op, const T& a) -> decltype(void(a * a));
-template <class T>
-UPSWEEP_HOST_DEVICE auto operation(compose_steps op, const T& a)
-    -> decltype(void(a * a), void(a + a));
 template <class T>
 UPSWEEP_HOST_DEVICE auto operation(minimum op, const T& a) -> decltype(void(a < a));
 template <class T>
@@ -182,7 +151,7 @@ UPSWEEP_HOST_DEVICE auto operation(bit_xor op, const T& a) -> decltype(void(a ^ 
 /// caller's own operators are checked where they are called.
 template <class Op, class T, class = void>
 inline constexpr bool has_operation =
-    is_number<T> || !(is_sum_or_product<Op> || is_bitwise<Op> || is_one_of<Op, minimum, maximum>);
+    is_number<T> || !(is_bitwise<Op> || is_one_of<Op, plus, multiplies, minimum, maximum>);
 template <class Op, class T>
 inline constexpr bool has_operation<Op, T, decltype(detail::operation(Op{}, std::declval<T>()))> =
     true;
@@ -243,9 +212,9 @@ inline constexpr bool has_given_identity = !std::is_same_v<Op, bare_operator<Op>
 /// A recurrence without init starts from a state of zero, as a sum does.
 template <class Op, class T>
 inline constexpr bool has_identity =
-    is_one_of<Op, plus, compose_steps>
+    is_one_of<Op, plus, compose_affine>
         ? is_number<T> || std::is_default_constructible_v<T>
-        : has_given_identity<Op> ||
+        : has_given_identity<Op> || (is_complex<T> && std::is_same_v<Op, multiplies>) ||
               (is_number<T> &&
                (is_bitwise<Op> || is_one_of<Op, multiplies, minimum, maximum, log_add_exp>));
 

@@ -6,7 +6,6 @@
 namespace upsweep {
 namespace detail {
 
-/// `factors` is the `a` of a linear recurrence, which only the library passes as an option.
 enum class role {
   op,
   init,
@@ -18,7 +17,8 @@ enum class role {
   total,
   valid,
   identity,
-  factors
+  projection,
+  ignored
 };
 
 template <role Role, class Value>
@@ -36,9 +36,11 @@ inline constexpr bool is_per_line = false;
 template <class Iterator>
 inline constexpr bool is_per_line<per_line<Iterator>> = true;
 
-template <class T>
+/// `IsDeduced` says that the library chose T, and the caller did not.
+template <class T, bool IsDeduced = false>
 struct type_tag {
   using type = T;
+  static constexpr bool is_deduced = IsDeduced;
 };
 
 /// What `head` gives, as against the mask from `heads`.
@@ -107,11 +109,21 @@ UPSWEEP_HOST_DEVICE detail::option<detail::role::totals, Iterator> totals(Iterat
   return {out};
 }
 
-/// Applies `f` to each input. It must be pure, because it may run more than once an item.
+/// Applies `f` to each input, or with a zip to one item of each array. It must be pure, because it
+/// may run more than once an item.
 UPSWEEP_UNCHECKED
 template <class F>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::transform, F> transform(F f) {
   return {f};
+}
+
+/// Writes `g(result)` in place of each result, or `g(result, inputs...)` if `g` takes the item's
+/// own inputs too. For a zip it returns a struct with a member for each output. It must be pure.
+/// Totals are not projected. The call needs `accumulate_as`.
+UPSWEEP_UNCHECKED
+template <class G>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::projection, G> project(G g) {
+  return {g};
 }
 
 /// Scans each line from its high end.

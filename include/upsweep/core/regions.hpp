@@ -7,9 +7,22 @@
 
 namespace upsweep::detail {
 
+/// How an error speaks of an argument, or of one array of a zip.
+struct array_name {
+  array_name(const char* whole = "", int number = -1) : argument(whole), member(number) {}
+
+  const char* argument;
+  int member;
+};
+
+inline void append(std::string& message, array_name name) {
+  if (name.member >= 0) message += "array " + std::to_string(name.member) + " of ";
+  message += name.argument;
+}
+
 /// Equally spaced runs of bytes. Empty for an argument that is not a pointer or has no items.
 struct region {
-  const char* name = "";
+  array_name name;
   const void* pointer = nullptr;
   index_t item_bytes = 0;
   index_t runs = 0;
@@ -26,7 +39,7 @@ struct region {
   }
 };
 
-inline region checked_region(const char* name, const void* pointer, index_t item_bytes,
+inline region checked_region(array_name name, const void* pointer, index_t item_bytes,
                              std::size_t alignment, index_t height, index_t width, index_t pitch) {
   if (height == 0 || width == 0) return {};
   if (pointer == nullptr) fail(name, " is a null pointer, for ", height * width, " items");
@@ -44,13 +57,15 @@ inline region checked_region(const char* name, const void* pointer, index_t item
 }
 
 template <class Iterator>
-region region_of([[maybe_unused]] const char* name, [[maybe_unused]] const Iterator& iterator,
+region region_of([[maybe_unused]] array_name name, [[maybe_unused]] const Iterator& iterator,
                  [[maybe_unused]] index_t height, [[maybe_unused]] index_t width = 1,
                  [[maybe_unused]] index_t pitch = 1) {
   if constexpr (std::is_pointer_v<Iterator>) {
     using item = value_of<Iterator>;
     return checked_region(name, const_cast<const item*>(iterator), sizeof(item), alignof(item),
                           height, width, pitch);
+  } else if constexpr (is_broadcast<Iterator>) {
+    return detail::region_of(name, iterator.items, iterator.reach(height * width));
   } else {
     return {};
   }
@@ -67,7 +82,7 @@ inline bool overlap(const region& a, const region& b) {
   };
   const index_t first = first_run_ending_after(a, shift);
   // With equal pitches the pattern repeats, so the first run to reach `b` speaks for the rest.
-  const index_t end = a.pitch_bytes == b.pitch_bytes ? lesser(a.runs, first + 1) : a.runs;
+  const index_t end = a.pitch_bytes == b.pitch_bytes ? min_of(a.runs, first + 1) : a.runs;
   for (index_t run = first; run < end; ++run) {
     const index_t start = run * a.pitch_bytes - shift;
     const index_t other = first_run_ending_after(b, start);
@@ -107,70 +122,114 @@ region flag_region(const char* name, const Flags& flags, index_t n) {
 /// The array that a layout itself names, if any.
 template <class Lines>
 region layout_region([[maybe_unused]] const Lines& lines) {
+  [[maybe_unused]] const auto& heads = lines.heads;
   if constexpr (is_bounded<Lines>) {
-    return detail::region_of("length", lines.length, 1);
+    return detail::region_of("length", heads.length, 1);
   } else if constexpr (has_offsets<Lines>) {
-    return detail::region_of("offsets", lines.offsets, lines.segments > 0 ? lines.segments + 1 : 0);
-  } else if constexpr (has_flags<Lines>) {
-    return detail::flag_region("flags", lines.flags, lines.items);
-  } else if constexpr (has_keys<Lines>) {
-    return detail::region_of("keys", lines.keys, lines.items);
+    return detail::region_of("offsets", heads.offsets, heads.segments > 0 ? heads.segments + 1 : 0);
+  } else if constexpr (is_segmented<Lines>) {
+    const index_t marks =
+        lines.items() == 0 ? 0 : (lines.outer() - 1) * heads.outer_stride + lines.shape.length;
+    if constexpr (has_flags<Lines>) {
+      return detail::flag_region("flags", heads.flags, marks);
+    } else {
+      return detail::region_of("keys", heads.keys, marks);
+    }
   } else {
     return {};
   }
 }
 
+/// The regions of one argument, which may be a zip. None is empty.
+class region_list {
+ public:
+  void add(const region& memory) {
+    if (!memory.empty()) regions_[count_++] = memory;
+  }
+
+  template <class Arrays>
+  void add_arrays(const char* name, const Arrays& arrays, index_t height, index_t width = 1,
+                  index_t pitch = 1) {
+    detail::for_each_index<array_count<Arrays>>([&](auto member) {
+      add(detail::region_of({name, is_zip<Arrays> ? int{member} : -1},
+                            detail::array_at<decltype(member)::value>(arrays), height, width,
+                            pitch));
+    });
+  }
+
+  const region* begin() const { return regions_; }
+  const region* end() const { return regions_ + count_; }
+
+ private:
+  region regions_[most_zipped];
+  int count_ = 0;
+};
+
 struct job_regions {
-  region in;
-  region out;
-  region totals;
-  region init;
-  region layout;
-  /// A second input: the `a` of a recurrence, or the flags of `compact`.
-  region side;
+  region_list in;
+  region_list out;
+  region_list totals;
+  region_list init;
+  region_list layout;
 
   template <class Check>
   void for_each(Check check) const {
-    for (const region* each : {&in, &out, &totals, &init, &layout, &side}) {
-      if (!each->empty()) check(*each);
+    for (const region_list* argument : {&in, &out, &totals, &init, &layout}) {
+      for (const region& memory : *argument) check(memory);
     }
   }
 };
 
-template <class Job>
-void require_valid_overlap(const job_regions& regions) {
-  using lines = typename Job::lines_type;
-  require_same_or_apart(regions.in, regions.out);
-  require_same_or_apart(regions.side, regions.out);
-  require_same_or_apart(regions.init, regions.totals);
-  // A reduce of one-item lines may be in place, like any other output of the input's shape.
-  (Job::has_out || has_offsets<lines> ? require_apart : require_same_or_apart)(regions.in,
-                                                                               regions.totals);
-  (has_keys<lines> ? require_same_or_apart : require_apart)(regions.out, regions.layout);
-  require_apart(regions.out, regions.totals);
-  require_apart(regions.out, regions.init);
-  require_apart(regions.totals, regions.layout);
-  require_apart(regions.side, regions.totals);
+inline void require_each_pair(void (*require)(const region&, const region&),
+                              const region_list& first, const region_list& second) {
+  for (const region& a : first) {
+    for (const region& b : second) {
+      // Within one list, each pair comes once.
+      if (&first != &second || &a < &b) require(a, b);
+    }
+  }
+}
+
+/// A reduce of one-item lines may be in place, like any other output of the input's shape. So may
+/// the keys of one line.
+inline void require_valid_overlap(const job_regions& all, bool totals_may_be_in,
+                                  bool out_may_be_keys) {
+  require_each_pair(require_same_or_apart, all.in, all.out);
+  require_each_pair(require_same_or_apart, all.init, all.totals);
+  require_each_pair(totals_may_be_in ? require_same_or_apart : require_apart, all.in, all.totals);
+  require_each_pair(out_may_be_keys ? require_same_or_apart : require_apart, all.out, all.layout);
+  for (const region_list* other : {&all.out, &all.totals, &all.init}) {
+    require_each_pair(require_apart, all.out, *other);
+  }
+  require_each_pair(require_apart, all.totals, all.totals);
+  require_each_pair(require_apart, all.totals, all.layout);
 }
 
 /// Throws unless every pointer in the job is usable and nothing written overlaps anything else.
 template <class Job>
 job_regions checked_regions(const Job& job) {
-  const auto area = detail::extent(job.lines);
-  const index_t lines = detail::line_count(job.lines);
-  const auto items = [&](const char* name, const auto& iterator, index_t pitch) {
-    return detail::region_of(name, iterator, area.height, area.width, pitch);
-  };
+  using lines = typename Job::lines_type;
+  const array_shape shape = job.lines.shape;
+  const bool is_by_columns = Job::kind == form::columns;
+  const index_t height = is_by_columns ? shape.outer * shape.length : shape.outer;
+  const index_t width = is_by_columns ? shape.inner : shape.length;
+
   job_regions regions;
-  regions.in = items(Job::is_recurrence ? "b" : "in", job.in, area.pitch);
-  regions.out = items(Job::is_recurrence ? "h" : "out", job.out, area.out_pitch);
-  regions.totals = detail::region_of(Job::has_out ? "totals" : "out", job.totals, lines);
-  if constexpr (Job::has_init_per_line) {
-    regions.init = detail::region_of("init_from", job.init.iterator, lines);
+  constexpr bool is_recurrence = is_affine<typename Job::accumulator>;
+  if constexpr (is_recurrence && array_count<typename Job::in_type> == 2) {
+    regions.in.add_arrays("b", detail::array_at<1>(job.in), height, width, shape.pitch);
+    regions.in.add_arrays("a", detail::array_at<0>(job.in), height, width, shape.pitch);
+  } else {
+    regions.in.add_arrays("in", job.in, height, width, shape.pitch);
   }
-  regions.layout = detail::layout_region(job.lines);
-  regions.side = items("a", job.factors, area.pitch);
-  require_valid_overlap<Job>(regions);
+  regions.out.add_arrays(is_recurrence ? "h" : "out", job.out, height, width, shape.out_pitch);
+  regions.totals.add_arrays(Job::has_out ? "totals" : "out", job.totals, job.lines.totals());
+  if constexpr (Job::has_init_per_line) {
+    regions.init.add_arrays("init_from", job.init.iterator, job.lines.totals());
+  }
+  regions.layout.add(detail::layout_region(job.lines));
+  require_valid_overlap(regions, !Job::has_out && !has_offsets<lines>,
+                        has_keys<lines> && !shares_heads<lines>);
   return regions;
 }
 

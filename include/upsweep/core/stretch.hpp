@@ -6,6 +6,7 @@
 // thread scans on in plain arithmetic. For other scans, a stretch is simply an accumulator.
 #pragma once
 
+#include <upsweep/core/complex_stretch.hpp>
 #include <upsweep/core/wide_real.hpp>
 
 namespace upsweep::detail {
@@ -48,12 +49,12 @@ class recurrence_stretch {
   using real = typename wide::real;
 
  public:
-  using operand = step<State>;
+  using operand = affine_map<State>;
 
   recurrence_stretch() = default;
   UPSWEEP_HOST_DEVICE recurrence_stretch(wide scale, wide shift) : scale_(scale), shift_(shift) {}
 
-  UPSWEEP_HOST_DEVICE static recurrence_stretch of(const step<State>& item) {
+  UPSWEEP_HOST_DEVICE static recurrence_stretch of(const affine_map<State>& item) {
     return {wide::of(detail::widen(item.scale)), wide::of(detail::widen(item.shift))};
   }
 
@@ -109,19 +110,26 @@ class recurrence_stretch {
   wide shift_;
 };
 
-template <class Op, class Accumulator, bool Real = is_real<typename state_of<Accumulator>::type>>
+template <class Op, class Accumulator, bool IsReal = is_real<state_of<Accumulator>>,
+          bool IsComplex = is_complex<state_of<Accumulator>>>
 struct stretch_rule {
   using type = Accumulator;
 };
-
 template <class State>
-struct stretch_rule<multiplies, State, true> {
+struct stretch_rule<multiplies, State, true, false> {
   using type = product_stretch<State>;
 };
-
 template <class State>
-struct stretch_rule<compose_steps, step<State>, true> {
+struct stretch_rule<compose_affine, affine_map<State>, true, false> {
   using type = recurrence_stretch<State>;
+};
+template <class State>
+struct stretch_rule<multiplies, State, false, true> {
+  using type = complex_product_stretch<State>;
+};
+template <class State>
+struct stretch_rule<compose_affine, affine_map<State>, false, true> {
+  using type = complex_recurrence_stretch<State>;
 };
 
 template <class Op, class Accumulator>
@@ -133,6 +141,10 @@ template <class State>
 inline constexpr bool is_wide_stretch<product_stretch<State>> = true;
 template <class State>
 inline constexpr bool is_wide_stretch<recurrence_stretch<State>> = true;
+template <class State>
+inline constexpr bool is_wide_stretch<complex_product_stretch<State>> = true;
+template <class State>
+inline constexpr bool is_wide_stretch<complex_recurrence_stretch<State>> = true;
 
 template <class Op, class Accumulator>
 inline constexpr bool has_wide_stretches =
@@ -141,19 +153,19 @@ inline constexpr bool has_wide_stretches =
 /// The most that a stretch takes in any scan or recurrence with this state.
 template <class State>
 inline constexpr std::size_t most_stretch_bytes =
-    sizeof(stretch_for<compose_steps, step<widened<State>>>);
+    sizeof(stretch_for<compose_affine, affine_map<widened<State>>>);
 
 /// Folds a few items in plain arithmetic, which costs far less, and notes whether that was enough.
 template <class Accumulator>
-class quick_stretch {
-  using state = typename state_of<Accumulator>::type;
+class quick_real_stretch {
+  using state = state_of<Accumulator>;
   using wide = wide_real<state>;
   using real = typename wide::real;
   static constexpr bool has_spare_range = std::is_same_v<wide, wide_float>;
 
  public:
-  UPSWEEP_HOST_DEVICE explicit quick_stretch(const Accumulator& first) {
-    if constexpr (is_step<Accumulator>) {
+  UPSWEEP_HOST_DEVICE explicit quick_real_stretch(const Accumulator& first) {
+    if constexpr (is_affine<Accumulator>) {
       multiply(first.scale);
       shift_ = detail::widen(first.shift);
     } else {
@@ -162,7 +174,7 @@ class quick_stretch {
   }
 
   UPSWEEP_HOST_DEVICE void append(const Accumulator& item) {
-    if constexpr (is_step<Accumulator>) {
+    if constexpr (is_affine<Accumulator>) {
       multiply(item.scale);
       shift_ = multiply_add_reals(detail::widen(item.scale), shift_, detail::widen(item.shift));
     } else {
@@ -179,7 +191,7 @@ class quick_stretch {
   }
 
   UPSWEEP_HOST_DEVICE auto stretch() const {
-    if constexpr (is_step<Accumulator>) {
+    if constexpr (is_affine<Accumulator>) {
       return recurrence_stretch<state>(wide_scale(), wide::of(shift_));
     } else {
       return product_stretch<state>(wide_scale());
@@ -208,5 +220,10 @@ class quick_stretch {
   /// what underflows is lost in that state's rounding.
   widened<state> shift_ = 0;
 };
+
+template <class Accumulator>
+using quick_stretch =
+    std::conditional_t<is_complex<state_of<Accumulator>>, quick_complex_stretch<Accumulator>,
+                       quick_real_stretch<Accumulator>>;
 
 }  // namespace upsweep::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/compaction.hpp>
+#include <upsweep/core/recurrence.hpp>
 #include <upsweep/core/regions.hpp>
 
 namespace upsweep {
@@ -35,23 +36,27 @@ template <verb Verb, class Where, class In, class Out, class Totals, class Layou
           class... Arguments>
 void check_and_run(Where& where, In in, Out out, Totals totals, Layout layout,
                    Arguments... arguments) {
-  if constexpr (std::is_same_v<Layout, axis>) {
-    // The last axis is rows, whose items lie side by side.
-    if (const column_lines lines = detail::checked_lines(layout); lines.width == 1) {
-      return detail::check_and_run<Verb>(where, in, out, totals, rows{lines.slabs, lines.height},
-                                         arguments...);
+  if constexpr (std::is_same_v<shape_type_of<Layout>, axis>) {
+    if (const axis shape = checked_shape(detail::given_shape(layout)); shape.inner == 1) {
+      const as_rows<Layout> matrix{{shape.outer, shape.length}, detail::given_heads(layout)};
+      return detail::check_and_run<Verb>(where, in, out, totals, matrix, arguments...);
     }
   }
-  auto job = detail::make_job<Verb>(detail::unwrap_input(in), detail::unwrap(out),
-                                    detail::unwrap(totals), layout, arguments...);
+  auto job = detail::make_job<Verb>(detail::unwrap_all<true>(in), detail::unwrap_all<false>(out),
+                                    detail::unwrap_all<false>(totals), layout, arguments...);
   backend<Where>::run(where, job, detail::checked_regions(job));
 }
 
 template <verb Verb, class Where, class... Arguments>
-void submit(Where& where, Arguments... arguments) {
+void run_if_valid(Where& where, Arguments... arguments) {
   if constexpr (is_host_call<Verb, Arguments...>()) {
-    call_scope<Where>::run(where, [&] { detail::check_and_run<Verb>(where, arguments...); });
+    detail::check_and_run<Verb>(where, arguments...);
   }
+}
+
+template <verb Verb, class Where, class... Arguments>
+void submit(Where& where, Arguments... arguments) {
+  call_scope<Where>::run(where, [&] { detail::run_if_valid<Verb>(where, arguments...); });
 }
 
 }  // namespace detail
@@ -80,13 +85,25 @@ void reduce(Where&& where, In in, Out out, Layout layout, Arguments... arguments
   detail::submit<detail::verb::reduce>(where, in, detail::absent{}, out, layout, arguments...);
 }
 
-/// `h[t] = a[t] * h[t - 1] + b[t]` along each line. `a` is laid out as `b` is, or is one number.
+/// `h[t] = a[t] * h[t - 1] + b[t]` along each line. `a` is laid out as `b` is, or is one value.
 /// Init is the state before a line, whose first state is otherwise its first `b`. Totals are the
-/// last states. `h` may be `a` or `b`. The type of `a` counts towards the state's.
+/// last states. `h` may be `a` or `b`. Among numbers, the type of `a` counts towards the state's.
+/// Other types need only `a * a`, `a * h` and `h + h`.
 template <class Where, class A, class B, class H, class Layout, class... Options>
 void linear_recurrence(Where&& where, A a, B b, H h, Layout layout, Options... options) {
-  upsweep::inclusive_scan(where, b, h, layout, options...,
-                          detail::option<detail::role::factors, A>{a});
+  using call = detail::recurrence<A, B, H, Options...>;
+  if constexpr (call::obeys_rules()) {
+    detail::call_scope<std::remove_reference_t<Where>>::run(where, [&] {
+      const auto as_factor = [](const auto& value) {
+        return detail::checked_value<typename call::factor>("a", value);
+      };
+      detail::run_if_valid<detail::verb::inclusive_scan>(
+          where, call::inputs(a, b, as_factor), h,
+          detail::pick<detail::role::totals>(detail::absent{}, options...), layout,
+          detail::compose_affine{}, typename call::accumulator_option{},
+          detail::unless_accumulator(options)...);
+    });
+  }
 }
 
 /// Copies the items to keep to the front of `out`, in order, and writes their number to `*count`.
@@ -111,7 +128,7 @@ void validate(Where&& where, Layout layout) {
   detail::call_scope<place>::run(where, [&] {
     auto lines = detail::checked_lines(layout);
     detail::job_regions regions;
-    regions.layout = detail::layout_region(lines);
+    regions.layout.add(detail::layout_region(lines));
     detail::backend<place>::validate(where, lines, regions);
   });
 }

@@ -18,6 +18,11 @@ UPSWEEP_HOST_DEVICE Real magnitude(Real value) {
   return ::fabs(value);
 }
 
+/// For a power up to 1023. It stops at 2^-600, where a term is far too small to change a sum.
+UPSWEEP_HOST_DEVICE double power_of_two(int power) {
+  return detail::copy_bytes<double>(static_cast<std::uint64_t>(1023 + max_of(power, -600)) << 52);
+}
+
 /// A double has the range for floats. Its extra digits count too: near 1 a float product rounds
 /// down more often than up, and a long line cut into short stretches would add all those errors up.
 class wide_float {
@@ -153,11 +158,11 @@ class wide_double {
 
   UPSWEEP_HOST_DEVICE wide_double times_plus(wide_double later, wide_double addend) const {
     const int product_exponent = exponent_times(later);
-    const int top = greater(product_exponent, addend.exponent_);
-    return of(
-        multiply_add_reals(significand_ * later.significand_, power_of_two(product_exponent - top),
-                           addend.significand_ * power_of_two(addend.exponent_ - top)),
-        top);
+    const int top = max_of(product_exponent, addend.exponent_);
+    return of(multiply_add_reals<Real>(significand_ * later.significand_,
+                                       power_of_two(product_exponent - top),
+                                       addend.significand_ * power_of_two(addend.exponent_ - top)),
+              top);
   }
 
   UPSWEEP_HOST_DEVICE wide_double plain_times(wide_double later) const {
@@ -165,14 +170,14 @@ class wide_double {
   }
 
   UPSWEEP_HOST_DEVICE wide_double plain_times_plus(wide_double later, wide_double addend) const {
-    const Real factor = later.significand_ * power_of_two(lesser(later.exponent_, 600));
+    const Real factor = later.significand_ * power_of_two(min_of(later.exponent_, 600));
     const bool is_plain = (exponent_ | addend.exponent_) == 0 && later.exponent_ <= 600;
     return {multiply_add_reals(significand_, factor, addend.significand_),
             is_plain ? 0 : int{past_range}};
   }
 
   UPSWEEP_HOST_DEVICE bool fits() const {
-    return is_moderate(significand_) && greater(exponent_, -exponent_) <= last_exponent;
+    return is_moderate(significand_) && max_of(exponent_, -exponent_) <= last_exponent;
   }
 
   /// For a value that `fits`: the same with a significand near 1, so that its products fit too.
@@ -205,7 +210,7 @@ class wide_double {
   /// Where both factors are past the range, the earlier one decides, as it does in the loop.
   UPSWEEP_HOST_DEVICE int exponent_times(wide_double later) const {
     const int sum = exponent_ + later.exponent_;
-    if (greater(exponent_, later.exponent_) <= last_exponent) {
+    if (max_of(exponent_, later.exponent_) <= last_exponent) {
       return sum < -last_exponent ? -past_range : sum;
     }
     const bool is_zero = exponent_ < -last_exponent || later.significand_ == 0;
@@ -214,12 +219,6 @@ class wide_double {
 
   UPSWEEP_HOST_DEVICE static bool is_moderate(Real value) {
     return magnitude(value) >= 0x1p-128 && magnitude(value) < 0x1p128;
-  }
-
-  /// At 2^-600 a term is already far too small to change a sum.
-  UPSWEEP_HOST_DEVICE static Real power_of_two(int power) {
-    return detail::copy_bytes<double>(static_cast<std::uint64_t>(1023 + greater(power, -600))
-                                      << 52);
   }
 
   Real significand_;

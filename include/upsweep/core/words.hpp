@@ -21,14 +21,14 @@ using words_for = words<round_up(sizeof(T), std::size_t{4}), 4>;
 
 /// The alignment of every element in an array of `bytes`-byte items that starts on 16 bytes.
 UPSWEEP_HOST_DEVICE constexpr std::size_t array_alignment(std::size_t bytes) {
-  return lesser(bytes & (~bytes + 1), std::size_t{16});
+  return min_of(bytes & (~bytes + 1), std::size_t{16});
 }
 
 /// The leading bytes of `from`, then zeros.
 template <class To, class From>
 UPSWEEP_HOST_DEVICE To copy_bytes(const From& from) {
   To to{};
-  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), lesser(sizeof to, sizeof from));
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), min_of(sizeof to, sizeof from));
   return to;
 }
 

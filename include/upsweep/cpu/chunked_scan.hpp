@@ -7,7 +7,7 @@
 // and scan on from the carry.
 #pragma once
 
-#include <upsweep/cpu/cutters.hpp>
+#include <upsweep/cpu/cutter.hpp>
 #include <upsweep/cpu/look_back.hpp>
 
 namespace upsweep::detail::host {
@@ -18,8 +18,8 @@ class chunked_scan {
  public:
   explicit chunked_scan(Job& job)
       : job_(job),
-        lines_(host::resolve_lines(job.lines), chunk_size),
-        chunks_(divide_up(lines_.items(), chunk_size)),
+        lines_(job.lines, chunk_size),
+        chunks_(divide_up(lines_.steps(), chunk_size)),
         published_(chunks_, 1) {}
 
   void run(index_t threads) {
@@ -27,7 +27,7 @@ class chunked_scan {
       lines_.for_each_empty_line([&](index_t line) { host::total_empty_line(job_, line); });
     }
     team workers(chunks_);
-    workers.run(useful_threads<accumulator>(threads, lines_.items()), [&] {
+    workers.run(useful_threads<accumulator>(threads, lines_.steps()), [&] {
       fold earlier(published_, workers);
       host::take_overlapping_tasks<Scanner>(
           workers, job_, [&](Scanner& scanner, index_t chunk) { return start(chunk, scanner); },
@@ -49,7 +49,7 @@ class chunked_scan {
 
   opening start(index_t chunk, Scanner& scanner) {
     const index_t begin = chunk * chunk_size;
-    const index_t end = lesser(begin + chunk_size, lines_.items());
+    const index_t end = min_of(begin + chunk_size, lines_.steps());
 
     const piece first = lines_.first_piece(begin, end);
     box<stretch> open_total;
@@ -58,7 +58,7 @@ class chunked_scan {
     box<accumulator> last_total;
     if (first.starts_line) last_total = scan_from_head(first, scanner);
     for (index_t position = begin + first.count; position < end; position += last.count) {
-      last = lines_.next_piece(last, position, end);
+      last = lines_.next_piece(last, end - position);
       last_total = scan_from_head(last, scanner);
     }
     last.starts_line ? published_.publish(chunk, &last_total, true)
@@ -91,8 +91,7 @@ class chunked_scan {
   }
 
   Job& job_;
-  cutter<Job::reverse, decltype(host::resolve_lines(std::declval<typename Job::lines_type&>()))>
-      lines_;
+  cutter<Job::reverse, typename Job::lines_type> lines_;
   index_t chunks_;
   published_totals<stretch> published_;
 };

@@ -5,20 +5,25 @@
 // layout alone, and a band looks back for its carries as a chunk of a line does.
 #pragma once
 
+#include <upsweep/cpu/cutter.hpp>
 #include <upsweep/cpu/look_back.hpp>
 
 namespace upsweep::detail::host {
 
-/// Some neighbouring columns of some neighbouring rows. The offsets are those of the first column
-/// in the row that is scanned first, and the steps lead to the next row in scan order.
+/// Some neighbouring columns of some neighbouring rows, all within one segment. `first` is the
+/// first column's item in the row that is scanned first, and the strides lead to the next in scan
+/// order.
 struct patch {
+  item_offsets at(index_t row, index_t column) const {
+    return {first.in + row * in_stride + column, first.out + row * out_stride + column};
+  }
+
   index_t line;
   index_t width;
   index_t height;
-  index_t in_offset;
-  index_t out_offset;
-  index_t in_step;
-  index_t out_step;
+  item_offsets first;
+  index_t in_stride;
+  index_t out_stride;
 };
 
 /// A band has at least 32 rows, so the totals that it publishes are small beside it.
@@ -38,48 +43,44 @@ class column_scan {
  public:
   column_scan(Job& job, index_t threads)
       : job_(job),
-        lines_(job.lines),
-        threads_(useful_threads<accumulator>(threads, extent(lines_).items())) {}
+        shape_(job.lines.shape),
+        steps_(job.lines, shape_.length),
+        threads_(useful_threads<accumulator>(threads, job.lines.items())) {}
 
   void run() {
-    if (extent(lines_).items() == 0) {
-      for (index_t line = 0; Job::totals_empty_lines && line < line_count(lines_); ++line) {
-        host::total_empty_line(job_, line);
-      }
-    } else if (is_narrow() && lines_.height * lines_.width > chunk_items<accumulator>) {
-      scan_bands();
-    } else {
-      scan_strips();
+    if constexpr (Job::totals_empty_lines) {
+      steps_.for_each_empty_line([&](index_t line) { host::total_empty_line(job_, line); });
     }
+    if (steps_.steps() * shape_.inner == 0) return;
+    is_narrow() && steps_.length() * shape_.inner > chunk_items<accumulator> ? scan_bands()
+                                                                             : scan_strips();
   }
 
  private:
   using accumulator = typename Job::accumulator;
   using stretch = typename Job::stretch;
 
-  /// A band of a product or a recurrence of reals is read twice, so there a few strips are better.
+  /// A band of a job that keeps range is read twice, so there a few strips are better.
   bool is_narrow() const {
-    return lines_.width <= widest_band<accumulator> &&
-           (!Job::keeps_range || line_count(lines_) < 256);
+    return shape_.inner <= widest_band<accumulator> &&
+           (!Job::keeps_range || shape_.outer * shape_.inner < 256);
   }
 
   void scan_strips() {
     const index_t width = strip_width();
-    const index_t strips_a_slab = divide_up(lines_.width, width);
-    const index_t strips = lines_.slabs * strips_a_slab;
-    const index_t strips_a_task = divide_up(chunk_items<accumulator>, width * lines_.height);
+    const index_t height = steps_.length();
+    const index_t strips_a_slab = divide_up(shape_.inner, width);
+    const index_t strips = shape_.outer * strips_a_slab;
+    const index_t strips_a_task = divide_up(chunk_items<accumulator>, width * height);
     team workers(divide_up(strips, strips_a_task));
     workers.run(threads_, [&] {
       Scanner scanner(job_);
       for (index_t task = 0; workers.take(task);) {
-        const index_t end = lesser((task + 1) * strips_a_task, strips);
+        const index_t end = min_of((task + 1) * strips_a_task, strips);
         for (index_t strip = task * strips_a_task; strip < end; ++strip) {
-          const patch part =
-              cut(strip / strips_a_slab, strip % strips_a_slab * width, width, 0, lines_.height);
-          const box<accumulator>* const totals = scanner.scan_from_head(part);
-          for (index_t i = 0; i < part.width; ++i) {
-            host::write_total(job_, part.line + i, *totals[i]);
-          }
+          const index_t begin = strip / strips_a_slab * height;
+          scan_from_head(scanner, steps_.first_piece(begin, begin + height), height,
+                         strip % strips_a_slab * width, width);
         }
       }
     });
@@ -87,75 +88,94 @@ class column_scan {
 
   /// As wide as gives each thread as many strips as the next, in units of four cache lines.
   index_t strip_width() const {
-    if (lines_.width <= widest_whole_row<accumulator> || is_narrow()) return lines_.width;
-    const index_t sharing = divide_up<index_t>(threads_, lines_.slabs);
-    const index_t strips = round_up(divide_up(lines_.width, widest_strip<accumulator>), sharing);
+    if (shape_.inner <= widest_whole_row<accumulator> || is_narrow()) return shape_.inner;
+    const index_t sharing = divide_up<index_t>(threads_, shape_.outer);
+    const index_t strips = round_up(divide_up(shape_.inner, widest_strip<accumulator>), sharing);
     const auto unit = divide_up<index_t>(256, sizeof(accumulator));
-    return lesser(round_up(divide_up(lines_.width, strips), unit), widest_strip<accumulator>);
+    return min_of(round_up(divide_up(shape_.inner, strips), unit), widest_strip<accumulator>);
   }
 
-  struct band : patch {
+  /// The first piece of a band, which is the only one that can need carries.
+  struct opening : piece {
     index_t task;
     const box<stretch>* totals;
   };
 
   void scan_bands() {
-    const index_t height = chunk_items<accumulator> / lines_.width;
-    const index_t bands_a_slab = divide_up(lines_.height, height);
-    published_totals<stretch> published(lines_.slabs * bands_a_slab, lines_.width);
+    const index_t width = shape_.inner;
+    const index_t height = chunk_items<accumulator> / width;
+    const index_t bands_a_slab = divide_up(steps_.length(), height);
+    published_totals<stretch> published(shape_.outer * bands_a_slab, width);
     const auto start = [&](Scanner& scanner, index_t task) {
-      const index_t rank = task % bands_a_slab;
-      const patch part = cut(task / bands_a_slab, 0, lines_.width, rank * height, height);
-      if (rank == 0) {
-        published.publish(task, scanner.scan_from_head(part), true);
-        return band{part, task, nullptr};
+      const index_t done = task % bands_a_slab * height;
+      const index_t begin = task / bands_a_slab * steps_.length() + done;
+      const index_t rows = min_of(height, steps_.length() - done);
+      const piece first = steps_.first_piece(begin, begin + rows);
+      if (first.starts_line) {
+        published.publish(task, scan_from_head(scanner, first, rows, 0, width), true);
+        return opening{first, task, nullptr};
       }
-      const box<stretch>* const totals = scanner.scan_open(part);
-      published.publish(task, totals, false);
-      return band{part, task, totals};
+      const box<stretch>* const totals = scanner.scan_open(patch_of(first, 0, width));
+      if (const index_t rest = rows - first.count; rest > 0) {
+        const piece second = steps_.next_piece(first, rest);
+        published.publish(task, scan_from_head(scanner, second, rest, 0, width), true);
+      } else {
+        published.publish(task, totals, false);
+      }
+      return opening{first, task, totals};
     };
-
-    team workers(lines_.slabs * bands_a_slab);
+    team workers(shape_.outer * bands_a_slab);
     workers.run(threads_, [&] {
       typename published_totals<stretch>::fold earlier(published, workers);
-      const auto finish = [&](Scanner& scanner, const band& open) {
-        const bool is_last = (open.task + 1) % bands_a_slab == 0;
-        if (open.task % bands_a_slab == 0 || !(Job::has_out || is_last)) return;
+      const auto finish = [&](Scanner& scanner, const opening& open) {
+        if (open.starts_line || !(Job::has_out || open.ends_line)) return;
         const box<stretch>* const carries = earlier.before(open.task, job_.op);
         if (carries == nullptr) return;
-        const index_t ended = Job::has_totals && is_last ? open.width : 0;
+        const patch band = patch_of(open, 0, width);
+        const index_t ended = Job::has_totals && open.ends_line ? width : 0;
         if constexpr (Job::has_out && Job::keeps_range) {
-          const box<accumulator>* const last = scanner.finish_open(open, carries);
+          const box<accumulator>* const last = scanner.finish_open(band, carries);
           for (index_t i = 0; i < ended; ++i) host::write_total(job_, open.line + i, *last[i]);
         } else {
           for (index_t i = 0; i < ended; ++i) {
             host::write_total(job_, open.line + i,
                               host::combine(job_.op, *carries[i], *open.totals[i]));
           }
-          if constexpr (Job::has_out) scanner.finish_open(open, carries);
+          if constexpr (Job::has_out) scanner.finish_open(band, carries);
         }
       };
       host::take_overlapping_tasks<Scanner>(workers, job_, start, finish);
     });
   }
 
-  /// `rows_before` counts in scan order. The sizes are clipped to the slab.
-  patch cut(index_t slab, index_t column, index_t width, index_t rows_before,
-            index_t height) const {
+  /// Scans `rows` rows from a piece that starts its line, and returns the last running values.
+  const box<accumulator>* scan_from_head(Scanner& scanner, piece part, index_t rows, index_t column,
+                                         index_t width) {
+    for (;; part = steps_.next_piece(part, rows)) {
+      const patch strip = patch_of(part, column, width);
+      const box<accumulator>* const totals = scanner.scan_from_head(strip);
+      for (index_t i = 0; Job::has_totals && part.ends_line && i < strip.width; ++i) {
+        host::write_total(job_, strip.line + i, *totals[i]);
+      }
+      rows -= part.count;
+      if (rows == 0) return totals;
+    }
+  }
+
+  /// The width is clipped to the slab.
+  patch patch_of(const piece& part, index_t column, index_t width) const {
     const index_t direction = Job::reverse ? -1 : 1;
-    const index_t row =
-        slab * lines_.height + (Job::reverse ? lines_.height - 1 - rows_before : rows_before);
-    return {slab * lines_.width + column,
-            lesser(width, lines_.width - column),
-            lesser(height, lines_.height - rows_before),
-            row * lines_.pitch + column,
-            row * lines_.out_pitch + column,
-            direction * lines_.pitch,
-            direction * lines_.out_pitch};
+    return {part.line + column,
+            min_of(width, shape_.inner - column),
+            part.count,
+            part.at.plus(column),
+            direction * shape_.pitch,
+            direction * shape_.out_pitch};
   }
 
   Job& job_;
-  const column_lines lines_;
+  const array_shape shape_;
+  cutter<Job::reverse, typename Job::lines_type> steps_;
   int threads_;
 };
 

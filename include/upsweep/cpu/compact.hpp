@@ -26,21 +26,21 @@ index_t gather_kept(Job& job, index_t begin, index_t end, box<typename Job::accu
 template <class Job>
 void compact(Job& job, index_t threads) {
   using item = typename Job::accumulator;
-  const index_t n = host::resolve_lines(job.lines).width;
+  const index_t n = host::covered_steps(job.lines.heads, job.lines.items()).count;
   const index_t chunks = divide_up(n, chunk_items<item>);
   published_totals<index_t> counts(chunks, 1);
   index_t all_kept = 0;
 
   team workers(chunks);
   workers.run(useful_threads<item>(threads, n), [&] {
-    std::vector<box<item>> kept(static_cast<std::size_t>(lesser(n, chunk_items<item>)));
+    std::vector<box<item>> kept(static_cast<std::size_t>(min_of(n, chunk_items<item>)));
     published_totals<index_t>::fold earlier(counts, workers);
     const plus add;
     const box<index_t> none = 0;
     for (index_t chunk = 0; workers.take(chunk);) {
       const index_t begin = chunk * chunk_items<item>;
       const box<index_t> count =
-          host::gather_kept(job, begin, lesser(begin + chunk_items<item>, n), kept.data());
+          host::gather_kept(job, begin, min_of(begin + chunk_items<item>, n), kept.data());
       counts.publish(chunk, &count, chunk == 0);
       const box<index_t>* const before = chunk == 0 ? &none : earlier.before(chunk, add);
       if (before == nullptr) return;

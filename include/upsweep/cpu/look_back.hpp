@@ -22,7 +22,7 @@ class published_totals {
  public:
   published_totals(index_t tasks, index_t lines)
       : lines_(lines),
-        marks_(static_cast<std::size_t>(greater<index_t>(tasks - 1, 0))),
+        marks_(static_cast<std::size_t>(max_of<index_t>(tasks - 1, 0))),
         totals_(marks_.size() * static_cast<std::size_t>(lines)) {}
 
   /// `has_head` says that the lines start inside this task, so that nothing earlier counts.

@@ -5,7 +5,7 @@
 
 namespace upsweep::detail::host {
 
-/// Both scans return each column's last running value, which lasts until the next scan.
+/// Both scans return each column's last running value, which lasts until its own next call.
 template <class Job>
 class patch_scanner {
   using accumulator = typename Job::accumulator;
@@ -15,9 +15,9 @@ class patch_scanner {
 
   /// Writes the results of a patch that starts its columns.
   const box<accumulator>* scan_from_head(const patch part) {
-    box<accumulator>* const running = room_for(part.width);
+    box<accumulator>* const running = running_values(part.width);
     for (index_t i = 0; i < part.width; ++i) {
-      running[i] = host::start_line(job_, part.line + i, part.in_offset + i, part.out_offset + i);
+      running[i] = host::start_line(job_, part.line + i, part.at(0, i));
     }
     scan_rows_from(1, part, running);
     return running;
@@ -25,7 +25,7 @@ class patch_scanner {
 
   /// Keeps the running values of a patch whose carries are not yet known.
   const box<accumulator>* scan_open(const patch part) {
-    box<accumulator>* partial = room_for(part.height * part.width);
+    box<accumulator>* partial = room_in(partials_, part.height * part.width);
     for (index_t i = 0; i < part.width; ++i) partial[i] = input_at(part, 0, i);
     for (index_t row = 1; row < part.height; ++row, partial += part.width) {
       for (index_t i = 0; i < part.width; ++i) {
@@ -38,13 +38,12 @@ class patch_scanner {
   void finish_open(const patch part, const box<accumulator>* carries) {
     const index_t lag = job_.writes_exclusive() ? 1 : 0;
     for (index_t i = 0; lag > 0 && i < part.width; ++i) {
-      host::write(job_.out, part.out_offset + i, *carries[i]);
+      write_result(part.at(0, i), *carries[i]);
     }
-    const box<accumulator>* partial = buffer_.data();
+    const box<accumulator>* partial = partials_.data();
     for (index_t row = lag; row < part.height; ++row, partial += part.width) {
       for (index_t i = 0; i < part.width; ++i) {
-        host::write(job_.out, part.out_offset + row * part.out_step + i,
-                    host::combine(job_.op, *carries[i], *partial[i]));
+        write_result(part.at(row, i), host::combine(job_.op, *carries[i], *partial[i]));
       }
     }
   }
@@ -53,25 +52,30 @@ class patch_scanner {
   void scan_rows_from(index_t first_row, const patch part, box<accumulator>* running) {
     for (index_t row = first_row; row < part.height; ++row) {
       for (index_t i = 0; i < part.width; ++i) {
-        const accumulator before = *running[i];
-        running[i] = host::combine(job_.op, before, input_at(part, row, i));
-        host::write_result(job_, part.out_offset + row * part.out_step + i, before, *running[i]);
+        running[i] = host::advance(job_, *running[i], part.at(row, i));
       }
     }
   }
 
-  box<accumulator>* room_for(index_t items) {
-    buffer_.resize(greater(buffer_.size(), static_cast<std::size_t>(items)));
-    return buffer_.data();
-  }
+  box<accumulator>* running_values(index_t columns) { return room_in(running_, columns); }
 
  private:
+  static box<accumulator>* room_in(std::vector<box<accumulator>>& buffer, index_t items) {
+    buffer.resize(max_of(buffer.size(), static_cast<std::size_t>(items)));
+    return buffer.data();
+  }
+
+  void write_result(item_offsets at, const accumulator& result) {
+    host::write_result(job_, at.in, at.out, result);
+  }
+
   accumulator input_at(const patch& part, index_t row, index_t column) {
-    return host::input_at(job_, part.in_offset + row * part.in_step + column);
+    return host::input_at(job_, part.at(row, column).in);
   }
 
   Job& job_;
-  std::vector<box<accumulator>> buffer_;
+  std::vector<box<accumulator>> running_;
+  std::vector<box<accumulator>> partials_;
 };
 
 }  // namespace upsweep::detail::host

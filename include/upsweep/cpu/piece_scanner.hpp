@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <upsweep/cpu/cutters.hpp>
+#include <upsweep/cpu/cutter.hpp>
 
 namespace upsweep::detail::host {
 
@@ -17,12 +17,9 @@ class piece_scanner {
 
   /// Writes the results of a piece that starts its line, and returns the last running value.
   accumulator scan_from_head(const piece fresh) {
-    box<accumulator> running =
-        host::start_line(job_, fresh.line, fresh.in_offset, fresh.out_offset);
+    box<accumulator> running = host::start_line(job_, fresh.line, fresh.at);
     for (index_t i = 1; i < fresh.count; ++i) {
-      const accumulator before = *running;
-      running = combine(before, host::input_at(job_, fresh.in_offset + stride * i));
-      host::write_result(job_, fresh.out_offset + stride * i, before, *running);
+      running = host::advance(job_, *running, fresh.at.plus(stride * i));
     }
     return *running;
   }
@@ -31,10 +28,10 @@ class piece_scanner {
   accumulator scan_open(const piece open) {
     if constexpr (Job::has_out) buffer_.resize(static_cast<std::size_t>(open.count));
     [[maybe_unused]] box<accumulator>* const partial = buffer_.data();
-    box<accumulator> running = host::input_at(job_, open.in_offset);
+    box<accumulator> running = host::input_at(job_, open.at.in);
     for (index_t i = 1; i < open.count; ++i) {
       if constexpr (Job::has_out) partial[i - 1] = running;
-      running = combine(*running, host::input_at(job_, open.in_offset + stride * i));
+      running = combine(*running, host::input_at(job_, open.at.in + stride * i));
     }
     if constexpr (Job::has_out) buffer_.back() = running;
     return *running;
@@ -43,9 +40,10 @@ class piece_scanner {
   void finish_open(const piece open, const accumulator carry) {
     const index_t lag = job_.writes_exclusive() ? 1 : 0;
     const box<accumulator>* const partial = buffer_.data();
-    if (lag > 0) host::write(job_.out, open.out_offset, carry);
+    if (lag > 0) host::write_result(job_, open.at.in, open.at.out, carry);
     for (index_t i = lag; i < open.count; ++i) {
-      host::write(job_.out, open.out_offset + stride * i, combine(carry, *partial[i - lag]));
+      const item_offsets at = open.at.plus(stride * i);
+      host::write_result(job_, at.in, at.out, combine(carry, *partial[i - lag]));
     }
   }
 

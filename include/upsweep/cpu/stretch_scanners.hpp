@@ -1,5 +1,6 @@
-// The generic loops for products and recurrences of reals. Where the carry is not yet known, they
-// only work out what the items come to. Later they read them again, and scan on from the carry.
+// The generic loops for products and recurrences that keep range. Where the carry is not yet known,
+// they only work out what the items come to. Later they read them again, and scan on from the
+// carry.
 #pragma once
 
 #include <upsweep/cpu/patch_scanner.hpp>
@@ -42,7 +43,7 @@ class stretch_piece_scanner : public piece_scanner<Job> {
     box<stretch> totals[parts];
     for (index_t done = 0; done < length; done += quick_items) {
       const auto at = [&](int part, index_t i) {
-        return open.in_offset + stride * (part * length + done + i);
+        return open.at.in + stride * (part * length + done + i);
       };
       auto folds =
           for_each_part([&](int part) { return quick(host::input_at(job_, at(part, 0))); });
@@ -64,7 +65,7 @@ class stretch_piece_scanner : public piece_scanner<Job> {
     }
     box<stretch> total = through_[parts - 1];
     for (index_t i = parts * length; i < open.count; ++i) {
-      const stretch next = stretch::of(host::input_at(job_, open.in_offset + stride * i));
+      const stretch next = stretch::of(host::input_at(job_, open.at.in + stride * i));
       total = i == 0 ? next : (*total).then(next);
     }
     return *total;
@@ -74,10 +75,7 @@ class stretch_piece_scanner : public piece_scanner<Job> {
   accumulator finish_open(const piece open, const stretch carry) {
     const index_t length = part_length(open);
     const auto advance = [&](const accumulator before, index_t i) {
-      const accumulator through =
-          host::combine(job_.op, before, host::input_at(job_, open.in_offset + stride * i));
-      host::write_result(job_, open.out_offset + stride * i, before, through);
-      return through;
+      return host::advance(job_, before, open.at.plus(stride * i));
     };
     auto running = for_each_part([&](int part) {
       const bool is_first = part == 0 || length == 0;
@@ -125,17 +123,18 @@ class stretch_patch_scanner : public patch_scanner<Job> {
   const box<stretch>* scan_open(const patch band) {
     totals_.resize(static_cast<std::size_t>(band.width));
     for (index_t done = 0; done < band.height; done += quick_items) {
-      const index_t rows = lesser(quick_items, band.height - done);
-      const index_t first = band.in_offset + done * band.in_step;
+      const index_t rows = min_of(quick_items, band.height - done);
+      const index_t first = band.first.in + done * band.in_stride;
       folds_.clear();
       for (index_t i = 0; i < band.width; ++i) folds_.emplace_back(host::input_at(job_, first + i));
       for (index_t row = 1; row < rows; ++row) {
         for (index_t i = 0; i < band.width; ++i) {
-          folds_[i].append(host::input_at(job_, first + row * band.in_step + i));
+          folds_[i].append(host::input_at(job_, first + row * band.in_stride + i));
         }
       }
       for (index_t i = 0; i < band.width; ++i) {
-        const stretch next = host::checked_stretch(job_, folds_[i], first + i, band.in_step, rows);
+        const stretch next =
+            host::checked_stretch(job_, folds_[i], first + i, band.in_stride, rows);
         totals_[i] = done == 0 ? next : (*totals_[i]).then(next);
       }
     }
@@ -144,7 +143,7 @@ class stretch_patch_scanner : public patch_scanner<Job> {
 
   /// Returns each column's last running value.
   const box<accumulator>* finish_open(const patch band, const box<stretch>* carries) {
-    box<accumulator>* const running = this->room_for(band.width);
+    box<accumulator>* const running = this->running_values(band.width);
     for (index_t i = 0; i < band.width; ++i) running[i] = host::convert<accumulator>(*carries[i]);
     this->scan_rows_from(0, band, running);
     return running;

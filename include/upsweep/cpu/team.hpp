@@ -25,9 +25,9 @@ int useful_threads([[maybe_unused]] index_t offered, [[maybe_unused]] index_t it
 #ifdef _OPENMP
   // OpenMP ends the process when it cannot start a thread.
   constexpr index_t most_threads = 1024;
-  const index_t wanted = lesser(items / (2 * chunk_items<Accumulator>), most_threads);
+  const index_t wanted = min_of(items / (2 * chunk_items<Accumulator>), most_threads);
   if (wanted > 1) {
-    return static_cast<int>(lesser<index_t>(wanted, offered > 0 ? offered : omp_get_max_threads()));
+    return static_cast<int>(min_of<index_t>(wanted, offered > 0 ? offered : omp_get_max_threads()));
   }
 #endif
   return 1;
@@ -45,7 +45,7 @@ class team {
     is_shared_ = true;
     std::fegetenv(&callers_mode_);
     forks.fetch_add(1, std::memory_order_release);
-    threads = static_cast<int>(lesser<index_t>(threads, tasks_));
+    threads = static_cast<int>(min_of<index_t>(threads, tasks_));
     if (may_have_lost_its_pool()) {
       // A new thread has a new pool.
       std::thread([&] { fork(this, threads, &work); }).join();

@@ -1,31 +1,35 @@
-// From a checked job to a running kernel.
+// From a checked job to a running kernel. This is ordinary host code, which sees no job's types.
 #pragma once
 
 #include <upsweep/core/regions.hpp>
-#include <upsweep/gpu/columns/worker.cuh>
-#include <upsweep/gpu/lines/compact_worker.cuh>
-#include <upsweep/gpu/lines/worker.cuh>
+#include <upsweep/gpu/columns/plan.hpp>
+#include <upsweep/gpu/lines/plan.hpp>
 #include <upsweep/gpu/scratch.cuh>
 
 namespace upsweep::detail {
 
-template <class Job>
-using worker_for = std::conditional_t<Job::compacts, compact_worker<Job>,
-                                      std::conditional_t<has_columns<typename Job::lines_type>,
-                                                         column_worker<Job>, line_worker<Job>>>;
+/// A kernel that takes a job, a plan and a `tree`, and all that the launcher needs to know of it.
+struct launch_request {
+  simt::kernel_handle kernel;
+  void* job;
+  job_sizes sizes;
+  layout_sizes layout;
+  /// The shared memory that comes before the tile.
+  int fixed_shared_bytes;
+  bool totals_empty_lines;
+  /// See `tree`.
+  bool orders_arrays;
+};
 
-template <class Job>
-int shared_bytes(const schedule& plan) {
-  return int{sizeof(typename worker_for<Job>::shared_state)} + plan.tile_bytes;
-}
-
-/// The one kernel behind every verb and layout.
-template <class Job>
-UPSWEEP_KERNEL(tile_shape<Job>::threads, blocks_per_multiprocessor)
-void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
-  require_harmless_conversions<Job>();
-  simt::await_previous_kernel();
-  worker_for<Job>(job, plan, scratch).run();
+/// Returns `use(plan)`, with the plan for the layout's kind of kernel.
+template <class Use>
+auto with_plan(const job_sizes& job, const layout_sizes& layout, const tuning& tuned, Use use) {
+  if (layout.kind == form::columns) {
+    column_plan plan = plan_columns(job, layout, tuned);
+    return use(plan);
+  }
+  tile_plan plan = plan_lines(job, layout, tuned);
+  return use(plan);
 }
 
 inline constexpr index_t most_tiles = (index_t{1} << 31) - 1;
@@ -45,50 +49,14 @@ inline std::size_t caller_scratch_bytes(const tree_layout& layout) {
   return layout.tiles == 0 ? 0 : with_room_to_align(layout.bytes());
 }
 
-template <class State, class Lines>
-std::size_t caller_scratch_bytes(const Lines& lines) {
-  const index_t items = detail::extent(lines).items();
+inline std::size_t caller_scratch_bytes(state_sizes state, const layout_sizes& layout) {
   // Offsets can be validated even where there are no items.
-  if (items == 0 && !(has_offsets<Lines> && detail::line_count(lines) > 0)) return 0;
-  std::size_t budget = line_scratch_budget<State, Lines>(items);
-  // A last axis runs as rows.
-  if constexpr (has_columns<Lines>) budget = greater(budget, column_scratch_budget<State>(lines));
-  return with_room_to_align(budget);
-}
-
-/// Whether an output could be the same array as an input. Iterators do not show their addresses.
-template <class Output, class Input>
-bool may_be_same([[maybe_unused]] const Output& output, [[maybe_unused]] const Input& input) {
-  if constexpr (std::is_pointer_v<Output> && std::is_pointer_v<Input>) {
-    return static_cast<const volatile void*>(output) == static_cast<const volatile void*>(input);
-  } else {
-    return is_indexable<Output> && is_indexable<Input>;
-  }
-}
-
-/// Whether a tile may write what another has read. In a scan in place, each has only its own items.
-template <class Job>
-bool overwrites_across_tiles([[maybe_unused]] const Job& job) {
-  if constexpr (Job::compacts) {
-    return detail::may_be_same(job.out, job.in);
-  } else if constexpr (has_keys<typename Job::lines_type>) {
-    return detail::may_be_same(job.out, job.lines.keys);
-  } else if constexpr (Job::has_init_per_line) {
-    return detail::may_be_same(job.totals, job.init.iterator);
-  } else {
-    return false;
-  }
-}
-
-template <bool HasHostFunction, class Accumulator = int>
-constexpr bool suits_a_gpu() {
-  UPSWEEP_RULE(
-      "a GPU cannot call a function by its host address, or a lambda without __device__, so write "
-      "[=] __device__(...) and compile with --extended-lambda, or use a struct.",
-      !HasHostFunction);
-  UPSWEEP_RULE("shared memory is aligned to 128 bytes, so lower the type's alignas.",
-               alignof(Accumulator) <= cache_line_bytes);
-  return true;
+  if (layout.items() == 0 && !(layout.heads == heads_kind::offsets && layout.totals > 0)) return 0;
+  const std::size_t for_lines = line_scratch_budget(state, layout);
+  // A last axis runs as rows, so columns need room for both.
+  return with_room_to_align(layout.kind == form::columns
+                                ? max_of(for_lines, column_scratch_budget(state, layout))
+                                : for_lines);
 }
 
 /// What a `gpu` holds. Any number of threads may use it at once.
@@ -100,48 +68,20 @@ struct launcher {
                          simt::shared_bytes_per_multiprocessor(device),
                          simt::l2_cache_bytes(device))) {}
 
-  template <class Job>
-  void run(Job& job, const job_regions& regions) const {
-    constexpr int threads = tile_shape<Job>::threads;
-    const index_t items = detail::extent(job.lines).items();
-    constexpr bool checks_offsets = has_offsets<typename Job::lines_type>;
-    const index_t lines = detail::line_count(job.lines);
-    // Work on lines that no tile does, which the blocks share out.
-    index_t loose_lines = Job::totals_empty_lines && (items == 0 || checks_offsets) ? lines : 0;
-    if (items == 0 && loose_lines == 0 && !(checks_offsets && lines > 0)) return;
+  void run(const launch_request& request, const job_regions& regions) const {
+    const layout_sizes& layout = request.layout;
+    const bool checks_offsets = layout.heads == heads_kind::offsets;
+    const bool has_work_without_items =
+        layout.totals > 0 && (request.totals_empty_lines || checks_offsets);
+    if (layout.items() == 0 && !has_work_without_items) return;
 
     const simt::device_scope scope(device);
     const bool capturing = simt::is_capturing(stream);
-    require_usable(regions, caller_scratch_bytes<typename Job::state>(job.lines), capturing);
-    const bool starts_early = !capturing && simt::can_start_early<&scan_kernel<Job>>(device);
-    auto plan = worker_for<Job>::plan(job.lines, tuned);
-    if (plan.tiles > most_tiles) {
-      fail("the layout has ", items, " items in ", plan.tiles, " tiles, which overflows the ",
-           most_tiles, " that one launch can scan");
-    }
-
-    if constexpr (checks_offsets) {
-      plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
-      // A check is far less work than a total, and few layouts leave many of them to the blocks.
-      loose_lines = greater(loose_lines, lines / 16 + 1);
-    }
-
-    const index_t resident = tuned.resident_blocks;
-    const index_t blocks = greater(plan.independent ? plan.tiles : lesser(plan.tiles, resident),
-                                   lesser(divide_up<index_t>(loose_lines, 8 * threads), resident));
-    const auto launch = [&](const tree& scratch) {
-      simt::launch(&scan_kernel<Job>, static_cast<unsigned>(blocks), threads,
-                   shared_bytes<Job>(plan), stream, starts_early, job, plan, scratch);
-    };
-    if (plan.independent) return launch({});
-    const bool orders_arrays = detail::overwrites_across_tiles(job);
-    if (callers.is_given) {
-      const std::lock_guard<std::mutex> lock(callers.turn());
-      launch(plan.scratch.view(callers.clear(plan.scratch.bytes(), stream), orders_arrays));
-    } else {
-      const auto lease = scratch_lease::for_scan(*pool, plan.scratch.bytes(), stream, capturing);
-      launch(plan.scratch.view(lease.data(), orders_arrays));
-    }
+    require_usable(regions,
+                   callers.is_given ? caller_scratch_bytes(request.sizes.state, layout) : 0,
+                   capturing);
+    with_plan(request.sizes, layout, tuned,
+              [&](auto& plan) { launch(request, plan, &plan, capturing); });
   }
 
   /// For the launcher's device. Waits for the stream, and throws what went wrong on it.
@@ -180,6 +120,49 @@ struct launcher {
         region_of("scratch", callers.memory, static_cast<index_t>(scratch_needed));
     require_reachable(scratch);
     regions.for_each([&](const region& memory) { require_apart(memory, scratch); });
+  }
+
+  /// `whole_plan` is the object that `plan` is the base of.
+  void launch(const launch_request& request, schedule& plan, void* whole_plan,
+              bool capturing) const {
+    if (plan.tiles > most_tiles) {
+      fail("the layout has ", request.layout.items(), " items in ", plan.tiles,
+           " tiles, which overflows the ", most_tiles, " that one launch can scan");
+    }
+    if (request.layout.heads == heads_kind::offsets) {
+      plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
+    }
+    const bool is_dependent = !capturing && request.kernel.allows_dependent_launch(device);
+    const auto launch_with = [&](tree scratch) {
+      void* arguments[] = {request.job, whole_plan, &scratch};
+      simt::launch(request.kernel, blocks_for(request, plan), request.sizes.threads,
+                   request.fixed_shared_bytes + plan.tile_bytes, stream, is_dependent, arguments);
+    };
+    if (plan.independent) return launch_with({});
+    const std::size_t bytes = plan.scratch.bytes();
+    if (callers.is_given) {
+      const std::lock_guard<std::mutex> lock(callers.turn());
+      launch_with(plan.scratch.view(callers.clear(bytes, stream), request.orders_arrays));
+    } else {
+      const auto lease = scratch_lease::for_scan(*pool, bytes, stream, capturing);
+      launch_with(plan.scratch.view(lease.data(), request.orders_arrays));
+    }
+  }
+
+  /// Beside their tiles, the blocks share out the totals of empty lines and the check of offsets.
+  unsigned blocks_for(const launch_request& request, const schedule& plan) const {
+    constexpr int totals_a_thread = 8;
+    constexpr int checks_a_total = 16;
+    const layout_sizes& layout = request.layout;
+    const bool has_offsets = layout.heads == heads_kind::offsets;
+    index_t loose_work = has_offsets ? layout.totals / checks_a_total + 1 : 0;
+    if (request.totals_empty_lines && (has_offsets || plan.tiles == 0)) loose_work = layout.totals;
+    const index_t resident = tuned.resident_blocks;
+    const auto for_loose_work =
+        divide_up<index_t>(loose_work, index_t{totals_a_thread} * request.sizes.threads);
+    return static_cast<unsigned>(
+        max_of(plan.independent ? plan.tiles : min_of(plan.tiles, resident),
+               min_of(for_loose_work, resident)));
   }
 
   simt::stream stream;

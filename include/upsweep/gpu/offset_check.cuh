@@ -1,9 +1,9 @@
 // How a kernel finds the first bad offset, and reports it.
 #pragma once
 
-#include <upsweep/block/access.cuh>
 #include <upsweep/gpu/offset_reports.cuh>
 #include <upsweep/simt/memory.cuh>
+#include <upsweep/warp/access.cuh>
 #include <upsweep/warp/scan.cuh>
 
 namespace upsweep::detail {
@@ -23,14 +23,14 @@ struct offset_check {
   UPSWEEP_DEVICE index_t first_bad(index_t first, index_t end, index_t stride) const {
     // A batch of reads is in flight before any is tested.
     constexpr int batch = 4;
-    end = lesser(end, count);
+    end = min_of(end, count);
     UPSWEEP_UNROLL(1)
     for (; first < end; first += batch * stride) {
       index_t found = no_bad_offset;
       UPSWEEP_UNROLL(batch)
       for (int turn = batch - 1; turn >= 0; --turn) {
         const index_t i = first + turn * stride < end ? first + turn * stride : first;
-        const index_t before = offset(greater<index_t>(i - 1, 0));
+        const index_t before = offset(max_of<index_t>(i - 1, 0));
         if (is_bad_offset(offset(i), i > 0 ? before : 0, items)) found = i;
       }
       if (found != no_bad_offset) return found;
@@ -52,7 +52,7 @@ struct offset_check {
     }
     UPSWEEP_UNROLL(1)
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
-      found = lesser(found, *lanes.shuffle<index_t>(found, lanes.rank() ^ distance));
+      found = min_of(found, *lanes.shuffle<index_t>(found, lanes.rank() ^ distance));
     }
     return found;
   }
@@ -74,9 +74,9 @@ struct offset_check {
   index_t items;
 };
 
-template <class Offsets>
-UPSWEEP_DEVICE offset_check<Offsets> check_of(offset_segments<Offsets>& lines) {
-  return {lines.offsets, lines.segments + 1, lines.items};
+template <form Form, class Offsets>
+UPSWEEP_DEVICE offset_check<Offsets> check_of(line_layout<Form, offset_heads<Offsets>>& lines) {
+  return {lines.heads.offsets, lines.heads.segments + 1, lines.shape.length};
 }
 
 }  // namespace upsweep::detail

@@ -4,7 +4,8 @@
 // an address. That is what makes results repeat whatever the pointers' alignment.
 #pragma once
 
-#include <upsweep/gpu/tile_shape.hpp>
+#include <upsweep/gpu/offset_reports.cuh>
+#include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 #include <upsweep/grid/tree.hpp>
 
@@ -21,33 +22,41 @@ struct schedule {
   /// The job is so small that latency is all of its cost.
   bool is_small;
 
+  /// The launcher sets it.
+  report_address bad_offsets;
+
   // The rest is for the launcher.
   index_t tiles;
   int tile_bytes;
   tree_layout scratch;
 };
 
-template <class Shape>
-bool is_small_job(index_t items, const tuning& tuned) {
-  return items * Shape::read_bytes <= tuned.small_job_bytes;
+inline bool is_small_job(const job_sizes& job, index_t items, const tuning& tuned) {
+  return items * job.read_bytes <= tuned.small_job_bytes;
 }
 
 /// Sets the pace of a plan, and returns how many tiles ahead to prefetch.
-template <class Shape>
-int set_pace(schedule& plan, index_t items, int tile_items, int prefetch_bytes,
-             const tuning& tuned) {
-  plan.streaming = items * (Shape::read_bytes + Shape::result_bytes) > tuned.streaming_bytes;
-  plan.is_small = is_small_job<Shape>(items, tuned);
+inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int tile_items,
+                    int prefetch_bytes, const tuning& tuned) {
+  plan.streaming = items * (job.read_bytes + job.written_bytes) > tuned.streaming_bytes;
+  plan.is_small = is_small_job(job, items, tuned);
   // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
-  if (!Shape::has_out) return 0;
-
-  const int tile_read_bytes = tile_items * Shape::read_bytes;
+  if (!job.has_out) return 0;
+  const int tile_read_bytes = tile_items * job.read_bytes;
   plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
-  if (!Shape::copies_input || items * Shape::read_bytes <= tuned.streaming_bytes) return 0;
+  if (!job.copies_inputs || items * job.read_bytes <= tuned.streaming_bytes) return 0;
   // Separate results halve the bytes in flight, so stores arrive sooner.
-  plan.group_delay_cycles = tuned.group_delay_cycles / (Shape::in_place ? 1 : 2);
-  return Shape::prefetches ? prefetch_bytes / tile_read_bytes : 0;
+  plan.group_delay_cycles = tuned.group_delay_cycles / (job.works_in_place ? 1 : 2);
+  return job.prefetches ? prefetch_bytes / tile_read_bytes : 0;
+}
+
+/// A `bit_map` has a bit to spare for the tile's far edge, its skew, and a word on either side.
+constexpr int map_bytes(int items) { return items / 8 + 16; }
+
+/// What is left for items in a tile of `bytes`, once each array has its slack.
+constexpr int bytes_for_items(const job_sizes& job, int bytes) {
+  return bytes - max_of(job.arrays - usual_arrays, 0) * array_slack_bytes;
 }
 
 /// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
@@ -57,10 +66,8 @@ constexpr index_t tile_capacity(int tile_bytes, int threads, int pack_items, int
 }
 
 /// The items that fit in `tile_bytes` in any job with this state, a recurrence included.
-template <class State>
-constexpr index_t sure_capacity(int tile_bytes) {
-  return tile_capacity(tile_bytes, block_threads<step<widened<State>>>, 1,
-                       most_item_bytes<widened<State>>);
+constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
+  return tile_capacity(tile_bytes, block_threads(2 * state.bytes), 1, most_item_bytes(state));
 }
 
 /// The fewest whole rows that are a multiple of `alignment` bytes, in items.

@@ -137,13 +137,13 @@ class callers_scratch {
   void* clear(std::size_t needed, simt::stream stream) const {
     const auto address = reinterpret_cast<std::uintptr_t>(memory);
     unsigned char* const aligned = memory + (round_up(address, cache_line_bytes) - address);
-    simt::clear(aligned, greater(needed, grid_bytes_.load()), stream);
+    simt::clear(aligned, max_of(needed, grid_bytes_.load()), stream);
     return aligned;
   }
 
   void* clear_for_grid(std::size_t needed, simt::stream stream) const {
     const std::lock_guard<std::mutex> lock(turn());
-    grid_bytes_ = greater(grid_bytes_.load(), needed);
+    grid_bytes_ = max_of(grid_bytes_.load(), needed);
     return clear(needed, stream);
   }
 

@@ -1,12 +1,12 @@
-// A tile's items in shared memory, and how they become operands.
+// A tile's arrays in shared memory: how their cells become operands, and results become cells.
 #pragma once
 
-#include <upsweep/block/access.cuh>
-#include <upsweep/gpu/tile_shape.hpp>
+#include <upsweep/gpu/copy/range.cuh>
+#include <upsweep/gpu/tile_traits.hpp>
 
 namespace upsweep::detail {
 
-/// Consecutive items of a tile, moved with one instruction where they fit in one. Under -G, an
+/// Consecutive cells of a tile, moved with one instruction where they fit in one. Under -G, an
 /// array of default-constructed packs would leave the compiler unable to size the stack.
 template <class T, int Count>
 struct pack {
@@ -24,91 +24,151 @@ struct pack {
   box<T> items[Count];
 };
 
-/// `Count` consecutive items of each input, in registers.
-template <class Job, int Count>
-struct operand_pack {
-  using shape = tile_shape<Job>;
-  using state = typename Job::state;
-  static constexpr int count = Count;
-
-  UPSWEEP_DEVICE typename Job::accumulator operand(Job& job, int i) const {
-    if constexpr (Job::has_factor_array) {
-      return {device::convert<state>(*factors.items[i]), lifted(job, i)};
-    } else if constexpr (Job::is_recurrence) {
-      return {job.factors.value, lifted(job, i)};
-    } else {
-      return lifted(job, i);
-    }
-  }
-
-  UPSWEEP_DEVICE state lifted([[maybe_unused]] Job& job, int i) const {
-    if constexpr (shape::holds_raw_input) {
-      return device::lift(job, *inputs.items[i]);
-    } else {
-      return *inputs.items[i];
-    }
-  }
-
-  pack<typename shape::input, Count> inputs;
-  std::conditional_t<Job::has_factor_array, pack<typename shape::factor, Count>, absent> factors;
+/// For an input that has no cells.
+template <int Count>
+struct pack<absent, Count> {
+  UPSWEEP_DEVICE static pack load(const absent* /*shared*/) { return {}; }
 };
 
-template <class Job>
-struct tile_arrays {
-  using shape = tile_shape<Job>;
-  using input = typename shape::input;
-  using factor = typename shape::factor;
-  using result = typename shape::result;
+template <class Job, class Inputs = indices_below<tile_traits<Job>::input_count>,
+          class Results = indices_below<tile_traits<Job>::result_count>>
+class tile_arrays;
+
+/// I counts the inputs, and J the results.
+template <class Job, int... I, int... J>
+class tile_arrays<Job, index_list<I...>, index_list<J...>> {
+  using traits = tile_traits<Job>;
+  template <int Index>
+  using input = typename traits::template input<Index>;
+  template <int Index>
+  using result = typename traits::template result<Index>;
+
+ public:
+  /// `Count` consecutive cells of each input, in registers.
+  template <int Count>
+  struct input_packs {
+    static constexpr int count = Count;
+
+    list<pack<input<I>, Count>...> packs;
+    int lowest;
+  };
+
+  template <int Count>
+  using result_packs = list<pack<result<J>, Count>...>;
+
+  /// The input whose cells a result takes over, or -1.
+  template <int Index>
+  static constexpr int home_of = traits::sharing.inputs[Index];
 
   /// `capacity` is a multiple of 32 items.
   UPSWEEP_DEVICE tile_arrays(void* memory, int capacity)
-      : end(static_cast<unsigned char*>(memory)) {
-    const auto take = [&](int item_bytes) {
+      : begin(static_cast<unsigned char*>(memory)), end(begin) {
+    const auto take = [&](int bytes) {
       void* const array = end;
-      if (item_bytes > 0) end += capacity * item_bytes + shape::spare_bytes;
+      if (bytes > 0) end += capacity * bytes + array_slack_bytes;
       return array;
     };
-    inputs = static_cast<input*>(take(shape::input_bytes));
-    results = static_cast<result*>(shape::in_place ? memory : take(shape::result_bytes));
-    factors = static_cast<factor*>(take(shape::factor_bytes));
+    ((inputs<I>() = static_cast<input<I>*>(take(cell_bytes<input<I>>))), ...);
+    ((results<J>() = static_cast<result<J>*>(take(home_of<J> < 0 ? sizeof(result<J>) : 0))), ...);
+    rejoin_results();
+  }
+
+  /// After inputs have moved.
+  UPSWEEP_DEVICE void rejoin_results() {
+    ((results<J>() = home_of<J> < 0
+                         ? results<J>()
+                         : reinterpret_cast<result<J>*>(inputs<max_of(home_of<J>, 0)>())),
+     ...);
+  }
+
+  template <int Index>
+  UPSWEEP_DEVICE input<Index>*& inputs() {
+    return detail::entry<Index>(inputs_);
+  }
+
+  template <int Index>
+  UPSWEEP_DEVICE result<Index>*& results() {
+    return detail::entry<Index>(results_);
   }
 
   template <int Count>
-  UPSWEEP_DEVICE operand_pack<Job, Count> load(int lowest) const {
-    if constexpr (Job::has_factor_array) {
-      return {pack<input, Count>::load(inputs + lowest),
-              pack<factor, Count>::load(factors + lowest)};
+  UPSWEEP_DEVICE input_packs<Count> load(int lowest) const {
+    return {{{pack<input<I>, Count>::load(detail::entry<I>(inputs_) + lowest)}...}, lowest};
+  }
+
+  /// Reads `Batch` packs, `stride` cells apart, and then calls `visit(loaded)` for each. The
+  /// compiler cannot move a read above the store of an earlier result by itself.
+  template <int Count, int Batch, class Visit>
+  UPSWEEP_DEVICE void visit_batch(int lowest, int stride, Visit& visit) const {
+    visit_each<Count>(lowest, stride, visit, indices_below<Batch>{});
+  }
+
+  template <int Count>
+  UPSWEEP_DEVICE typename Job::accumulator operand(Job& job, const input_packs<Count>& loaded,
+                                                   int i) const {
+    if constexpr (traits::holds_inputs) {
+      return device::lift(job, item<I>(job, loaded, i)...);
     } else {
-      return {pack<input, Count>::load(inputs + lowest), {}};
+      return item<0>(job, loaded, i);
     }
   }
 
-  /// Reads `Batch` packs, `stride` items apart, and then calls `visit(lowest, operands)` for each.
-  /// The compiler cannot move a read above the store of an earlier result by itself.
-  template <int Count, int Batch, class Visit>
-  UPSWEEP_DEVICE void visit_batch(int lowest, int stride, Visit& visit) const {
-    visit_each<Count>(lowest, stride, visit, std::make_integer_sequence<int, Batch>{});
+  UPSWEEP_DEVICE typename Job::accumulator operand_at(Job& job, int cell) const {
+    return operand(job, load<1>(cell), 0);
   }
 
-  input* inputs;
-  result* results;
+  /// Makes `value` the result of item `i` of those loaded.
+  template <int Count>
+  UPSWEEP_DEVICE void set([[maybe_unused]] Job& job, result_packs<Count>& scanned,
+                          [[maybe_unused]] const input_packs<Count>& loaded, int i,
+                          const typename traits::scanned& value) const {
+    const auto put = [&](auto index, const auto& part) {
+      constexpr int j = decltype(index)::value;
+      detail::entry<j>(scanned).items[i] = device::convert<result<j>>(part);
+    };
+    using out = typename Job::out_type;
+    if constexpr (traits::holds_outputs && Job::has_projection) {
+      device::split<out>(device::project(job, value, item<I>(job, loaded, i)...), put);
+    } else if constexpr (traits::holds_outputs && is_zip<out>) {
+      device::split<out>(value, put);
+    } else if constexpr (traits::result_count > 0) {
+      detail::entry<0>(scanned).items[i] = value;
+    }
+  }
+
+  template <int Count>
+  UPSWEEP_DEVICE void store([[maybe_unused]] const result_packs<Count>& scanned,
+                            [[maybe_unused]] int lowest) const {
+    (detail::entry<J>(scanned).store(detail::entry<J>(results_) + lowest), ...);
+  }
+
+  unsigned char* begin;
   unsigned char* end;
-  factor* factors;
+  /// Where each cell's item lies in the inputs.
+  std::conditional_t<traits::rereads_inputs, cell_offsets, absent> offsets;
 
  private:
-  template <int Count, class Visit, int... Steps>
-  UPSWEEP_DEVICE void visit_each(int lowest, int stride, Visit& visit,
-                                 std::integer_sequence<int, Steps...> /*steps*/) const {
-    const operand_pack<Job, Count> loaded[] = {load<Count>(lowest + Steps * stride)...};
-    (visit(lowest + Steps * stride, loaded[Steps]), ...);
+  template <int Index, int Count>
+  UPSWEEP_DEVICE auto item([[maybe_unused]] Job& job, const input_packs<Count>& loaded,
+                           [[maybe_unused]] int i) const {
+    if constexpr (is_present<input<Index>>) {
+      return *detail::entry<Index>(loaded.packs).items[i];
+    } else if constexpr (traits::rereads_inputs) {
+      return device::read(detail::array_at<Index>(job.in), offsets.of(loaded.lowest + i));
+    } else {
+      return device::read(detail::array_at<Index>(job.in), 0);
+    }
   }
-};
 
-/// What an exclusive scan without init writes first.
-template <class Job>
-UPSWEEP_DEVICE typename tile_shape<Job>::result first_result(const Job& job) {
-  using written = value_or<typename Job::out_type, typename Job::state>;
-  return device::convert<typename tile_shape<Job>::result>(device::identity<written>(job.op));
-}
+  template <int Count, class Visit, int... Turns>
+  UPSWEEP_DEVICE void visit_each(int lowest, int stride, Visit& visit,
+                                 index_list<Turns...> /*turns*/) const {
+    const input_packs<Count> loaded[] = {load<Count>(lowest + Turns * stride)...};
+    (visit(loaded[Turns]), ...);
+  }
+
+  list<input<I>*...> inputs_;
+  list<result<J>*...> results_;
+};
 
 }  // namespace upsweep::detail

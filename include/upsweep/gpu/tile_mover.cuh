@@ -1,7 +1,7 @@
 // Moves a warp's part of a tile between the caller's memory and shared memory.
 //
-// Arrays are copied as bytes, and iterators item by item. Every way fills the same tile, so the
-// choice never changes a result.
+// Arrays behind pointers are copied as bytes, and others item by item. Every way fills the same
+// tile, so the choice never changes a result.
 #pragma once
 
 #include <upsweep/gpu/copy/load.cuh>
@@ -10,118 +10,120 @@
 
 namespace upsweep::detail {
 
-/// In shared memory.
-template <class Shape>
-struct tile_arrivals {
-  simt::arrival inputs[Shape::warps];
-  simt::arrival factors[Shape::warps];
-  simt::arrival marks[Shape::warps];
+/// In shared memory: a warp's mbarrier for each input, and one for flags or keys.
+template <class Traits>
+struct tile_barriers {
+  static constexpr int count = Traits::input_count + (Traits::stages_marks ? 1 : 0);
+
+  UPSWEEP_DEVICE simt::mbarrier& for_input(int input) { return of_warp[warp_index()][input]; }
+  UPSWEEP_DEVICE simt::mbarrier& for_marks() { return for_input(count - 1); }
+
+  simt::mbarrier of_warp[Traits::warps][count];
 };
 
-/// Takes the place of a loader that a job has no use for.
-struct no_loader {
-  UPSWEEP_DEVICE explicit no_loader(simt::arrival& /*arrival*/) {}
-  UPSWEEP_DEVICE void await() { simt::sync_warp(); }
-};
-
-template <bool Wanted, class T>
-using loader_if = std::conditional_t<Wanted, array_loader<T>, no_loader>;
-
-/// One for each warp, and every lane makes each call. `place` is where the part lies in the tile.
+/// One for each warp, and every lane makes each call. `cell` is where the part begins in the tile.
 template <class Job>
 class tile_mover {
+  using traits = tile_traits<Job>;
+  using barriers_type = tile_barriers<traits>;
+
  public:
-  using shape = tile_shape<Job>;
-  using input = typename shape::input;
-  using factor = typename shape::factor;
-  using result = typename shape::result;
-
-  UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, tile_arrivals<shape>& arrivals,
+  /// For the whole block.
+  UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, barriers_type& barriers,
                             bool streaming)
-      : job_(job),
-        unmoved_(tile),
-        tile_(tile),
-        inputs_(arrivals.inputs[warp_index()]),
-        factors_(arrivals.factors[warp_index()]),
-        streaming_(streaming) {}
+      : job_(job), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
+    if (!simt::has_bulk_copy()) return;
+    if (simt::thread_index() == 0) {
+      detail::for_each_index<traits::warps * barriers_type::count>([&](auto index) {
+        constexpr int i = decltype(index)::value;
+        simt::init_mbarrier<i>(barriers.of_warp[i % traits::warps][i / traits::warps]);
+      });
+      simt::fence_before_bulk();
+    }
+    simt::sync_block();
+  }
 
-  /// Comes first for each tile, given the offsets of its lowest item. Returns where its arrays lie.
+  tile_mover(const tile_mover&) = delete;
+  tile_mover& operator=(const tile_mover&) = delete;
+
+  UPSWEEP_DEVICE ~tile_mover() {
+    if (!simt::has_bulk_copy()) return;
+    simt::sync_warp();
+    for (int i = 0; lane_index() == 0 && i < barriers_type::count; ++i) {
+      simt::invalidate_mbarrier(barriers_.for_input(i));
+    }
+  }
+
+  /// Comes first for each tile, given where its cells lie in the inputs and the offset of its
+  /// lowest output. It moves each array to match the alignment of the caller's, and returns them.
   /// `Packed` arrays stay aligned to a vector, and others to an item.
   template <bool Packed>
-  UPSWEEP_DEVICE tile_arrays<Job> place([[maybe_unused]] index_t in_offset,
-                                        [[maybe_unused]] index_t out_offset) {
+  UPSWEEP_DEVICE tile_arrays<Job> align_to(const memory_range& in,
+                                           [[maybe_unused]] index_t out_offset) {
     const auto align = [](auto*& shared, const auto* global) {
       shared = detail::aligned_as<Packed ? vector_bytes : array_alignment(sizeof *shared)>(shared,
                                                                                            global);
     };
     tile_ = unmoved_;
-    if constexpr (shape::copies_input) align(tile_.inputs, job_.in + in_offset);
-    if constexpr (copies_factors) align(tile_.factors, job_.factors + in_offset);
-    if constexpr (shape::in_place) {
-      tile_.results = reinterpret_cast<result*>(tile_.inputs);
-    } else if constexpr (shape::copies_results) {
-      align(tile_.results, job_.out + out_offset);
-    }
+    for_each_copied_input([&](auto*& shared, const auto* global, int /*input*/) {
+      align(shared, global + in.start);
+    });
+    detail::for_each_index<traits::result_count>([&](auto index) {
+      constexpr int j = decltype(index)::value;
+      if constexpr (traits::template copies_result<j>) {
+        align(tile_.template results<j>(), detail::array_at<j>(job_.out) + out_offset);
+      }
+    });
+    tile_.rejoin_results();
+    if constexpr (traits::rereads_inputs) tile_.offsets = cell_offsets(in);
     return tile_;
   }
 
   /// For the whole block. Returns false, having done nothing, unless every input is an array with
   /// the tile's alignment. See `array_loader::start_with_margins`.
-  UPSWEEP_DEVICE bool start_load_with_margins([[maybe_unused]] index_t offset,
-                                              [[maybe_unused]] int rows,
-                                              [[maybe_unused]] int row_items,
-                                              [[maybe_unused]] index_t pitch) {
-    if constexpr (shape::copies_input && copies_factors == Job::has_factor_array) {
-      const auto agree = [](const void* shared, const void* global) {
-        return (reinterpret_cast<std::uintptr_t>(shared) ^
-                reinterpret_cast<std::uintptr_t>(global)) %
-                   vector_bytes ==
-               0;
-      };
-      if (!agree(tile_.inputs, job_.in + offset)) return false;
-      if constexpr (copies_factors) {
-        if (!agree(tile_.factors, job_.factors + offset)) return false;
-        factors_.template start_with_margins<shape::warps>(tile_.factors, job_.factors + offset,
-                                                           rows, row_items, pitch);
+  UPSWEEP_DEVICE bool start_load_with_margins(index_t offset, int rows, int row_items,
+                                              index_t pitch) {
+    std::uintptr_t differences = 0;
+    for_each_copied_input([&](const auto* shared, const auto* global, int /*input*/) {
+      differences |= reinterpret_cast<std::uintptr_t>(shared) ^
+                     reinterpret_cast<std::uintptr_t>(global + offset);
+    });
+    if (!traits::copies_inputs || differences % vector_bytes != 0) return false;
+    for_each_copied_input([&](auto* shared, const auto* global, int input) {
+      loaders_[input].template start_with_margins<traits::warps>(shared, global + offset, rows,
+                                                                 row_items, pitch);
+    });
+    return true;
+  }
+
+  UPSWEEP_DEVICE void start_load(int cell, const memory_range& range) {
+    for_each_copied_input([&](auto* shared, const auto* global, int input) {
+      loaders_[input].start(shared + cell, global, range, barriers_.for_input(input), streaming_);
+    });
+    detail::for_each_index<traits::input_count>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      using input = typename traits::template input<i>;
+      if constexpr (is_present<input> && !traits::template copies_input<i>) {
+        input* const shared = tile_.template inputs<i>() + cell;
+        detail::gather_by_lanes(
+            range, [&](index_t offset) { return read_cell<i>(offset); },
+            [&](int own, const input& item) { detail::overwrite(shared[own], item); });
       }
-      inputs_.template start_with_margins<shape::warps>(tile_.inputs, job_.in + offset, rows,
-                                                        row_items, pitch);
-      return true;
-    } else {
-      return false;
-    }
+    });
   }
 
-  UPSWEEP_DEVICE void start_load(int place, const memory_range& range) {
-    if constexpr (copies_factors) {
-      factors_.start(tile_.factors + place, job_.factors, range, streaming_);
-    }
-    if constexpr (shape::copies_input) {
-      inputs_.start(tile_.inputs + place, job_.in, range, streaming_);
-    } else {
-      gather(tile_.inputs + place, range, [&](index_t offset) -> input {
-        if constexpr (shape::holds_raw_input) {
-          return device::read(job_.in, offset);
-        } else {
-          return device::lift(job_, device::read(job_.in, offset));
-        }
-      });
-    }
-    if constexpr (Job::has_factor_array && !copies_factors) {
-      gather(tile_.factors + place, range, [&](index_t offset) {
-        return device::convert<factor>(device::read(job_.factors, offset));
-      });
-    }
+  UPSWEEP_DEVICE void prefetch(const memory_range& range) {
+    for_each_copied_input([&](const auto* /*shared*/, const auto* global, int /*input*/) {
+      detail::prefetch_items(global, range);
+    });
   }
 
-  UPSWEEP_DEVICE void prefetch([[maybe_unused]] const memory_range& range) {
-    if constexpr (shape::copies_input) detail::prefetch_items(job_.in, range);
-    if constexpr (copies_factors) detail::prefetch_items(job_.factors, range);
-  }
-
+  /// Every lane can then read every cell of the part.
   UPSWEEP_DEVICE void await_load() {
-    if constexpr (copies_factors) factors_.await();
-    inputs_.await();
+    for_each_copied_input([&](const auto* shared, const auto* /*global*/, int input) {
+      loaders_[input].template await<std::decay_t<decltype(*shared)>>(barriers_.for_input(input));
+    });
+    if (!traits::copies_inputs) simt::sync_warp();
   }
 
   /// Comes between writing results and the barrier after which another warp stores them.
@@ -129,40 +131,68 @@ class tile_mover {
     if (simt::has_bulk_copy()) simt::fence_before_bulk();
   }
 
-  UPSWEEP_DEVICE void start_store(int place, const memory_range& range) {
+  UPSWEEP_DEVICE void start_store(int cell, const memory_range& range) {
     if (range.count == 0) return;
     release_results();
     simt::sync_warp();
-    const result* const shared = tile_.results + place;
-    if constexpr (shape::copies_results) {
-      detail::start_array_store(job_.out, shared, range, streaming_);
-    } else {
-      constexpr int unroll = sizeof(result) <= vector_bytes ? 4 : 1;
-      detail::for_each_by_lanes<unroll>(
-          range, [&](located item) { device::write(job_.out, item.offset, shared[item.place]); });
-    }
+    detail::for_each_index<traits::result_count>([&](auto index) {
+      constexpr int j = decltype(index)::value;
+      const auto* const shared = tile_.template results<j>() + cell;
+      if constexpr (traits::template copies_result<j>) {
+        detail::start_array_store(detail::array_at<j>(job_.out), shared, range, streaming_);
+      } else {
+        constexpr int unroll = sizeof *shared <= vector_bytes ? 4 : 1;
+        detail::for_each_by_lanes<unroll>(range, [&](located own) {
+          write_cell<j>(cell + own.cell, own.offset, shared[own.cell]);
+        });
+      }
+    });
   }
 
   /// After this and a barrier, the tile may be overwritten or the block may end.
-  UPSWEEP_DEVICE void await_store() {
-    if (shape::copies_results && simt::has_bulk_copy() && lane_index() == 0)
+  UPSWEEP_DEVICE static void await_store() {
+    if (traits::holds_outputs && simt::has_bulk_copy() && lane_index() == 0) {
       simt::await_bulk_stores();
+    }
   }
 
  private:
-  static constexpr bool copies_factors = std::is_same_v<typename Job::factors_type, const factor*>;
+  /// Calls `visit(shared, global, input)`.
+  template <class Visit>
+  UPSWEEP_DEVICE void for_each_copied_input(Visit visit) {
+    detail::for_each_index<traits::input_count>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      if constexpr (traits::template copies_input<i>) {
+        visit(tile_.template inputs<i>(), detail::array_at<i>(job_.in), i);
+      }
+    });
+  }
 
-  template <class T, class Read>
-  UPSWEEP_DEVICE static void gather(T* shared, const memory_range& range, Read read) {
-    detail::gather_by_lanes(
-        range, read, [&](int place, const T& item) { detail::overwrite(shared[place], item); });
+  template <int I>
+  UPSWEEP_DEVICE typename traits::template input<I> read_cell(index_t offset) {
+    if constexpr (traits::holds_inputs) {
+      return device::read(detail::array_at<I>(job_.in), offset);
+    } else {
+      return device::input_at(job_, offset);
+    }
+  }
+
+  template <int J, class Result>
+  UPSWEEP_DEVICE void write_cell([[maybe_unused]] int cell, index_t offset, const Result& result) {
+    if constexpr (traits::holds_outputs) {
+      device::write(detail::array_at<J>(job_.out), offset, result);
+    } else if constexpr (Job::has_projection) {
+      device::write_result(job_, tile_.offsets.of(cell), offset, result);
+    } else {
+      device::write(job_.out, offset, result);
+    }
   }
 
   Job& job_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;
-  loader_if<shape::copies_input, input> inputs_;
-  loader_if<copies_factors, factor> factors_;
+  barriers_type& barriers_;
+  array_loader loaders_[traits::input_count];
   bool streaming_;
 };
 

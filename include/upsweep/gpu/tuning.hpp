@@ -17,20 +17,60 @@ inline constexpr int most_tile_bytes = 42 << 10;
 /// their scratch under 5% of the items.
 inline constexpr int least_band_rows = 162;
 
+/// A row this long is worth a copy of its own.
+inline constexpr int long_row_bytes = 3072;
+
+// How many reads a lane has in flight at once, to hide their latency without spilling registers.
+
+/// Items of an iterator.
+UPSWEEP_HOST_DEVICE constexpr int gathered_at_once(int bytes) {
+  return bytes <= 4 ? 21 : bytes <= 8 ? 14 : bytes <= 16 ? 11 : 1;
+}
+
+/// Single bytes or pairs of an array whose rows are out of line.
+inline constexpr int small_units_at_once = 32;
+
+/// Flags, or pairs of keys, of this size in all.
+UPSWEEP_HOST_DEVICE constexpr int marks_at_once(int bytes) { return clamped(168 / bytes, 1, 21); }
+
+/// Flags or keys that rows share, which come from the cache.
+inline constexpr int shared_marks_at_once = 7;
+
+/// Vectors of one-byte flags, and 32-bit words of packed ones.
+inline constexpr int flag_vectors_at_once = 6;
+inline constexpr int flag_words_at_once = 3;
+
+/// Segments, each with offsets of this size in all.
+UPSWEEP_HOST_DEVICE constexpr int segments_at_once(int bytes) { return min_of(160 / bytes, 20); }
+
+/// Items that a compaction moves within its tile.
+UPSWEEP_HOST_DEVICE constexpr int compacted_at_once(int bytes) {
+  return bytes <= 8 ? 7 : bytes <= 16 ? 3 : 1;
+}
+
+/// The usual shared memory for the totals of a tile's chunks of columns, and the most for a row of
+/// a strip that looks back.
+inline constexpr int chunk_totals_bytes = 2048;
+inline constexpr int most_strip_bytes = 512;
+
+/// The shared memory that a block needs beside a tile of up to `usual_arrays`, CUDA's own included.
+inline constexpr int block_overhead_bytes = 3 << 10;
+inline constexpr int usual_arrays = 3;
+
 struct tuning {
   /// Shared memory for a full tile.
   int tile_bytes;
   /// A tile has at least the items that would fit in this much with the bulkiest inputs and
   /// outputs. `scratch_bytes` relies on it and on `least_band_rows`, so only tests lower them.
-  int sure_tile_bytes;
+  int guaranteed_tile_bytes;
   int least_band_rows;
   /// A job too small for this many full tiles is cut into smaller ones.
   int spread_tiles;
   /// A small job's time is that of one tile, so its tiles are counted in items. Up to this many are
   /// better in one tile than in several that look back.
-  int lone_tile_items;
+  int single_tile_items;
   /// Where there is a look-back, a small job's tiles have at least this many.
-  int brief_tile_items;
+  int least_chained_tile_items;
   /// Blocks in a launch whose tiles depend on each other. Each takes tiles until none is left.
   int resident_blocks;
   /// Tiles of whole rows start on a multiple of this, where a few more rows achieve it.
@@ -52,19 +92,18 @@ struct tuning {
   /// Columns are cut into strips of 1, 2 or 4 times this width.
   int strip_bytes;
   /// Tiles of columns that are claimed in the time that a running value takes to be passed on.
-  int span_tiles;
+  int supergroup_tiles;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
-  constexpr int block_overhead_bytes = 3 << 10;
   const int share = shared_bytes / blocks_per_multiprocessor - block_overhead_bytes;
   tuning chosen{};
-  chosen.tile_bytes = lesser(greater(share, least_tile_bytes), most_tile_bytes);
-  chosen.sure_tile_bytes = most_tile_bytes;
+  chosen.tile_bytes = min_of(max_of(share, least_tile_bytes), most_tile_bytes);
+  chosen.guaranteed_tile_bytes = most_tile_bytes;
   chosen.least_band_rows = least_band_rows;
   chosen.spread_tiles = 2 * multiprocessors;
-  chosen.lone_tile_items = 11000;
-  chosen.brief_tile_items = 1700;
+  chosen.single_tile_items = 11000;
+  chosen.least_chained_tile_items = 1700;
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
   chosen.row_alignment_bytes = 128;
   chosen.prefetch_bytes = l2_bytes / 7;
@@ -74,7 +113,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.group_delay_cycles = 7500;
   chosen.strip_prefetch_bytes = l2_bytes / 12;
   chosen.strip_bytes = 128;
-  chosen.span_tiles = 256;
+  chosen.supergroup_tiles = 256;
   return chosen;
 }
 

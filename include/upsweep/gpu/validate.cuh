@@ -17,9 +17,9 @@ struct bad_offset {
 
 inline constexpr int validating_threads = 256;
 
-template <class Segments>
+template <class Lines>
 UPSWEEP_KERNEL(validating_threads, 1)
-void find_bad_offset(Segments lines, bad_offset* report) {
+void find_bad_offset(Lines lines, bad_offset* report) {
   const auto check = detail::check_of(lines);
   const index_t bad =
       check.first_bad(index_t{simt::block_index()} * validating_threads + simt::thread_index(),
@@ -28,9 +28,9 @@ void find_bad_offset(Segments lines, bad_offset* report) {
 }
 
 /// The host cannot read an iterator over device memory.
-template <class Segments>
+template <class Lines>
 UPSWEEP_KERNEL(1, 1)
-void fetch_bad_offset(Segments lines, bad_offset* report) {
+void fetch_bad_offset(Lines lines, bad_offset* report) {
   if (report->from_first_bad == 0) return;
   const auto check = detail::check_of(lines);
   const index_t bad = check.count - static_cast<index_t>(report->from_first_bad);
@@ -39,20 +39,20 @@ void fetch_bad_offset(Segments lines, bad_offset* report) {
 }
 
 /// `cleared` is a cache line. Its start is left alone, since a grid may have its ticket there.
-template <class Offsets>
-void require_valid_offsets(const launcher& on, offset_segments<Offsets> lines, void* cleared) {
+template <class Lines>
+void require_valid_offsets(const launcher& on, Lines lines, void* cleared) {
   auto* const report = reinterpret_cast<bad_offset*>(static_cast<std::uint64_t*>(cleared) + 1);
   const index_t blocks =
-      lesser<index_t>(lines.segments / validating_threads + 1, 2 * on.tuned.resident_blocks);
+      min_of<index_t>(lines.segments() / validating_threads + 1, 2 * on.tuned.resident_blocks);
   simt::launch(&find_bad_offset<decltype(lines)>, static_cast<unsigned>(blocks), validating_threads,
-               0, on.stream, false, lines, report);
-  simt::launch(&fetch_bad_offset<decltype(lines)>, 1, 1, 0, on.stream, false, lines, report);
+               0, on.stream, lines, report);
+  simt::launch(&fetch_bad_offset<decltype(lines)>, 1, 1, 0, on.stream, lines, report);
   bad_offset found{};
   simt::copy_to_host(&found, report, sizeof found, on.stream);
   if (found.from_first_bad == 0) return;
-  fail_at_offset<value_or<Offsets, index_t>>(
-      lines.segments + 1 - static_cast<index_t>(found.from_first_bad), found.offset, found.previous,
-      lines.items);
+  fail_at_offset<value_or<decltype(lines.heads.offsets), index_t>>(
+      lines.segments() + 1 - static_cast<index_t>(found.from_first_bad), found.offset,
+      found.previous, lines.shape.length);
 }
 
 template <class Lines>
@@ -60,7 +60,7 @@ void validate_on(const launcher& on, const Lines& lines, const job_regions& regi
   const simt::device_scope scope(on.device);
   if (simt::is_capturing(on.stream))
     fail("validate waits for the stream, so it cannot be captured");
-  const bool reads_offsets = has_offsets<Lines> && detail::line_count(lines) > 0;
+  const bool reads_offsets = has_offsets<Lines> && lines.segments() > 0;
   on.require_usable(regions, reads_offsets ? with_room_to_align(cache_line_bytes) : 0, false);
   if constexpr (has_offsets<Lines>) {
     if (reads_offsets && on.callers.is_given) {

@@ -1,8 +1,8 @@
 // How a tile learns what the tiles before it add up to, within one launch.
 //
 // Each tile publishes its own total. The last tile of a group also publishes the group's, and the
-// last tile of a span the running value. A tile reads the three levels at once. The tree is fixed,
-// so the result does not depend on timing, and no tile waits for its neighbour's prefix.
+// last tile of a supergroup the running value. A tile reads the three levels at once. The tree is
+// fixed, so the result does not depend on timing, and no tile waits for its neighbour's prefix.
 //
 // Memory ordering. A slot is a row of 64-bit words, each holding the launch's epoch and 32 bits of
 // the value. An aligned 64-bit relaxed access is indivisible, and a word is written at most once a
@@ -38,18 +38,13 @@ UPSWEEP_DEVICE claimed_tile claim_tile(const tree& state, unsigned claims) {
   return {number, static_cast<std::uint32_t>(ticket >> 32) + 1};
 }
 
-/// Whether `tile` is the last under its node at `level`.
-UPSWEEP_DEVICE bool closes(int level, unsigned tile) {
-  return ((tile + 1) & ((1U << (level * tree_level_bits)) - 1)) == 0;
-}
-
 /// For one warp, as the tile starts. A slot that is not in the L2 cache when it is written cannot
 /// be read until the rest of its sector comes from memory, and every later tile would wait for
 /// that.
 UPSWEEP_DEVICE void prefetch_slots(const tree& state, unsigned tile, int lane) {
   const int level = lane;
-  if (level < tree_levels && closes(level, tile)) {
-    simt::prefetch_line(state.slot(level, tile >> (level * tree_level_bits)));
+  if (level < tree_levels && tree_position{tile}.closes(level)) {
+    simt::prefetch_line(state.slot(level, tree_position{tile}.node(level)));
   }
 }
 
@@ -63,19 +58,19 @@ struct headed {
 /// One tile's dealings with the tree, for a block of any size. With `SeeksHead` it has whole warps,
 /// and goes back only as far as the nearest slot that has a head.
 template <class T, class Stored, bool SeeksHead = false>
-class look_back {
+class tree_look_back {
   static_assert(found_parts<Stored>::levels == tree_levels);
 
  public:
-  UPSWEEP_DEVICE look_back(const tree& state, claimed_tile tile, found_parts<Stored>& shared,
-                           int thread, int threads)
+  UPSWEEP_DEVICE tree_look_back(const tree& state, claimed_tile tile, found_parts<Stored>& shared,
+                                int thread, int threads)
       : state_(state), tile_(tile), shared_(shared), thread_(thread), threads_(threads) {}
 
   UPSWEEP_DEVICE void publish_tile(const summary<T>& own) const {
     if (thread_ == 0) publish(0, own);
   }
 
-  /// For the whole block, after `publish_tile`. A block barrier must separate two calls.
+  /// For the whole block, after `publish_tile`.
   /// `line_start` is the tile holding the head of the line that is open where this one begins.
   /// Nothing before that is waited for. The upper levels are read after a delay: hundreds of tiles
   /// want the same few slots, and polling those early holds up the stores to them.
@@ -83,7 +78,7 @@ class look_back {
   UPSWEEP_DEVICE void gather(unsigned line_start, const summary<T>& own, int group_delay_cycles,
                              Op& op) const {
     // A partial warp sits out, unless it is the only one.
-    const int warps = greater(threads_ >> 5, 1);
+    const int warps = max_of(threads_ >> 5, 1);
     const int warp = thread_ >> 5;
     UPSWEEP_UNROLL(1)
     for (int begin = 0; begin < (SeeksHead ? 2 : 1); ++begin) {
@@ -113,9 +108,9 @@ class look_back {
   }
 
  private:
-  UPSWEEP_DEVICE unsigned node(int level) const {
-    return tile_.number >> (level * tree_level_bits);
-  }
+  UPSWEEP_DEVICE tree_position position() const { return {tile_.number}; }
+  UPSWEEP_DEVICE unsigned node(int level) const { return position().node(level); }
+
   UPSWEEP_DEVICE box<T> found(int level) const { return shared_.parts[level].template load<T>(); }
 
   /// Whether something was found at this level, and no head lies between it and the tile.
@@ -162,13 +157,11 @@ class look_back {
   /// For one warp: combines the siblings before this tile's node, one a lane.
   template <class Op>
   UPSWEEP_DEVICE void gather_level(int level, unsigned line_start, int delay_cycles, Op& op) const {
-    // A span's slot holds a running value, so the one before is enough.
-    const unsigned siblings = level == tree_levels - 1 ? 1 : node(level) % warp_lanes;
-    const auto count =
-        static_cast<int>(lesser(siblings, node(level) - (line_start >> (level * tree_level_bits))));
+    const auto count = static_cast<int>(
+        min_of(position().siblings(level), node(level) - tree_position{line_start}.node(level)));
     const lane_group<> group(thread_);
     const int lane = group.rank();
-    const int lanes = lesser(threads_, warp_lanes);
+    const int lanes = min_of(threads_, warp_lanes);
     if (lane == 0) shared_.is_found[level] = count > 0;
     if (SeeksHead && lane == 0) shared_.has_head[level] = false;
     if (count > 0) simt::pause(delay_cycles);
@@ -176,7 +169,7 @@ class look_back {
     // Only a block of under 32 threads takes several turns.
     UPSWEEP_UNROLL(1)
     for (int done = 0; done < count; done += lanes) {
-      active_ranks active{0, lesser(count - done, lanes), done + lane < count};
+      active_ranks active{0, min_of(count - done, lanes), done + lane < count};
       box<T> value;
       if constexpr (SeeksHead) {
         value = await_from_last_head(level, active);
@@ -201,7 +194,7 @@ class look_back {
 
   template <class Op>
   UPSWEEP_DEVICE void publish_closed_node(int level, const summary<T>& own, Op& op) const {
-    if (thread_ != 0 || !closes(level, tile_.number)) return;
+    if (thread_ != 0 || !position().closes(level)) return;
     const int levels_inside = own.has_head ? 0 : level == 1 ? 1 : tree_levels;
     box<T> total = own.total;
     UPSWEEP_UNROLL(1)
@@ -217,5 +210,40 @@ class look_back {
   int thread_;
   int threads_;
 };
+
+/// What a tile asks of the look-back.
+struct look_back_request {
+  claimed_tile tile;
+  int thread;
+  int threads;
+  /// See `tree_look_back::gather`.
+  unsigned line_start = 0;
+  int group_delay_cycles = 0;
+  /// If not, the tile waits only where it must pass on a group's total.
+  bool wants_prefix = true;
+};
+
+struct no_work {
+  UPSWEEP_DEVICE void operator()() const {}
+};
+
+/// For the whole block: publishes the tile's total, which thread 0 gives, calls `meanwhile`, and
+/// waits for the tiles before it. Each thread that needs those then calls `prepend_to` on the
+/// result. A block barrier must separate that from the next look-back.
+template <bool SeeksHead, class T, class Stored, class Op, class Work = no_work>
+UPSWEEP_DEVICE tree_look_back<T, Stored, SeeksHead> look_back(const tree& state,
+                                                              found_parts<Stored>& shared,
+                                                              const look_back_request& request,
+                                                              const summary<T>& own, Op& op,
+                                                              Work meanwhile = {}) {
+  const tree_look_back<T, Stored, SeeksHead> earlier(state, request.tile, shared, request.thread,
+                                                     request.threads);
+  earlier.publish_tile(own);
+  meanwhile();
+  if (request.wants_prefix || tree_position{request.tile.number}.closes(1)) {
+    earlier.gather(request.line_start, own, request.group_delay_cycles, op);
+  }
+  return earlier;
+}
 
 }  // namespace upsweep::detail

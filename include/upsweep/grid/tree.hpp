@@ -6,11 +6,31 @@
 namespace upsweep::detail {
 
 /// Level 0 has a slot for each tile's total, level 1 for each group of 32 tiles, and level 2 for
-/// the running value after each span of 32 groups.
+/// the running value after each supergroup of 32 groups.
 inline constexpr int tree_levels = 3;
 inline constexpr int tree_level_bits = 5;
 
 inline constexpr std::size_t cache_line_bytes = 128;
+
+/// Where a tile stands in a tree whose nodes have 2^level_bits children.
+struct tree_position {
+  UPSWEEP_HOST_DEVICE unsigned node(int level) const { return tile >> (level * level_bits); }
+
+  /// How many nodes before the tile's own it reads at a level. A slot of the top level holds a
+  /// running value, so there one is enough.
+  UPSWEEP_HOST_DEVICE unsigned siblings(int level) const {
+    return level == tree_levels - 1 ? min_of(node(level), 1U)
+                                    : node(level) & ((1U << level_bits) - 1);
+  }
+
+  /// Whether the tile is the last under its node at `level`.
+  UPSWEEP_HOST_DEVICE bool closes(int level) const {
+    return ((tile + 1) & ((1U << (level * level_bits)) - 1)) == 0;
+  }
+
+  unsigned tile;
+  int level_bits = tree_level_bits;
+};
 
 /// A view of the scratch, which starts out cleared.
 struct tree {
@@ -20,13 +40,13 @@ struct tree {
   std::uint64_t* notes = nullptr;
   unsigned slot_words = 0;
   unsigned first_group_slot = 0;
-  unsigned first_span_slot = 0;
+  unsigned first_supergroup_slot = 0;
   /// A tile may write what an earlier one has read, so the slots must order the caller's arrays
   /// too.
   bool orders_arrays = false;
 
   UPSWEEP_HOST_DEVICE std::uint64_t* slot(int level, unsigned index) const {
-    const unsigned first = level == 0 ? 0 : level == 1 ? first_group_slot : first_span_slot;
+    const unsigned first = level == 0 ? 0 : level == 1 ? first_group_slot : first_supergroup_slot;
     return slots + std::size_t{first + index} * slot_words;
   }
 };
@@ -51,9 +71,9 @@ struct tree_layout {
   UPSWEEP_HOST_DEVICE static tree_layout only_notes(std::size_t bytes) { return {0, 0, bytes}; }
 
   UPSWEEP_HOST_DEVICE std::size_t groups() const { return tiles >> tree_level_bits; }
-  UPSWEEP_HOST_DEVICE std::size_t spans() const { return groups() >> tree_level_bits; }
+  UPSWEEP_HOST_DEVICE std::size_t supergroups() const { return groups() >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t bytes() const {
-    return cache_line_bytes + (tiles + groups() + spans()) * slot_bytes + note_bytes;
+    return cache_line_bytes + (tiles + groups() + supergroups()) * slot_bytes + note_bytes;
   }
 
   UPSWEEP_HOST_DEVICE tree view(void* memory, bool orders_arrays = false) const {

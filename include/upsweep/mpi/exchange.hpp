@@ -21,7 +21,7 @@ struct column_folder {
     entry running;
     for (int first = 0; first < ranks; first += batch) {
       entry held[batch];
-      for (int i = 0; i < batch; ++i) held[i] = cell(lesser(first + i, ranks - 1), column);
+      for (int i = 0; i < batch; ++i) held[i] = cell(min_of(first + i, ranks - 1), column);
       for (int i = 0; i < batch && first + i < ranks; ++i) {
         cell(first + i, column) = running;
         running = distributed::join<Access>(op, running, held[i]);
@@ -83,7 +83,7 @@ class exchange {
     carries_ = own;
 
     for (index_t first = 0; first < lines; first += ranks * largest_share) {
-      const index_t count = lesser(lines - first, ranks * largest_share);
+      const index_t count = min_of(lines - first, ranks * largest_share);
       const index_t share = divide_up(count, ranks);
       const index_t padding = ranks * share - count;
       fold(ranks_.all_to_all(distributed::download(here_, own + first, count, padding)), table,

@@ -12,14 +12,9 @@ UPSWEEP_UNCHECKED
 template <class Access, class Lines>
 UPSWEEP_HOST_DEVICE auto mark_at(Lines& lines, index_t i) {
   if constexpr (has_keys<Lines>) {
-    return Access::read(lines.keys, i);
-  } else if constexpr (is_packed<decltype(lines.flags)>) {
-    using word = std::make_unsigned_t<value_of<decltype(lines.flags.words)>>;
-    constexpr index_t word_bits = 8 * sizeof(word);
-    const auto bits = static_cast<word>(Access::read(lines.flags.words, i / word_bits));
-    return (bits >> i % word_bits & 1) != 0;
+    return Access::read(lines.heads.keys, i);
   } else {
-    return static_cast<bool>(Access::read(lines.flags, i));
+    return Access::flag_at(lines.heads.flags, i);
   }
 }
 
@@ -29,7 +24,7 @@ template <class Access, class Lines, class Mark>
 UPSWEEP_HOST_DEVICE bool are_apart([[maybe_unused]] Lines& lines,
                                    [[maybe_unused]] const Mark& lower, const Mark& higher) {
   if constexpr (has_keys<Lines>) {
-    return !Access::keys_match(lines.equal, lower, higher);
+    return !Access::keys_match(lines.heads.equal, lower, higher);
   } else {
     return higher;
   }
@@ -43,14 +38,15 @@ UPSWEEP_HOST_DEVICE constexpr bool can_send_marks() {
   UPSWEEP_RULE(
       "keys pass between ranks by bytes, so use plain ones of up to 1 KiB, or from from_index up "
       "to 64 bytes.",
-      is_byte_copyable<Mark> && sizeof(Mark) <= lesser(mark_bytes<Lines>, largest_item_bytes));
+      is_byte_copyable<Mark> && sizeof(Mark) <= min_of(mark_bytes<Lines>, largest_item_bytes));
   return true;
 }
 
 /// Keys from `from_index` show their type only where they are read.
 template <class Lines>
 constexpr bool can_send_known_keys() {
-  if constexpr (has_keys<Lines>) return can_send_marks<value_of<decltype(Lines::keys)>, Lines>();
+  if constexpr (has_keys<Lines>)
+    return can_send_marks<value_of<decltype(Lines::heads_type::keys)>, Lines>();
   return true;
 }
 
@@ -68,9 +64,9 @@ struct ends_reader {
   UPSWEEP_HOST_DEVICE piece_ends<Lines> operator()() {
     using mark = decltype(distributed::mark_at<Access>(lines, 0));
     static_assert(can_send_marks<mark, Lines>());
-    if (lines.items == 0) return {};
+    if (lines.items() == 0) return {};
     const mark lowest = distributed::mark_at<Access>(lines, 0);
-    const mark highest = distributed::mark_at<Access>(lines, lines.items - 1);
+    const mark highest = distributed::mark_at<Access>(lines, lines.items() - 1);
     return {detail::copy_bytes<stored_mark<Lines>>(lowest),
             detail::copy_bytes<stored_mark<Lines>>(highest), true};
   }
@@ -142,13 +138,13 @@ index_t steps_to_edge(Local& here, const Lines& lines, index_t origin, index_t d
                           minimum, absent, absent, std::int32_t*>;
   auto* const result = here.template allocate<std::int32_t>(1);
   for (index_t done = 0; done < count;) {
-    const one_line steps = line_of_length(lesser(window, count - done));
+    const one_line steps = line_of_length(min_of(window, count - done));
     const probe from_here{lines, origin + direction * done, direction};
     here.run(search{{from_here}, {}, steps, {}, {}, {}, result, {}});
     const index_t found = distributed::download(here, result, 1).front();
-    if (found < steps.width) return done + found;
-    done += steps.width;
-    window = lesser<index_t>(8 * window, largest_window);
+    if (found < steps.items()) return done + found;
+    done += steps.items();
+    window = min_of<index_t>(8 * window, largest_window);
   }
   return count;
 }
@@ -162,7 +158,7 @@ struct outer_heads {
 /// Collective.
 template <bool Reverse, class Local, class Lines>
 outer_heads find_outer_heads(group& ranks, Local& here, const Lines& lines) {
-  const index_t n = lines.items;
+  const index_t n = lines.items();
   const auto steps_to_head = [&](index_t position, index_t direction, index_t count) {
     return distributed::steps_to_edge(here, lines, Reverse ? n - position : position,
                                       Reverse ? -direction : direction, count,

@@ -1,6 +1,7 @@
 // The jobs that a rank derives from the caller's.
 #pragma once
 
+#include <upsweep/core/contiguous.hpp>
 #include <upsweep/mpi/partial.hpp>
 
 namespace upsweep::detail::distributed {
@@ -15,12 +16,12 @@ auto job_with(const Job& job, Lines lines, Init init, Totals totals) {
   using derived =
       scan_job<verb_of<Job>, Job::reverse, typename Job::accumulator, typename Job::in_type,
                typename Job::out_type, Lines, typename Job::op_type, decltype(job.transform), Init,
-               Totals, typename Job::factors_type>;
-  return derived{job.in, job.out, lines, job.op, job.transform, init, totals, job.factors};
+               Totals, decltype(job.projection)>;
+  return derived{job.in, job.out, lines, job.op, job.transform, init, totals, job.projection};
 }
 
 template <class Access, class Job>
-struct step_reader {
+struct carried_reader {
   UPSWEEP_UNCHECKED
   UPSWEEP_HOST_DEVICE carried<Job> operator()(index_t offset) {
     return distributed::as_carried<Job>(Access::input_at(job, offset));
@@ -29,24 +30,22 @@ struct step_reader {
   Job job;
 };
 
-template <class Access, class Job>
-auto carried_input(const Job& job) {
-  if constexpr (Job::is_recurrence) {
-    return upsweep::from_index(step_reader<Access, Job>{job});
-  } else {
-    return job.in;
-  }
-}
-
 /// The rank's piece as if nothing came before it, in `carried` values. A reduce if `out` is absent.
 template <class Access, class Job, class Out>
 auto job_within_piece(const Job& job, Out out, carried<Job>* totals) {
-  auto in = distributed::carried_input<Access>(job);
-  constexpr verb own_verb = is_present<Out> ? verb_of<Job> : verb::reduce;
-  using derived =
-      scan_job<own_verb, Job::reverse, carried<Job>, decltype(in), Out, typename Job::lines_type,
-               typename Job::op_type, decltype(job.transform), absent, carried<Job>*>;
-  return derived{in, out, job.lines, job.op, job.transform, {}, totals, {}};
+  const auto job_of = [&](auto in, auto transform) {
+    constexpr verb own_verb = is_present<Out> ? verb_of<Job> : verb::reduce;
+    using derived =
+        scan_job<own_verb, Job::reverse, carried<Job>, decltype(in), Out, typename Job::lines_type,
+                 typename Job::op_type, decltype(transform), absent, carried<Job>*>;
+    return derived{in, out, job.lines, job.op, transform, {}, totals, {}};
+  };
+  // A zip's items initialise the accumulator's members, which a wide stretch lacks.
+  if constexpr (Job::keeps_range && is_zip<typename Job::in_type>) {
+    return job_of(upsweep::from_index(carried_reader<Access, Job>{job}), absent{});
+  } else {
+    return job_of(job.in, job.transform);
+  }
 }
 
 template <class Access, class Reader>
@@ -72,11 +71,22 @@ struct shifted_writer {
   index_t first;
 };
 
+template <class Access, class Array>
+auto shifted(Array array, index_t first);
+
+template <class Access, class Arrays, int... Indices>
+auto shifted_zip(const Arrays& arrays, index_t first, index_list<Indices...> /*indices*/) {
+  return detail::zip_as<value_of<Arrays>>(
+      distributed::shifted<Access>(detail::array_at<Indices>(arrays), first)...);
+}
+
 /// The array from item `first` on. Whatever is not an array stays as it is.
 template <class Access, class Array>
 auto shifted(Array array, [[maybe_unused]] index_t first) {
-  if constexpr (is_index_reader<Array>) {
-    return upsweep::from_index(shifted_reader<Access, Array>{array, first});
+  if constexpr (is_zip<Array>) {
+    return distributed::shifted_zip<Access>(array, first, indices_below<array_count<Array>>{});
+  } else if constexpr (is_index_reader<Array>) {
+    return index_reader<shifted_reader<Access, Array>, value_of<Array>>{{array, first}};
   } else if constexpr (is_index_writer<Array>) {
     return upsweep::to_index(shifted_writer<Access, Array>{array, first});
   } else if constexpr (is_indexable<Array>) {
@@ -91,11 +101,10 @@ template <class Access, class Job, class Lines>
 auto job_from(const Job& job, index_t first, Lines lines) {
   auto in = distributed::shifted<Access>(job.in, first);
   auto out = distributed::shifted<Access>(job.out, first);
-  auto factors = distributed::shifted<Access>(job.factors, first);
   using derived = scan_job<verb_of<Job>, Job::reverse, typename Job::accumulator, decltype(in),
                            decltype(out), Lines, typename Job::op_type, decltype(job.transform),
-                           decltype(job.init), absent, decltype(factors)>;
-  return derived{in, out, lines, job.op, job.transform, job.init, {}, factors};
+                           decltype(job.init), absent, decltype(job.projection)>;
+  return derived{in, out, lines, job.op, job.transform, job.init, {}, job.projection};
 }
 
 }  // namespace upsweep::detail::distributed

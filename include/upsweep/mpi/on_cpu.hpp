@@ -10,47 +10,10 @@
 namespace upsweep::detail {
 namespace distributed {
 
-struct host_access {
-  template <class Iterator>
-  static decltype(auto) read(Iterator& iterator, index_t offset) {
-    return host::read(iterator, offset);
-  }
-
-  template <class Iterator, class Value>
-  static void write(Iterator& iterator, index_t offset, const Value& value) {
-    host::write(iterator, offset, value);
-  }
-
-  template <class Job, class Iterator>
-  static void write_identity(Iterator& iterator, index_t offset) {
-    host::write_identity<Job>(iterator, offset);
-  }
-
-  template <class Job>
-  static typename Job::accumulator input_at(Job& job, index_t offset) {
-    return host::input_at(job, offset);
-  }
-
-  template <class Job>
-  static typename Job::accumulator init_of(Job& job, index_t line) {
-    return host::init_of(job, line);
-  }
-
-  template <class T, class Op>
-  static T combine(Op& op, const T& earlier, const T& later) {
-    return host::combine(op, earlier, later);
-  }
-
-  template <class Equal, class Key>
-  static bool keys_match(Equal& equal, const Key& lower, const Key& higher) {
-    return host::keys_match(equal, lower, higher);
-  }
-};
-
 template <>
 class local<cpu> {
  public:
-  using access = host_access;
+  using access = host::access;
 
   explicit local(const cpu& where) : where_(where) {}
 
@@ -97,8 +60,7 @@ class local<cpu> {
 }  // namespace distributed
 
 template <class Job>
-inline constexpr bool
-    host::may_pack_bits<index_writer<distributed::joiner<distributed::host_access, Job>>> =
-        host::may_pack_bits<typename Job::out_type>;
+inline constexpr bool host::may_pack_bits<index_writer<distributed::joiner<host::access, Job>>> =
+    host::may_pack_bits<typename Job::out_type>;
 
 }  // namespace upsweep::detail

@@ -8,44 +8,6 @@
 
 namespace upsweep::detail::distributed {
 
-struct device_access {
-  template <class Iterator>
-  UPSWEEP_DEVICE static auto read(Iterator& iterator, index_t offset) {
-    return device::read(iterator, offset);
-  }
-
-  template <class Iterator, class Value>
-  UPSWEEP_DEVICE static void write(Iterator& iterator, index_t offset, const Value& value) {
-    device::write(iterator, offset, value);
-  }
-
-  template <class Job, class Iterator>
-  UPSWEEP_DEVICE static void write_identity(Iterator& iterator, index_t offset) {
-    using item = value_or<Iterator, typename Job::state>;
-    device::write(iterator, offset, device::identity<item>(typename Job::op_type{}));
-  }
-
-  template <class Job>
-  UPSWEEP_DEVICE static typename Job::accumulator input_at(Job& job, index_t offset) {
-    return device::input_at(job, offset);
-  }
-
-  template <class Job>
-  UPSWEEP_DEVICE static typename Job::accumulator init_of(Job& job, index_t line) {
-    return device::init_of(job, line);
-  }
-
-  template <class T, class Op>
-  UPSWEEP_DEVICE static T combine(Op& op, const T& earlier, const T& later) {
-    return device::combine(op, earlier, later);
-  }
-
-  template <class Equal, class Key>
-  UPSWEEP_DEVICE static bool keys_match(Equal& equal, const Key& lower, const Key& higher) {
-    return device::keys_match(equal, lower, higher);
-  }
-};
-
 inline constexpr int for_each_threads = 128;
 
 template <class Function>
@@ -61,7 +23,7 @@ void for_each_kernel(index_t count, Function function) {
 template <>
 class local<gpu> {
  public:
-  using access = device_access;
+  using access = device::access;
 
   explicit local(const gpu& where) : on_(backend<gpu>::launcher_of(where)), scope_(on_.device) {
     if (simt::is_capturing(on_.stream)) fail("mpi waits for the stream, so it cannot be captured");
@@ -90,18 +52,18 @@ class local<gpu> {
   void for_each(index_t count, Function function) const {
     if (count == 0) return;
     const index_t blocks =
-        lesser<index_t>(divide_up<index_t>(count, for_each_threads), 2 * on_.tuned.resident_blocks);
+        min_of<index_t>(divide_up<index_t>(count, for_each_threads), 2 * on_.tuned.resident_blocks);
     simt::launch(&for_each_kernel<Function>, static_cast<unsigned>(blocks), for_each_threads, 0,
-                 on_.stream, false, count, function);
+                 on_.stream, count, function);
   }
 
   /// A caller's scratch is sized for the caller's accumulator, and this job's may be wider.
   template <class Job>
   void run(Job job) const {
     if (on_.callers.is_given && on_.callers.bytes < scratch_for(job)) {
-      launcher(on_.stream).run(job, {});
+      launcher(on_.stream).run(detail::request_for(job), {});
     } else {
-      on_.run(job, {});
+      on_.run(detail::request_for(job), {});
     }
   }
 
@@ -110,7 +72,8 @@ class local<gpu> {
  private:
   template <class Job>
   static std::size_t scratch_for(const Job& job) {
-    return caller_scratch_bytes<typename Job::state>(job.lines);
+    return caller_scratch_bytes(state_sizes_of<typename Job::accumulator>(),
+                                detail::sizes_of(job.lines));
   }
 
   const launcher& on_;

@@ -5,29 +5,28 @@
 
 namespace upsweep::detail::distributed {
 
-/// A step of a recurrence that has no wide stretches. The back ends write only the state of a
-/// `step`, but a piece's effect on the state before it needs the scale too.
-template <class State>
-struct whole_step {
-  State scale;
-  State shift;
+/// An affine map that has no wide stretches. The back ends write only the state of an `affine_map`,
+/// but a piece's effect on the state before it needs the scale too.
+template <class Map>
+struct whole_map {
+  factor_of<Map> scale;
+  state_of<Map> shift;
 };
 
-template <class Job>
-using carried = std::conditional_t<is_step<typename Job::stretch>, whole_step<typename Job::state>,
-                                   typename Job::stretch>;
+template <class Job, class Stretch = typename Job::stretch>
+using carried = std::conditional_t<is_affine<Stretch>, whole_map<Stretch>, Stretch>;
 
 template <class T>
-inline constexpr bool is_whole_step = false;
-template <class State>
-inline constexpr bool is_whole_step<whole_step<State>> = true;
+inline constexpr bool is_whole_map = false;
+template <class Map>
+inline constexpr bool is_whole_map<whole_map<Map>> = true;
 
 UPSWEEP_UNCHECKED
 template <class Job>
 UPSWEEP_HOST_DEVICE carried<Job> as_carried(const typename Job::accumulator& value) {
   if constexpr (Job::keeps_range) {
     return Job::stretch::of(value);
-  } else if constexpr (Job::is_recurrence) {
+  } else if constexpr (is_affine<typename Job::accumulator>) {
     return {value.scale, value.shift};
   } else {
     return value;
@@ -39,7 +38,7 @@ template <class Carried>
 UPSWEEP_HOST_DEVICE auto as_state(const Carried& value) {
   if constexpr (is_wide_stretch<Carried>) {
     return value.state();
-  } else if constexpr (is_whole_step<Carried>) {
+  } else if constexpr (is_whole_map<Carried>) {
     return value.shift;
   } else {
     return value;

@@ -12,8 +12,7 @@ namespace upsweep::detail::distributed {
 template <class Job, class State = typename Job::state, class Op = typename Job::op_type>
 inline constexpr bool identity_is_unseen =
     std::is_integral_v<typename Job::accumulator> && has_identity<Op, State> &&
-    (!Job::exclusive || std::is_same_v<Op, plus> ||
-     std::is_same_v<value_or<typename Job::out_type, State>, State>);
+    (!Job::exclusive || std::is_same_v<Op, plus> || std::is_same_v<typename Job::result, State>);
 
 /// Turns the total of each line's piece into its entry for the exchange.
 template <class Access, class Job>
@@ -41,7 +40,7 @@ struct entry_writer {
       return distributed::offset_at<Access>(job.lines, line) <
              distributed::offset_at<Access>(job.lines, line + 1);
     } else {
-      return detail::extent(job.lines).items() > 0;
+      return job.lines.items() > 0;
     }
   }
 
@@ -78,7 +77,7 @@ class piece {
   piece(Local& here, const Job& job, bool starts_lines)
       : here_(here),
         job_(job),
-        lines_(detail::line_count(job.lines)),
+        lines_(job.lines.totals()),
         totals_(here.template allocate<carried<Job>>(lines_)),
         starts_(starts_lines ? here.template allocate<entry>(lines_) : nullptr) {}
 
@@ -96,7 +95,7 @@ class piece {
 
   /// Where the lines start in this piece, it comes after `summarize` and ignores `earlier`.
   void scan(const entry* earlier) {
-    if (lines_ == 0 || detail::extent(job_.lines).items() == 0) return;
+    if (lines_ == 0 || job_.lines.items() == 0) return;
     const entry* const carries = starts_ != nullptr ? starts_ : earlier;
     if constexpr (joins_last) {
       scan_and_join(carries);
@@ -118,7 +117,7 @@ class piece {
 
   /// Both passes are this one job, so they group alike, and a total is exactly the last result.
   void scan_and_join(const entry* carries) {
-    joiner<access, Job> output{job_.out, job_.lines, job_.op, carries, {}};
+    joiner<access, Job> output{job_, carries, {}};
     if constexpr (joiner<access, Job>::holds_carry) {
       if (carries != nullptr) output.only_carry = first_of(carries);
     }

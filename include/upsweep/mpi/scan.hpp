@@ -1,6 +1,7 @@
 // One rank's part in a scan. It totals its piece, trades the totals for carries, and scans.
 #pragma once
 
+#include <upsweep/core/checks.hpp>
 #include <upsweep/mpi/exchange.hpp>
 #include <upsweep/mpi/heads.hpp>
 #include <upsweep/mpi/piece.hpp>
@@ -14,7 +15,8 @@ struct total_writer {
     if (totals[line].has_value) {
       Access::write(out, line, distributed::as_state(*totals[line].value));
     } else if constexpr (Job::totals_empty_lines && !Job::has_init) {
-      Access::template write_identity<Job>(out, line);
+      using total = value_or<typename Job::totals_type, typename Job::state>;
+      Access::write(out, line, Access::template identity<total>(typename Job::op_type{}));
     }
   }
 
@@ -24,7 +26,7 @@ struct total_writer {
 
 template <class Local, class Job>
 void scan_numbered_lines(group& ranks, Local& here, const Job& job) {
-  const index_t lines = detail::line_count(job.lines);
+  const index_t lines = job.lines.totals();
   piece own(here, job, ranks.rank() == (Job::reverse ? ranks.size() - 1 : 0));
   const exchange folded(ranks, here, job, own.summarize(), lines);
   if constexpr (Job::has_out) own.scan(folded.carries());
@@ -48,11 +50,14 @@ struct bit_reader {
 template <class Access, class Lines>
 auto segments_from(const Lines& lines, index_t first, index_t count) {
   if constexpr (has_keys<Lines>) {
-    return upsweep::by_keys(count, distributed::shifted<Access>(lines.keys, first), lines.equal);
-  } else if constexpr (is_packed<decltype(lines.flags)>) {
-    return upsweep::by_flags(count, upsweep::from_index(bit_reader<Access, Lines>{lines, first}));
+    return detail::checked_lines(upsweep::by_keys(
+        count, distributed::shifted<Access>(lines.heads.keys, first), lines.heads.equal));
+  } else if constexpr (is_packed<decltype(lines.heads.flags)>) {
+    return detail::checked_lines(
+        upsweep::by_flags(count, upsweep::from_index(bit_reader<Access, Lines>{lines, first})));
   } else {
-    return upsweep::by_flags(count, distributed::shifted<Access>(lines.flags, first));
+    return detail::checked_lines(
+        upsweep::by_flags(count, distributed::shifted<Access>(lines.heads.flags, first)));
   }
 }
 
@@ -61,7 +66,7 @@ auto segments_from(const Lines& lines, index_t first, index_t count) {
 template <class Local, class Job>
 void scan_marked_segments(group& ranks, Local& here, const Job& job) {
   using access = typename Local::access;
-  const index_t n = job.lines.items;
+  const index_t n = job.lines.items();
   const auto lowest_index = [&](index_t begin, index_t end) {
     return Job::reverse ? n - end : begin;
   };
@@ -87,7 +92,7 @@ template <class Access, class Lines>
 struct length_reader {
   UPSWEEP_UNCHECKED
   UPSWEEP_HOST_DEVICE index_t operator()() {
-    return detail::clamped_size(Access::read(lines.length, 0), lines.capacity);
+    return detail::clamped_size(Access::read(lines.heads.length, 0), lines.shape.length);
   }
 
   Lines lines;

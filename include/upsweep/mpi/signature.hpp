@@ -26,7 +26,7 @@ inline constexpr term_words terms[] = {
     {"the bytes in the accumulator", {}},
     {"the alignment of the accumulator", {}},
     {"the kind of accumulator", {"a struct", "an integer", "a real"}},
-    {"whether it is a product or recurrence of reals", {"no", "yes"}},
+    {"whether it is a product or recurrence of real or complex numbers", {"no", "yes"}},
     {"the direction", {"forward", "reverse"}},
     {"init", {"left out", "given"}},
     {"totals", {"left out", "given"}}};
@@ -41,7 +41,7 @@ using signature = std::array<long, term_count>;
 template <class Lines>
 inline constexpr std::size_t mark_bytes = sizeof(bool);
 template <class Keys, class Equal>
-inline constexpr std::size_t mark_bytes<keyed_segments<Keys, Equal>> =
+inline constexpr std::size_t mark_bytes<line_layout<form::line, key_heads<Keys, Equal>>> =
     is_present<value_of<Keys>> ? sizeof(value_of<Keys>) : 64;
 
 template <class Lines>
@@ -49,14 +49,14 @@ inline constexpr long layout_choice = has_flags<Lines> ? 1 : (has_keys<Lines> ? 
 
 template <class Job>
 constexpr long verb_choice() {
-  if (Job::is_recurrence) return 4;
+  if (is_affine<typename Job::accumulator>) return 4;
   if (!Job::has_out) return 3;
   return Job::exclusive ? 2 : 1;
 }
 
 template <class Lines>
 signature signature_to_validate(const Lines& lines) {
-  return {0, layout_choice<Lines>, detail::line_count(lines)};
+  return {0, layout_choice<Lines>, lines.totals()};
 }
 
 template <class Job>
@@ -65,9 +65,9 @@ signature signature_of(const Job& job) {
   using state = typename Job::state;
   return {verb_choice<Job>(),
           layout_choice<lines>,
-          detail::line_count(job.lines),
+          job.lines.totals(),
           mark_bytes<lines>,
-          sizeof(state),
+          sizeof(typename Job::accumulator),
           alignof(state),
           is_number<state> + is_real<state>,
           Job::keeps_range,

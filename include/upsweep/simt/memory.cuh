@@ -121,7 +121,7 @@ UPSWEEP_DEVICE void await_async_copies() {
 UPSWEEP_DEVICE constexpr bool has_bulk_copy() { return UPSWEEP_ARCHITECTURE >= 900; }
 
 /// Counts the bytes of a bulk load as they arrive. Lives in shared memory.
-using arrival = std::uint64_t;
+using mbarrier = std::uint64_t;
 
 #if UPSWEEP_ARCHITECTURE >= 900
 
@@ -133,12 +133,15 @@ UPSWEEP_DEVICE std::uint64_t cache_policy(bool evict_first) {
   return evict_first ? first : normal;
 }
 
-UPSWEEP_DEVICE void init_arrival(arrival& counter) {
+/// Each of a block's mbarriers needs its own Number, and so an instruction of its own. The compiler
+/// counts those instructions, and compute-sanitizer fails a launch that has more mbarriers.
+template <int Number>
+UPSWEEP_DEVICE void init_mbarrier(mbarrier& counter) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(&counter)) : "memory");
 }
 
 /// PTX asks for this before the memory has another use, and compute-sanitizer tracks it until then.
-UPSWEEP_DEVICE void end_arrival(arrival& counter) {
+UPSWEEP_DEVICE void invalidate_mbarrier(mbarrier& counter) {
   asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(shared_address(&counter)) : "memory");
 }
 
@@ -148,7 +151,7 @@ UPSWEEP_DEVICE void fence_before_bulk() {
 }
 
 /// For one thread.
-UPSWEEP_DEVICE void start_bulk_load(void* shared, const void* global, int bytes, arrival& counter,
+UPSWEEP_DEVICE void start_bulk_load(void* shared, const void* global, int bytes, mbarrier& counter,
                                     bool evict_first) {
   const unsigned barrier = shared_address(&counter);
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
@@ -162,7 +165,7 @@ UPSWEEP_DEVICE void start_bulk_load(void* shared, const void* global, int bytes,
 }
 
 /// For every thread that reads the bytes. `earlier_loads` counts those made on the same counter.
-UPSWEEP_DEVICE void await_bulk_load(arrival& counter, unsigned earlier_loads) {
+UPSWEEP_DEVICE void await_bulk_load(mbarrier& counter, unsigned earlier_loads) {
   unsigned done;
   do {
     asm volatile(
@@ -202,11 +205,12 @@ UPSWEEP_DEVICE void prefetch(const void* global, int bytes) {
 
 #else
 
-UPSWEEP_DEVICE void init_arrival(arrival&) {}
-UPSWEEP_DEVICE void end_arrival(arrival&) {}
+template <int Number>
+UPSWEEP_DEVICE void init_mbarrier(mbarrier&) {}
+UPSWEEP_DEVICE void invalidate_mbarrier(mbarrier&) {}
 UPSWEEP_DEVICE void fence_before_bulk() {}
-UPSWEEP_DEVICE void start_bulk_load(void*, const void*, int, arrival&, bool) {}
-UPSWEEP_DEVICE void await_bulk_load(arrival&, unsigned) {}
+UPSWEEP_DEVICE void start_bulk_load(void*, const void*, int, mbarrier&, bool) {}
+UPSWEEP_DEVICE void await_bulk_load(mbarrier&, unsigned) {}
 UPSWEEP_DEVICE void start_bulk_store(void*, const void*, int, bool) {}
 UPSWEEP_DEVICE void await_bulk_stores() {}
 

@@ -153,13 +153,19 @@ inline void check_launch(cudaError_t status) {
   check(status, "cannot launch the scan");
 }
 
-/// Whether the kernel's `await_previous_kernel` really waits. It does not in code compiled for an
-/// older GPU, which a newer one may still run.
-///
-/// This and `launch` are static because two libraries in one process may each have a kernel of this
+/// A compiled kernel.
+struct kernel_handle {
+  const void* function;
+  /// Whether it may start before the kernel ahead of it has ended, as a programmatic dependent
+  /// launch. Its `await_previous_kernel` does not wait if it was compiled for an older GPU, which a
+  /// newer one may still run.
+  bool (*allows_dependent_launch)(int device);
+};
+
+/// This and the next are static because two libraries in one process may each have a kernel of this
 /// name, built for different GPUs. The answer must be about the one that is launched.
 template <auto Kernel>
-static bool can_start_early(int device) {
+static bool allows_dependent_launch(int device) {
   thread_local int known_device = -1;
   thread_local bool answer = false;
   if (known_device != device) {
@@ -171,23 +177,33 @@ static bool can_start_early(int device) {
   return answer;
 }
 
-/// `starts_early` overlaps the launch with the end of the kernel before it on the stream.
-template <class... Parameters>
-static void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-                   stream queue, bool starts_early, Parameters... arguments) {
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
+template <auto Kernel>
+static kernel_handle handle_of() {
+  return {reinterpret_cast<const void*>(Kernel), &allows_dependent_launch<Kernel>};
+}
+
+/// `arguments` has the address of each of the kernel's.
+inline void launch(kernel_handle kernel, unsigned blocks, int threads, int shared_bytes,
+                   stream queue, bool is_dependent, void** arguments) {
+  cudaLaunchAttribute dependent{};
+  dependent.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  dependent.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = dim3(blocks);
   configuration.blockDim = dim3(static_cast<unsigned>(threads));
   configuration.dynamicSmemBytes = static_cast<std::size_t>(shared_bytes);
   configuration.stream = queue;
-  configuration.attrs = &early;
-  configuration.numAttrs = starts_early ? 1 : 0;
+  configuration.attrs = &dependent;
+  configuration.numAttrs = is_dependent ? 1 : 0;
+  check_launch(cudaLaunchKernelExC(&configuration, kernel.function, arguments));
+}
+
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
+            stream queue, Parameters... arguments) {
   void* addresses[] = {static_cast<void*>(&arguments)...};
-  check_launch(
-      cudaLaunchKernelExC(&configuration, reinterpret_cast<const void*>(kernel), addresses));
+  simt::launch({reinterpret_cast<const void*>(kernel), nullptr}, blocks, threads, shared_bytes,
+               queue, false, addresses);
 }
 
 }  // namespace upsweep::detail::simt

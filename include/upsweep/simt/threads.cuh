@@ -111,16 +111,16 @@ UPSWEEP_DEVICE std::uint32_t add_if(unsigned condition, std::uint32_t amount, st
 /// The same value, from a source that the compiler cannot see. It then keeps the value in a
 /// register, where it would otherwise rebuild it from slow special registers on each turn of the
 /// caller's loop.
-UPSWEEP_DEVICE int pinned(int value) {
+UPSWEEP_DEVICE int optimizer_barrier(int value) {
   asm volatile("" : "+r"(value));
   return value;
 }
 
 /// For an object in shared memory.
 template <class T>
-UPSWEEP_DEVICE T& pinned_shared(T& object) {
+UPSWEEP_DEVICE T& optimizer_barrier_in_shared(T& object) {
   const auto address =
-      static_cast<unsigned>(pinned(static_cast<int>(__cvta_generic_to_shared(&object))));
+      static_cast<unsigned>(optimizer_barrier(static_cast<int>(__cvta_generic_to_shared(&object))));
   return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 

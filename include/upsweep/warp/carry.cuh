@@ -6,7 +6,7 @@
 // Conditions are words that are zero or not, as for `combine_if`.
 #pragma once
 
-#include <upsweep/warp/operands.cuh>
+#include <upsweep/warp/access.cuh>
 
 namespace upsweep::detail {
 

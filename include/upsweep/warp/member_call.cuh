@@ -45,9 +45,9 @@ struct member_call {
         "write upsweep::init(value).",
         !is_per_line<picked<role::init, absent, Arguments...>>);
     UPSWEEP_RULE(
-        "a member of warp or block takes no transform, so apply the function to "
-        "the items before the call.",
-        !has<role::transform, Arguments...>);
+        "a member of warp or block takes no transform or project, so apply the function to the "
+        "items yourself.",
+        !has<role::transform, Arguments...> && !has<role::projection, Arguments...>);
     UPSWEEP_RULE("total writes to its variable, so pass one that is not const.",
                  !std::is_const_v<total_type>);
     UPSWEEP_RULE(
@@ -108,18 +108,14 @@ struct member_call {
         Verb == verb::reduce, no_carry,
         std::conditional_t<Verb == verb::inclusive_scan && Count == 1, joining_carry<stretch>,
                            carry<accumulator, op_type, Team::template levels<decltype(init)>>>>;
-    carry_type before;
-    const auto incoming = as_stretch(init);
-    const auto scanned =
-        team.template scan<segmented>(own.summarize(op), active, incoming, before, op);
-    if constexpr (wants_total) {
-      result = device::convert<accumulator>(*team.total(scanned, active, incoming, op));
-    }
+    const auto scanned = team.template scan<segmented, carry_type, wants_total>(
+        own.summarize(op), active, as_stretch(init), op);
+    if constexpr (wants_total) result = device::convert<accumulator>(*scanned.total);
 
     if constexpr (std::is_same_v<carry_type, joining_carry<stretch>>) {
-      if (held > 0) device::assign(items[0], *before.result);
+      if (held > 0) device::assign(items[0], *scanned.before.result);
     } else if constexpr (Verb != verb::reduce) {
-      own.join(before, op);
+      own.join(scanned.before, op);
       write_back(own, team.rank() == active.begin, op, init, items);
     }
 

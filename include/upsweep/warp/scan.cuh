@@ -97,7 +97,7 @@ UPSWEEP_HOST_DEVICE constexpr int lane_levels(int lanes, int radix) {
 template <int Radix, class Group, class Real, class Op>
 UPSWEEP_DEVICE Real sum_spans(Group group, const box<Real>& value, int span, int width, int first,
                               active_ranks active, Op& op) {
-  constexpr int batch = lesser<int>(Radix, 32 / sizeof(Real));
+  constexpr int batch = min_of<int>(Radix, 32 / sizeof(Real));
   const int wanted_begin = first - (group.rank() & -width);
   const int wanted_end = group.rank() & (width - 1);
   Real sum = negative_zero<Real>();
@@ -145,7 +145,7 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
   UPSWEEP_UNROLL(sizeof(T) <= 16 ? 5 : 1)
   for (int level = 0, span = 1; span < Lanes; ++level, span *= Radix) {
     if (span >= reach) break;
-    const int width = lesser(span * Radix, Lanes);
+    const int width = min_of(span * Radix, Lanes);
     // Earlier spans count if there are any and the caller's line starts in one of them.
     unsigned joins = (active.has_caller ? rank : 0) & (width - span);
     if constexpr (Segmented || Reverse) joins = starts < (joins != 0 ? 1U << (rank & -span) : 0);

@@ -11,6 +11,17 @@ struct other_flags {
   bool lowest;
 };
 
+/// What a team's scan gives each thread.
+template <class T, class Carry>
+struct team_prefix {
+  /// All that precedes the thread in its line.
+  Carry before;
+  /// The running value after the last active thread.
+  box<T> total;
+  /// Whether no earlier lane of the thread's span has a head.
+  bool is_open;
+};
+
 /// `block_team` has the same members. An index counts threads as the caller does, and a rank counts
 /// them in scan order.
 template <int Lanes, bool Reverse>
@@ -22,7 +33,7 @@ class warp_team {
 
   /// The block's last group may be short of lanes.
   UPSWEEP_DEVICE warp_team(int thread, int block_threads)
-      : thread_(thread), size_(Lanes == 1 ? 1 : lesser(Lanes, block_threads - (thread & -Lanes))) {}
+      : thread_(thread), size_(Lanes == 1 ? 1 : min_of(Lanes, block_threads - (thread & -Lanes))) {}
 
   UPSWEEP_DEVICE int index() const { return thread_ & (Lanes - 1); }
   UPSWEEP_DEVICE int size() const { return size_; }
@@ -34,31 +45,23 @@ class warp_team {
     return {Reverse ? Lanes - count : 0, Reverse ? Lanes : count, has_caller};
   }
 
-  /// Gives `before` all that precedes the caller in its line. `incoming`, a T or `absent`, precedes
-  /// the line that is open where the team begins.
-  template <bool Segmented, class T, class Incoming, class Carry, class Op>
-  UPSWEEP_DEVICE lane_prefix<T> scan(const summary<T>& own, active_ranks active,
-                                     [[maybe_unused]] const Incoming& incoming, Carry& before,
-                                     Op& op) const {
+  /// `incoming`, a T or `absent`, precedes the line that is open where the team begins.
+  template <bool Segmented, class Carry, bool WantsTotal = true, class T, class Incoming, class Op>
+  UPSWEEP_DEVICE team_prefix<T, Carry> scan(const summary<T>& own, active_ranks active,
+                                            [[maybe_unused]] const Incoming& incoming,
+                                            Op& op) const {
+    team_prefix<T, Carry> result;
     const lane_prefix<T> scanned =
-        detail::scan_lanes<Segmented, 2>(group(), Lanes, own, active, before, op);
+        detail::scan_lanes<Segmented, 2>(group(), Lanes, own, active, result.before, op);
+    result.is_open = scanned.enters;
+    if constexpr (WantsTotal) result.total = group().shuffle(scanned.through.total, active.end - 1);
     if constexpr (is_present<Incoming>) {
-      before.prepend_if(scanned.enters, levels<Incoming> - 1, incoming, op);
+      result.before.prepend_if(scanned.enters, levels<Incoming> - 1, incoming, op);
+      if constexpr (WantsTotal) {
+        result.total = device::combine_if(scanned.heads == 0, op, incoming, *result.total);
+      }
     }
-    return scanned;
-  }
-
-  /// The running value after the last active thread, given the arguments and result of `scan`.
-  template <class T, class Incoming, class Op>
-  UPSWEEP_DEVICE box<T> total(const lane_prefix<T>& scanned, active_ranks active,
-                              [[maybe_unused]] const Incoming& incoming,
-                              [[maybe_unused]] Op& op) const {
-    const box<T> last = group().shuffle(scanned.through.total, active.end - 1);
-    if constexpr (is_present<Incoming>) {
-      return device::combine_if(scanned.heads == 0, op, incoming, *last);
-    } else {
-      return last;
-    }
+    return result;
   }
 
   /// Every thread brings a flag. A `scan` must separate two calls.

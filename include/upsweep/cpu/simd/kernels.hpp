@@ -95,7 +95,7 @@ using kernels_for =
 /// Other inputs are converted on the way in, but results go out as they are.
 template <class Job>
 inline constexpr bool has_kernels =
-    std::is_base_of_v<kernels_for<Job>, kernel_table> && !Job::compacts &&
+    std::is_base_of_v<kernels_for<Job>, kernel_table> && !Job::compacts && !Job::has_projection &&
     std::is_pointer_v<typename Job::in_type> &&
     (!Job::has_out || std::is_same_v<typename Job::out_type, typename Job::accumulator*>);
 

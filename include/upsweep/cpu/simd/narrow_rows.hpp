@@ -12,21 +12,22 @@ class narrow_rows {
   using op = typename Job::op_type;
 
  public:
-  static bool suits(const many_lines& lines) {
-    return lines.width <= 4 * slice_items<item> && lines.items() >= slice_items<item> &&
-           lines.pitch == lines.width && lines.out_pitch == lines.width;
+  static bool suits(const array_shape& lines) {
+    return lines.length <= 4 * slice_items<item> &&
+           lines.outer * lines.length >= slice_items<item> && lines.pitch == lines.length &&
+           lines.out_pitch == lines.length;
   }
 
   static void run(Job& job, index_t threads) {
-    const many_lines lines = job.lines;
-    const index_t rows_a_task = host::chunk_items<item> / lines.width;
-    host::team workers(divide_up(lines.height, rows_a_task));
-    workers.run(host::useful_threads<item>(threads, lines.items()), [&] {
+    const array_shape lines = job.lines.shape;
+    const index_t rows_a_task = host::chunk_items<item> / lines.length;
+    host::team workers(divide_up(lines.outer, rows_a_task));
+    workers.run(host::useful_threads<item>(threads, lines.outer * lines.length), [&] {
       narrow_rows scanner(job);
       for (index_t task = 0; workers.take(task);) {
         const index_t done = task * rows_a_task;
-        const index_t rows = lesser(rows_a_task, lines.height - done);
-        scanner.scan(Job::reverse ? lines.height - done - rows : done, rows);
+        const index_t rows = min_of(rows_a_task, lines.outer - done);
+        scanner.scan(Job::reverse ? lines.outer - done - rows : done, rows);
       }
     });
   }
@@ -35,7 +36,7 @@ class narrow_rows {
   explicit narrow_rows(Job& job)
       : job_(job),
         loops_(best_kernels_for<Job>()),
-        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.width, false),
+        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.shape.length, false),
         inputs_(job),
         results_(loops_, simd::should_stream(job)) {}
 
@@ -45,7 +46,7 @@ class narrow_rows {
         round_up<index_t>(divide_up(slice_items<item>, width), shape_.rows);
     item* const held = results_.room();
     for (index_t done = 0; done < rows; done += rows_a_slice) {
-      const index_t count = lesser(rows_a_slice, rows - done);
+      const index_t count = min_of(rows_a_slice, rows - done);
       const index_t row = Job::reverse ? rows - done - count : done;
       const index_t offset = (lowest_row + row) * width;
       loops_.scan_rows(

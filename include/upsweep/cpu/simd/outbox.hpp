@@ -21,7 +21,7 @@ inline constexpr index_t least_streamed_bytes = 16 << 20;
 template <class Job>
 bool should_stream([[maybe_unused]] const Job& job) {
   if constexpr (Job::has_out) {
-    return extent(job.lines).items() * index_t{sizeof *job.out} >= least_streamed_bytes &&
+    return job.lines.items() * index_t{sizeof *job.out} >= least_streamed_bytes &&
            static_cast<const void*>(job.in) != job.out;
   } else {
     return false;
@@ -58,7 +58,7 @@ class outbox {
     for (index_t i = 0; i < count; ++i) values[i] = *carries[i];
     for (index_t filled = count; filled < count + longest_step; filled *= 2) {
       std::memcpy(values + filled, values,
-                  lesser(filled, count + longest_step - filled) * sizeof(T));
+                  min_of(filled, count + longest_step - filled) * sizeof(T));
     }
   }
 
@@ -102,7 +102,7 @@ class outbox {
       owed_ -= step;
       if (front.count == 0) ++next_;
     }
-    owed_ = lesser<index_t>(owed_, 0);
+    owed_ = min_of<index_t>(owed_, 0);
   }
 
  private:

@@ -18,27 +18,27 @@ class patch_scanner {
 
  public:
   /// A slab costs a few passes over a row, and each padded row of output costs a kernel call.
-  static bool suits(const column_lines& lines) {
+  static bool suits(const array_shape& lines) {
     const bool has_short_writes =
-        Job::has_out && lines.out_pitch != lines.width && lines.width * sizeof(item) < 512;
-    return lines.height >= 4 && lines.height * lines.width >= slice_items<item> &&
+        Job::has_out && lines.out_pitch != lines.inner && lines.inner * sizeof(item) < 512;
+    return lines.length >= 4 && lines.length * lines.inner >= slice_items<item> &&
            !has_short_writes;
   }
 
   explicit patch_scanner(Job& job)
       : job_(job),
         loops_(best_kernels_for<Job>()),
-        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.width, true,
+        shape_({sizeof(item), loops_.lanes, Job::reverse}, job.lines.shape.inner, true,
                !Job::keeps_range),
         inputs_(job),
         results_(loops_, simd::should_stream(job)),
-        fold_(loops_, job.lines.width) {}
+        fold_(loops_, job.lines.shape.inner) {}
 
   const box<item>* scan_from_head(const patch part) {
     const index_t rows_a_tile = host::chunk_items<item> / part.width;
     const item* running = nullptr;
     for (index_t done = 0; done < part.height; done += rows_a_tile) {
-      const patch tile = rows_of(part, done, lesser(rows_a_tile, part.height - done));
+      const patch tile = rows_of(part, done, min_of(rows_a_tile, part.height - done));
       item* const lead = held_row(tile, -1);
       if (done > 0) {
         std::memmove(lead, running, part.width * sizeof(item));
@@ -81,8 +81,8 @@ class patch_scanner {
 
  private:
   static patch rows_of(patch part, index_t first, index_t count) {
-    part.in_offset += first * part.in_step;
-    part.out_offset += first * part.out_step;
+    part.first.in += first * part.in_stride;
+    part.first.out += first * part.out_stride;
     part.height = count;
     return part;
   }
@@ -93,13 +93,13 @@ class patch_scanner {
   }
 
   const box<stretch>* fold(const patch& band) {
-    const index_t pitch = job_.lines.pitch;
+    const index_t pitch = job_.lines.shape.pitch;
     const index_t rows_a_slice = fold_.slice_items() / band.width;
     fold_.start();
     for (index_t done = 0; done < band.height; done += rows_a_slice) {
-      const index_t rows = lesser(rows_a_slice, band.height - done);
+      const index_t rows = min_of(rows_a_slice, band.height - done);
       const index_t offset =
-          band.in_offset + (Job::reverse ? done + rows - 1 : done) * band.in_step;
+          band.first.in + (Job::reverse ? done + rows - 1 : done) * band.in_stride;
       const index_t count = rows * band.width;
       fold_.take(pitch == band.width ? inputs_.read(offset, count)
                                      : inputs_.gather(offset, band.width, rows, pitch),
@@ -120,13 +120,13 @@ class patch_scanner {
   }
 
   void scan_narrow(const patch& tile) {
-    const index_t pitch = job_.lines.pitch;
+    const index_t pitch = job_.lines.shape.pitch;
     const index_t rows_a_slice =
         round_up<index_t>(divide_up(slice_items<item>, tile.width), shape_.rows);
     for (index_t done = 0; done < tile.height; done += rows_a_slice) {
-      const index_t rows = lesser(rows_a_slice, tile.height - done);
+      const index_t rows = min_of(rows_a_slice, tile.height - done);
       const index_t lowest = Job::reverse ? done + rows - 1 : done;
-      const index_t offset = tile.in_offset + lowest * tile.in_step;
+      const index_t offset = tile.first.in + lowest * tile.in_stride;
       const index_t count = rows * tile.width;
       const item* inputs = nullptr;
       if (pitch == tile.width) {
@@ -141,13 +141,13 @@ class patch_scanner {
 
   void scan_wide(const patch& tile) {
     const index_t ahead =
-        divide_up<index_t>(prefetch_bytes, tile.width * sizeof(item)) * tile.in_step;
+        divide_up<index_t>(prefetch_bytes, tile.width * sizeof(item)) * tile.in_stride;
     for (index_t row = 0; row < tile.height; ++row) {
       const item* const earlier = held_row(tile, row - 1);
       item* const out = held_row(tile, row);
       for (index_t column = 0; column < tile.width; column += slice_items<item>) {
-        const index_t count = lesser(slice_items<item>, tile.width - column);
-        const index_t offset = tile.in_offset + row * tile.in_step + column;
+        const index_t count = min_of(slice_items<item>, tile.width - column);
+        const index_t offset = tile.first.in + row * tile.in_stride + column;
         inputs_.prefetch(offset, count, ahead);
         loops_.combine(earlier + column, inputs_.read(offset, count), out + column, count, false);
         results_.send(count);
@@ -157,11 +157,11 @@ class patch_scanner {
 
   void post(const patch& tile, bool is_carried) {
     constexpr index_t lag = Job::exclusive ? 1 : 0;
-    const index_t together = job_.lines.out_pitch == tile.width ? tile.height : 1;
+    const index_t together = job_.lines.shape.out_pitch == tile.width ? tile.height : 1;
     for (index_t done = 0; done < tile.height; done += together) {
       const index_t lowest = Job::reverse ? done + together - 1 : done;
       results_.post(held_row(tile, lowest - lag),
-                    job_.out + tile.out_offset + lowest * tile.out_step, together * tile.width,
+                    job_.out + tile.first.out + lowest * tile.out_stride, together * tile.width,
                     is_carried);
     }
     results_.close();

@@ -52,7 +52,7 @@ class piece_scanner {
     if constexpr (Job::keeps_range) {
       if (!holds_open_results_) return scan_on(open, start, start, held_open_);
     }
-    if constexpr (Job::exclusive) job_.out[open.out_offset] = start;
+    if constexpr (Job::exclusive) job_.out[open.at.out] = start;
     const box<item> carries[] = {start};
     results_.set_carries(carries, 1);
     post(open, held_open_, true);
@@ -103,7 +103,7 @@ class piece_scanner {
     } else {
       total = scan(part, start, shifted_out(part), Job::exclusive);
     }
-    if constexpr (Job::exclusive) job_.out[part.out_offset] = first_exclusive;
+    if constexpr (Job::exclusive) job_.out[part.at.out] = first_exclusive;
     return total;
   }
 
@@ -115,8 +115,8 @@ class piece_scanner {
   template <class Use>
   void for_each_slice(const piece& part, index_t step, Use use) {
     for (index_t done = 0; done < part.count; done += step) {
-      const index_t count = lesser(step, part.count - done);
-      const index_t offset = lowest_offset<Job::reverse>(part.in_offset, done, count);
+      const index_t count = min_of(step, part.count - done);
+      const index_t offset = lowest_offset<Job::reverse>(part.at.in, done, count);
       use(inputs_.read(offset, count), done, count);
     }
   }
@@ -131,7 +131,7 @@ class piece_scanner {
   item scan(const piece& part, item running, item* out, bool drops_last) {
     const index_t stored = part.count - (drops_last ? 1 : 0);
     for_each_slice(part, slice_of(part), [&](const item* inputs, index_t done, index_t count) {
-      const index_t kept = lesser(count, stored - done);
+      const index_t kept = min_of(count, stored - done);
       loops_.scan(inputs, out + (Job::reverse ? stored - done - kept : done), count, Job::reverse,
                   kept < count, &running);
       results_.send(count);
@@ -141,7 +141,7 @@ class piece_scanner {
 
   /// The lowest of the outputs that take an inclusive result.
   item* shifted_out(const piece& part) const {
-    return job_.out + lowest_offset<Job::reverse>(part.out_offset, lag, part.count - lag);
+    return job_.out + lowest_offset<Job::reverse>(part.at.out, lag, part.count - lag);
   }
 
   void post(const piece& part, const item* held, bool is_carried) {

@@ -33,7 +33,7 @@ class product_fold {
     const index_t by_vectors = width_ / most_lanes * most_lanes;
     loops_.multiply_rows(items, rows, by_vectors, width_, significands_.data(), exponents_.data());
     for (index_t first = 0; first < count; first += width_) {
-      const index_t end = lesser(width_, count - first);
+      const index_t end = min_of(width_, count - first);
       for (index_t i = end == width_ ? by_vectors : 0; i < end; ++i) {
         multiply(significands_[i], exponents_[i], items[first + i]);
       }

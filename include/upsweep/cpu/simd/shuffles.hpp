@@ -48,7 +48,7 @@ constexpr shuffle sklansky_level(const vector_shape& shape, int half, int length
   for (int position = 0; position < shape.lanes; ++position) {
     const int rank = position / stride % length;
     const int source = position + (half - 1 - rank % (2 * half)) * stride;
-    level.set(shape, position, lesser(source, shape.lanes - 1), (rank & half) != 0);
+    level.set(shape, position, min_of(source, shape.lanes - 1), (rank & half) != 0);
   }
   return level;
 }

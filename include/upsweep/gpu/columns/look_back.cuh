@@ -13,44 +13,89 @@
 
 namespace upsweep::detail {
 
+/// What a chunk or a band passes on for each column: its stretch, and where there are segments,
+/// whether it has a head.
+template <class Job>
+struct column_totals {
+  using stretch = typename Job::stretch;
+  static constexpr bool segmented = is_segmented<typename Job::lines_type>;
+  using type = std::conditional_t<segmented, headed<stretch>, stretch>;
+
+  UPSWEEP_DEVICE static type of(const summary<stretch>& items) {
+    if constexpr (segmented) {
+      return {detail::copy_bytes<words_for<stretch>>(items.total), items.has_head};
+    } else {
+      return *items.total;
+    }
+  }
+
+  UPSWEEP_DEVICE static stretch stretch_of(const type& total) {
+    if constexpr (segmented) {
+      return *detail::copy_bytes<box<stretch>>(total.total);
+    } else {
+      return total;
+    }
+  }
+
+  UPSWEEP_DEVICE static bool has_head([[maybe_unused]] const type& total) {
+    if constexpr (segmented) {
+      return total.has_head != 0;
+    } else {
+      return false;
+    }
+  }
+
+  UPSWEEP_DEVICE static type join(typename Job::op_type& op, const type& earlier,
+                                  const type& later) {
+    if (has_head(later)) return later;
+    return of({device::combine(op, stretch_of(earlier), stretch_of(later)), has_head(earlier)});
+  }
+};
+
 /// In shared memory. The chunks' totals have been read by the time that anything is found.
-template <class T, class Limits>
+template <class Job>
 struct column_parts {
+  using total = typename column_totals<Job>::type;
+  static constexpr int columns = column_limits(sizes_of_job<Job>).columns;
+  static constexpr int chunks = column_limits(sizes_of_job<Job>).chunks;
+
   struct found_levels {
-    slot<T> stretches[tree_levels - 1][Limits::columns];
-    slot<typename Limits::running> running[Limits::columns];
+    slot<total> totals[tree_levels - 1][columns];
+    slot<typename tile_traits<Job>::running> running[columns];
   };
 
-  slot<T> own[Limits::columns];
+  slot<total> own[columns];
   union {
-    slot<T> chunk_totals[Limits::chunks];
+    slot<total> chunk_totals[chunks];
     found_levels found;
   };
 };
 
-/// T is the job's stretch, and Limits its `column_limits`.
-template <class T, class Limits, int Warps>
+template <class Job>
 class column_look_back {
-  using running = typename Limits::running;
+  using totals = column_totals<Job>;
+  using T = typename totals::type;
+  using stretch = typename Job::stretch;
+  using running = typename tile_traits<Job>::running;
+  using op_type = typename Job::op_type;
   static constexpr int top_level = tree_levels - 1;
 
  public:
-  template <class Tile>
-  UPSWEEP_DEVICE column_look_back(const tree& state, const column_plan& plan, const Tile& tile,
-                                  std::uint32_t epoch, column_parts<T, Limits>& shared)
+  UPSWEEP_DEVICE column_look_back(const tree& state, const column_plan& plan,
+                                  const column_tile<Job::reverse>& tile, std::uint32_t epoch,
+                                  column_parts<Job>& shared)
       : state_(state),
         slots_(state.notes + tile.first_line * plan.slot_words),
         plan_(plan),
         shared_(shared),
         epoch_(epoch),
-        band_(tile.band),
+        position_{tile.band, plan.level_bits},
+        is_last_band_(tile.is_last_band),
         columns_(tile.columns) {}
 
   /// The level at which the tile publishes. The last band has no reader.
   UPSWEEP_DEVICE int own_level() const {
-    if (band_ == plan_.bands - 1) return -1;
-    const unsigned last = bits_below(plan_.level_bits);
-    return siblings(0) != last ? 0 : siblings(1) != last ? 1 : 2;
+    return is_last_band_ ? -1 : position_.closes(2) ? 2 : position_.closes(1) ? 1 : 0;
   }
 
   /// For a whole warp, as the tile starts. See `prefetch_slots`.
@@ -58,7 +103,7 @@ class column_look_back {
     if (own_level() < 0) return;
     UPSWEEP_UNROLL(1)
     for (int word = 4 * lane_index(); word < columns_ * plan_.slot_words; word += 4 * warp_lanes) {
-      simt::prefetch_line(slot_at(band_, word));
+      simt::prefetch_line(slot_at(position_.tile, word));
     }
   }
 
@@ -69,58 +114,53 @@ class column_look_back {
   }
 
   /// For the whole block, after `offer`. A block barrier must separate two calls.
-  template <class Op>
-  UPSWEEP_DEVICE void gather(Op& op) const {
+  UPSWEEP_DEVICE void gather(op_type& op) const {
     simt::sync_block();
     // A warp takes up to 32 columns of one level at a time, the lowest level first.
     const auto turns_a_level = static_cast<int>(divide_up<unsigned>(columns_, warp_lanes));
     UPSWEEP_UNROLL(1)
-    for (int turn = warp_index(); turn < tree_levels * turns_a_level; turn += Warps) {
+    for (int turn = warp_index(); turn < tree_levels * turns_a_level;
+         turn += tile_traits<Job>::warps) {
       const int level = (turn >= turns_a_level ? 1 : 0) + (turn >= 2 * turns_a_level ? 1 : 0);
       const int column = (turn - level * turns_a_level) * warp_lanes + lane_index();
-      const bool has_work = siblings(level) != 0 && column < columns_;
+      const bool has_work = position_.siblings(level) != 0 && column < columns_;
       if (has_work && level == top_level) {
         slot_reading<running> reading;
-        do reading.take(slot_at(node(level) * span_bands() - 1, column), columns_);
+        do
+          reading.take(slot_at((position_.node(level) << top_level * plan_.level_bits) - 1, column),
+                       columns_);
         while (!reading.is_complete(epoch_));
         shared_.found.running[column].store(reading.value());
         order_arrays(state_);
       } else if (has_work) {
-        shared_.found.stretches[level][column].store(fold_siblings(level, column, op));
+        shared_.found.totals[level][column].store(fold_siblings(level, column, op));
         order_arrays(state_);
         // At once, because a group's total must not wait for the groups before it.
-        if (level == 0 && own_level() == 1) publish_with<T>(1, column, op);
+        if (level == 0 && own_level() == 1) publish(column, own_through(1, column, op));
       }
       simt::sync_warp();
     }
     simt::sync_block();
     if (own_level() == top_level && simt::thread_index() < columns_) {
-      publish_with<running>(tree_levels, simt::thread_index(), op);
+      const stretch total = totals::stretch_of(*own_through(tree_levels, simt::thread_index(), op));
+      publish(simt::thread_index(), box<running>(device::convert<running>(total)));
     }
   }
 
   /// After `gather`, makes what was found the last three levels of a thread's carry.
-  template <class Carry, class Op>
-  UPSWEEP_DEVICE void prepend_to(Carry& before, int column, Op& op) const {
+  template <class Carry>
+  UPSWEEP_DEVICE void prepend_to(Carry& before, int column, op_type& op) const {
     UPSWEEP_UNROLL(tree_levels)
     for (int level = 0; level < tree_levels; ++level) {
-      if (siblings(level) == 0) continue;
-      before.prepend_if(1, Carry::levels - tree_levels + level, *found(level, column), op);
+      if (position_.siblings(level) == 0) continue;
+      const box<T> part = found(level, column);
+      before.prepend_if(1, Carry::levels - tree_levels + level, totals::stretch_of(*part), op);
+      if (totals::has_head(*part)) return;
     }
   }
 
  private:
   static constexpr int word_count = slot_reading<T>::word_count;
-
-  UPSWEEP_DEVICE unsigned node(int level) const { return band_ >> (level * plan_.level_bits); }
-
-  UPSWEEP_DEVICE unsigned span_bands() const { return 1U << (top_level * plan_.level_bits); }
-
-  /// How many nodes before the tile's it must read. A span's slot holds a running value.
-  UPSWEEP_DEVICE unsigned siblings(int level) const {
-    return level == top_level ? lesser(node(level), 1U)
-                              : node(level) & bits_below(plan_.level_bits);
-  }
 
   /// A slot's words lie `columns_` apart, so that a warp's load takes whole sectors. With them side
   /// by side, each would fetch every sector of the strip.
@@ -129,29 +169,29 @@ class column_look_back {
   }
 
   UPSWEEP_DEVICE box<T> found(int level, int column) const {
-    if (level < top_level) return shared_.found.stretches[level][column].template load<T>();
-    return device::convert<T>(*shared_.found.running[column].template load<running>());
+    if (level < top_level) return shared_.found.totals[level][column].template load<T>();
+    return totals::of(
+        {device::convert<stretch>(*shared_.found.running[column].template load<running>())});
   }
 
   /// Left to right, so that a sum of reals can serve as one part of a carry.
-  template <class Op>
-  UPSWEEP_DEVICE box<T> fold_siblings(int level, int column, Op& op) const {
+  UPSWEEP_DEVICE box<T> fold_siblings(int level, int column, op_type& op) const {
     // Joining wide stretches takes the registers that more readings would need.
     constexpr int batch =
-        clamped((is_wide_stretch<T> ? 8 : 16) / word_count, 1, (1 << most_band_level_bits) - 1);
-    const auto count = static_cast<int>(siblings(level));
+        clamped((Job::keeps_range ? 8 : 16) / word_count, 1, (1 << most_band_level_bits) - 1);
+    const auto count = static_cast<int>(position_.siblings(level));
     const int shift = level * plan_.level_bits;
     // There are several siblings only where chains are few, so this is small wherever it is used.
     const auto stride = static_cast<int>(plan_.band_words << shift);
-    const std::uint64_t* slot = slot_at(((node(level) - count + 1) << shift) - 1, column);
+    const std::uint64_t* slot = slot_at(((position_.node(level) - count + 1) << shift) - 1, column);
     box<T> total;
     UPSWEEP_UNROLL(1)
     for (int done = 0; done < count; done += batch) {
       slot_reading<T> readings[batch];
-      for (unsigned missing = bits_below(lesser(count - done, batch)); missing != 0;) {
+      for (unsigned missing = bits_below(min_of(count - done, batch)); missing != 0;) {
         // Otherwise every address is kept in registers from turn to turn.
-        const int slots_apart = simt::pinned(stride);
-        const int words_apart = simt::pinned(columns_);
+        const int slots_apart = simt::optimizer_barrier(stride);
+        const int words_apart = simt::optimizer_barrier(columns_);
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
           if (bit_of(missing, i) != 0)
@@ -165,35 +205,36 @@ class column_look_back {
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
         if (done + i < count)
-          total = device::combine_if(done + i, op, *total, *readings[i].value());
+          total =
+              done + i == 0 ? *readings[i].value() : totals::join(op, *total, *readings[i].value());
       }
     }
     return total;
   }
 
-  /// Publishes the tile's total joined to what the lowest `levels` have found.
-  template <class Published, class Op>
-  UPSWEEP_DEVICE void publish_with(int levels, int column, Op& op) const {
+  /// The tile's total joined to what the lowest `levels` have found.
+  UPSWEEP_DEVICE box<T> own_through(int levels, int column, op_type& op) const {
     box<T> total = shared_.own[column].template load<T>();
     UPSWEEP_UNROLL(1)
     for (int level = 0; level < levels; ++level) {
-      if (siblings(level) != 0) total = device::combine(op, *found(level, column), *total);
+      if (position_.siblings(level) != 0) total = totals::join(op, *found(level, column), *total);
     }
-    publish(column, box<Published>(device::convert<Published>(*total)));
+    return total;
   }
 
   template <class Published>
   UPSWEEP_DEVICE void publish(int column, const box<Published>& total) const {
     order_arrays(state_);
-    detail::publish(slot_at(band_, column), epoch_, total, columns_);
+    detail::publish(slot_at(position_.tile, column), epoch_, total, columns_);
   }
 
   const tree& state_;
   std::uint64_t* slots_;
   const column_plan& plan_;
-  column_parts<T, Limits>& shared_;
+  column_parts<Job>& shared_;
   std::uint32_t epoch_;
-  unsigned band_;
+  tree_position position_;
+  bool is_last_band_;
   int columns_;
 };
 

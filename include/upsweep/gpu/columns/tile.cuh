@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/gpu/columns/plan.hpp>
-#include <upsweep/gpu/copy/range.cuh>
+#include <upsweep/gpu/tile_arrays.cuh>
 
 namespace upsweep::detail {
 
@@ -10,12 +10,53 @@ namespace upsweep::detail {
 struct column_chunk {
   index_t line;
   int column;
-  /// Among the column's chunks, in scan order.
-  int rank;
-  /// The place in the tile of its first item, and the distance to the next.
+  /// How many of the column's chunks come before it in scan order.
+  int order;
+  /// Among all the tile's rows.
+  item_range rows;
+  /// The cell of its first item in scan order, and the distance to the next.
+  int first;
+  int stride;
+};
+
+/// A chunk as the run of a `thread_run`. See `packed_cells` for the members.
+template <class Job>
+struct strided_cells {
+  UPSWEEP_DEVICE strided_cells(const column_chunk& chunk)
+      : first(chunk.first), stride(chunk.stride), count(chunk.rows.size()) {}
+
+  UPSWEEP_DEVICE int size() const { return count; }
+  UPSWEEP_DEVICE int at(int step) const { return first + step * stride; }
+
+  template <class Prepare, class Visit>
+  UPSWEEP_DEVICE void for_each_pack(const tile_arrays<Job>& tile, int first_step, Prepare prepare,
+                                    Visit visit) const {
+    int cell = at(first_step);
+    int left = count - first_step;
+    const auto cover = [&](auto size) {
+      constexpr int batch = decltype(size)::value;
+      UPSWEEP_UNROLL(1)
+      for (; left >= batch; left -= batch, cell += batch * stride) {
+        prepare(batch);
+        tile.template visit_batch<1, batch>(cell, stride, visit);
+      }
+    };
+    // A batch takes up to this much of a thread's registers.
+    constexpr int batch_bytes = 96;
+    constexpr int item_bytes = sizes_of_job<Job>.item_bytes;
+    if constexpr (8 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 8>{});
+    if constexpr (3 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 3>{});
+    cover(std::integral_constant<int, 1>{});
+  }
+
   int first;
   int stride;
   int count;
+};
+
+/// The rows of each slab that the scan covers, and the bands that they make.
+struct covered_rows : step_range {
+  unsigned bands;
 };
 
 /// Tile numbers go across all chains before they go on to the next band, so a tile is claimed as
@@ -23,30 +64,34 @@ struct column_chunk {
 template <bool Reverse>
 class column_tile {
  public:
-  UPSWEEP_DEVICE column_tile(const column_plan& plan, const column_lines& lines, unsigned number)
+  UPSWEEP_DEVICE column_tile(const column_plan& plan, const array_shape& shape,
+                             const covered_rows& covered, unsigned number)
       : band(plan.chains.quotient(number)),
-        width_(lines.width),
+        is_last_band(band == covered.bands - 1),
+        inner_(shape.inner),
         chunk_rows_(plan.chunk_rows),
         row_items_(plan.row_items) {
     const unsigned chain = plan.chains.remainder(number);
-    const index_t first_slab = index_t{plan.strips.quotient(chain)} * plan.slabs;
-    const index_t row_in_slab = index_t{Reverse ? plan.bands - 1 - band : band} * plan.rows;
+    const index_t rows_below = index_t{Reverse ? covered.bands - 1 - band : band} * plan.rows;
+    first_slab = index_t{plan.strips.quotient(chain)} * plan.slabs;
     first_column_ = index_t{plan.strips.remainder(chain)} * plan.columns;
-    first_row_ = first_slab * lines.height + row_in_slab;
-    first_line = first_slab * lines.width + first_column_;
-    slabs_ = static_cast<int>(lesser<index_t>(plan.slabs, lines.slabs - first_slab));
-    rows_ = static_cast<int>(lesser<index_t>(plan.rows, lines.height - row_in_slab));
-    columns = static_cast<int>(lesser<index_t>(plan.columns, lines.width - first_column_));
+    first_row = first_slab * shape.length + covered.first + rows_below;
+    first_line = first_slab * shape.inner + first_column_;
+    slabs_ = static_cast<int>(min_of<index_t>(plan.slabs, shape.outer - first_slab));
+    rows_ = static_cast<int>(min_of<index_t>(plan.rows, covered.count - rows_below));
+    columns = static_cast<int>(min_of<index_t>(plan.columns, shape.inner - first_column_));
     chunks_a_column = quotient(rows_ - 1, chunk_rows_) + 1;
   }
 
   UPSWEEP_DEVICE int chunks() const { return slabs_ * chunks_a_column * columns; }
 
-  /// Chunks are counted by slab, then rank, then column.
-  UPSWEEP_DEVICE column_chunk chunk(int index) const {
-    const int tier = quotient(index, columns);
+  /// Chunks are counted by slab, then order, then column. One that does not exist is empty.
+  UPSWEEP_DEVICE column_chunk chunk(int index, bool exists) const {
+    const int tier = exists ? quotient(index, columns) : 0;
     const int slab = quotient(tier, chunks_a_column);
-    return chunk_at(slab, tier - slab * chunks_a_column, index - tier * columns);
+    column_chunk found = chunk_at(slab, tier - slab * chunks_a_column, index - tier * columns);
+    if (!exists) found.rows.end = found.rows.begin;
+    return found;
   }
 
   /// The same where a column is one chunk.
@@ -55,25 +100,39 @@ class column_tile {
     return chunk_at(slab, 0, index - slab * columns);
   }
 
+  UPSWEEP_DEVICE bool starts_column(const column_chunk& chunk) const {
+    return chunk.rows.size() > 0 && band == 0 && chunk.order == 0;
+  }
+
+  UPSWEEP_DEVICE bool ends_column(const column_chunk& chunk) const {
+    return chunk.rows.size() > 0 && is_last_band && chunk.order == chunks_a_column - 1;
+  }
+
   /// Of the tile's lowest item, in an array of this pitch.
-  UPSWEEP_DEVICE index_t offset(index_t pitch) const { return first_row_ * pitch + first_column_; }
+  UPSWEEP_DEVICE index_t offset(index_t pitch) const { return first_row * pitch + first_column_; }
+
+  /// Where all its cells lie in that array, counting those in the gaps between rows.
+  UPSWEEP_DEVICE memory_range cells(index_t pitch) const {
+    return {offset(pitch), rows() * row_items_, row_items_, 0, pitch - row_items_};
+  }
 
   UPSWEEP_DEVICE int rows() const { return slabs_ * rows_; }
 
   /// Whether the layout has `before` items before each of the tile's rows, and goes on after each
   /// as far as the tile's next row.
-  UPSWEEP_DEVICE bool has_margins(const column_lines& lines, int before) const {
-    if (lines.pitch != lines.width) {
-      return first_column_ >= before && first_column_ + row_items_ <= lines.width;
+  UPSWEEP_DEVICE bool has_margins(const array_shape& shape, int before,
+                                  bool covers_all_rows) const {
+    if (shape.pitch != shape.inner || !covers_all_rows) {
+      return first_column_ >= before && first_column_ + row_items_ <= shape.inner;
     }
-    const index_t first = offset(lines.width);
-    return first >= before &&
-           first + (rows() - 1) * lines.width + row_items_ <= extent(lines).items();
+    const index_t first = offset(shape.inner);
+    return first >= before && first + (rows() - 1) * shape.inner + row_items_ <=
+                                  shape.outer * shape.length * shape.inner;
   }
 
   /// Where the calling warp's share of the items begins in the tile.
   template <int Warps>
-  UPSWEEP_DEVICE int warp_place() const {
+  UPSWEEP_DEVICE int warp_cell() const {
     const int item = first_item_of<Warps>(warp_index());
     return item + quotient(item, columns) * (row_items_ - columns);
   }
@@ -88,32 +147,38 @@ class column_tile {
 
   /// In scan order.
   unsigned band;
+  bool is_last_band;
+  index_t first_slab;
+  /// Rows and lines count through all the slabs.
+  index_t first_row;
   index_t first_line;
   int columns;
   int chunks_a_column;
 
  private:
-  UPSWEEP_DEVICE column_chunk chunk_at(int slab, int rank, int column) const {
-    const int done = rank * chunk_rows_;
-    const int row = slab * rows_ + (Reverse ? rows_ - 1 - done : done);
-    return {first_line + slab * width_ + column,
+  UPSWEEP_DEVICE column_chunk chunk_at(int slab, int order, int column) const {
+    const int done = order * chunk_rows_;
+    const int count = min_of(chunk_rows_, rows_ - done);
+    const int lowest = slab * rows_ + (Reverse ? rows_ - done - count : done);
+    return {first_line + slab * inner_ + column,
             column,
-            rank,
-            row * row_items_ + column,
-            Reverse ? -row_items_ : row_items_,
-            lesser(chunk_rows_, rows_ - done)};
+            order,
+            {lowest, lowest + count},
+            (Reverse ? lowest + count - 1 : lowest) * row_items_ + column,
+            Reverse ? -row_items_ : row_items_};
   }
 
+  /// Shares are whole cache lines, whatever the size of an item.
   template <int Warps>
   UPSWEEP_DEVICE int first_item_of(int warp) const {
     const int items = slabs_ * rows_ * columns;
-    return lesser<int>(warp * round_up<unsigned>(divide_up<unsigned>(items, Warps), 128), items);
+    const auto share = round_up<unsigned>(divide_up<unsigned>(items, Warps), cache_line_bytes);
+    return min_of<int>(warp * share, items);
   }
 
-  index_t width_;
+  index_t inner_;
   int chunk_rows_;
   int row_items_;
-  index_t first_row_;
   index_t first_column_;
   int slabs_;
   int rows_;

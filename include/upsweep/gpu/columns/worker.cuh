@@ -1,183 +1,183 @@
-// A block's work on columns. `scan_chunks` is the algorithm.
+// A block's work on columns. `scan_tile` and `scan_chunks` are the algorithm.
 #pragma once
 
-#include <upsweep/gpu/columns/chunk_run.cuh>
 #include <upsweep/gpu/columns/look_back.cuh>
-#include <upsweep/gpu/schedule.cuh>
+#include <upsweep/gpu/columns/marker.cuh>
+#include <upsweep/gpu/thread_run.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
 
 template <class Job>
 class column_worker {
-  using shape = tile_shape<Job>;
+  using traits = tile_traits<Job>;
   using accumulator = typename Job::accumulator;
-  using stretch = typename Job::stretch;
-  using limits = column_limits<shape>;
+  using op_type = typename Job::op_type;
   using tile_type = column_tile<Job::reverse>;
-  using look_back_type = column_look_back<stretch, limits, shape::warps>;
-  static constexpr int warps = shape::warps;
+  using run_type = thread_run<Job, strided_cells<Job>, typename column_marker<Job>::heads>;
+  using totals = column_totals<Job>;
+  using total = typename totals::type;
+  static constexpr int warps = traits::warps;
 
  public:
   using plan_type = column_plan;
 
   struct alignas(cache_line_bytes) shared_state {
-    column_parts<stretch, limits> parts;
-    tile_arrivals<shape> arrivals;
+    column_parts<Job> parts;
+    tile_barriers<traits> barriers;
     claimed_tile claimed;
   };
-
-  static column_plan plan(const column_lines& lines, const tuning& tuned) {
-    return plan_columns<shape>(lines, tuned);
-  }
 
   UPSWEEP_DEVICE column_worker(Job& job, const column_plan& plan, const tree& scratch)
       : job_(job),
         plan_(plan),
         scratch_(scratch),
         shared_(*reinterpret_cast<shared_state*>(simt::shared_memory())),
-        mover_(job, {&shared_ + 1, plan.room_items}, shared_.arrivals, plan.streaming) {}
+        mover_(job, {&shared_ + 1, plan.room_items}, shared_.barriers, plan.streaming),
+        marker_(job, plan, {&shared_ + 1, plan.room_items}) {}
 
   UPSWEEP_DEVICE void run() {
-    if (plan_.tiles == 0) detail::total_lines_as_empty(job_, line_count(job_.lines));
-    detail::take_tiles(static_cast<unsigned>(plan_.tiles), plan_, scratch_, shared_.claimed,
-                       [&](claimed_tile tile) {
-                         scan_tile(tile);
-                         mover_.await_store();
-                       });
+    const tile_queue queue(tiles(), plan_, scratch_, shared_.claimed);
+    for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
+      scan_tile(claimed);
+    }
+    marker_.finish();
   }
 
  private:
   UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
-    const tile_arrays<Job> arrays = load(claimed);
-    if (const tile_type tile = tile_at(claimed.number);
-        plan_.independent && tile.chunks_a_column == 1) {
+    // The tile loads. Meanwhile the block finds the heads among its rows.
+    const tile_arrays<Job> arrays = start_load(claimed);
+    const tile_type tile = tile_at(claimed.number);
+    marker_.mark(tile);
+    mover_.await_load();
+    simt::sync_block();
+
+    if (plan_.independent && tile.chunks_a_column == 1) {
       scan_whole_columns(tile, arrays);
     } else {
       scan_chunks(tile, arrays, claimed);
     }
+
     if constexpr (Job::has_out) {
       mover_.release_results();
       simt::sync_block();
       // Worked out again, since holding it through the look-back would spill registers.
-      const tile_type tile = tile_at(simt::pinned(static_cast<int>(claimed.number)));
-      mover_.start_store(tile.template warp_place<warps>(),
-                         tile.template warp_range<warps>(job_.lines.out_pitch));
+      const tile_type again = tile_at(simt::optimizer_barrier(static_cast<int>(claimed.number)));
+      mover_.start_store(again.template warp_cell<warps>(),
+                         again.template warp_range<warps>(job_.lines.shape.out_pitch));
+      mover_.await_store();
     }
   }
 
-  UPSWEEP_DEVICE tile_type tile_at(unsigned number) const { return {plan_, job_.lines, number}; }
+  /// A thread has at most one chunk.
+  UPSWEEP_DEVICE void scan_chunks(const tile_type& tile, const tile_arrays<Job>& arrays,
+                                  claimed_tile claimed) {
+    const int index = simt::thread_index();
+    const bool is_active = index < tile.chunks();
+    const column_chunk chunk = tile.chunk(index, is_active);
+    run_type run(job_, arrays, {chunk}, marker_.heads_of(tile, chunk));
 
-  UPSWEEP_DEVICE tile_arrays<Job> load(claimed_tile claimed) {
-    const tile_type tile = tile_at(claimed.number);
-    const index_t pitch = job_.lines.pitch;
-    const tile_arrays<Job> arrays =
-        mover_.template place<false>(tile.offset(pitch), tile.offset(job_.lines.out_pitch));
-    if (warp_index() == warps - 1) {
-      look_back_type(scratch_, plan_, tile, claimed.epoch, shared_.parts).prefetch_own_slots();
+    // Each thread totals its chunk, and takes in the chunks before it.
+    const total own = totals::of(run.summarize());
+    const box<total> above = scan_chunk_totals(own, chunk.order, is_active, tile);
+    carry<accumulator, op_type, 1 + tree_levels, traits::nested> before;
+    before.prepend_if(chunk.order, 0, totals::stretch_of(*above), job_.op);
+
+    // The tile publishes each column's total, and learns what precedes it.
+    if (!plan_.independent) {
+      const bool is_last = is_active && chunk.order == tile.chunks_a_column - 1;
+      const column_look_back<Job> earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
+      if (is_last) {
+        earlier.offer(chunk.column, chunk.order > 0 ? totals::join(job_.op, *above, own) : own);
+      }
+      // A reduce needs nothing more from the middle of whole columns than their totals.
+      if (!Job::has_out && !totals::segmented && earlier.own_level() == 0) return;
+      earlier.gather(job_.op);
+      if (is_active && !(chunk.order > 0 && totals::has_head(*above))) {
+        earlier.prepend_to(before, chunk.column, job_.op);
+      }
     }
-    const bool has_margins =
-        plan_.row_items != plan_.columns && tile.has_margins(job_.lines, limits::granule);
-    if (!has_margins ||
-        !mover_.start_load_with_margins(tile.offset(pitch), tile.rows(), plan_.row_items, pitch)) {
-      mover_.start_load(tile.template warp_place<warps>(), tile.template warp_range<warps>(pitch));
+
+    // Each thread scans its chunk on from there.
+    if constexpr (Job::has_out || totals::segmented) {
+      run.scan(before);
+    } else if (tile.ends_column(chunk)) {
+      device::write_total(job_, chunk.line, before.join_if(chunk.order | tile.band, own, job_.op));
     }
-    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
-    if (plan_.prefetch_tiles > 0 && ahead < plan_.tiles) {
-      mover_.prefetch(tile_at(ahead).template warp_range<warps>(pitch));
-    }
-    mover_.await_load();
-    simt::sync_block();
-    return arrays;
   }
 
   /// The tile may have many more than there are threads, and they need nothing from each other.
   UPSWEEP_DEVICE void scan_whole_columns(const tile_type& tile, const tile_arrays<Job>& arrays) {
     UPSWEEP_UNROLL(1)
-    for (int index = simt::thread_index(); index < tile.chunks(); index += shape::threads) {
+    for (int index = simt::thread_index(); index < tile.chunks(); index += traits::threads) {
       const column_chunk chunk = tile.whole_column(index);
-      chunk_run<Job> run(job_, arrays, chunk, true);
-      if constexpr (Job::has_out) {
-        write_total(chunk, run.scan(merged_carry<accumulator, typename Job::op_type>{}));
-      } else {
-        write_total(chunk, run.summarize());
+      run_type(job_, arrays, {chunk}, marker_.heads_of(tile, chunk))
+          .scan_alone(merged_carry<accumulator, op_type>{});
+    }
+  }
+
+  /// For the whole block. Returns what the chunks before the caller's in its column come to, if
+  /// there are any.
+  UPSWEEP_DEVICE box<total> scan_chunk_totals(box<total> through, int order, bool is_active,
+                                              const tile_type& tile) {
+    slot<total>* const own = shared_.parts.chunk_totals + simt::thread_index();
+    const auto total_of = [&](int back) {
+      return own[-back * tile.columns].template load<total>();
+    };
+    if (is_active) own->store(through);
+    simt::sync_block();
+    if constexpr (Job::keeps_range) {
+      // Wide stretches cost too much for every thread to fold all those before its own.
+      UPSWEEP_UNROLL(1)
+      for (int back = 1; back < tile.chunks_a_column - 1; back *= 2) {
+        if (order >= back) through = totals::join(job_.op, *total_of(back), *through);
+        simt::sync_block();
+        if (order >= back) own->store(through);
+        simt::sync_block();
       }
     }
-  }
-
-  /// A thread has at most one.
-  UPSWEEP_DEVICE void scan_chunks(const tile_type& tile, const tile_arrays<Job>& arrays,
-                                  claimed_tile claimed) {
-    const int index = simt::thread_index();
-    const bool is_active = index < tile.chunks();
-    const column_chunk chunk = tile.chunk(index);
-    const bool is_last = is_active && chunk.rank == tile.chunks_a_column - 1;
-    chunk_run<Job> run(job_, arrays, chunk, is_active && tile.band == 0 && chunk.rank == 0);
-
-    // Each thread sums its chunk, and takes in the chunks before it.
-    box<stretch> total;
-    if (is_active) shared_.parts.chunk_totals[index].store(total = run.summarize());
-    simt::sync_block();
-    carry<accumulator, typename Job::op_type, 1 + tree_levels, shape::nested> before;
-    if constexpr (Job::keeps_range) scan_chunk_totals(total, is_active ? chunk.rank : 0, tile);
-    if (is_active && chunk.rank > 0) {
-      const int count = Job::keeps_range ? 1 : chunk.rank;
-      before.prepend_if(1, 0, fold_chunks(index, count, tile.columns), job_.op);
-    }
-
-    // The tile offers each column's total and collects those before it.
-    if (!plan_.independent) {
-      const look_back_type earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
-      if (is_last) earlier.offer(chunk.column, before.join_if(chunk.rank, *total, job_.op));
-      if (!Job::has_out && earlier.own_level() == 0) return;
-      earlier.gather(job_.op);
-      if (is_active) earlier.prepend_to(before, chunk.column, job_.op);
-    }
-
-    // Each thread scans its chunk from its carry.
-    const bool ends_line = is_last && tile.band == plan_.bands - 1;
-    if constexpr (Job::has_out) {
-      if (!is_active) return;
-      const accumulator last = run.scan(before);
-      if (ends_line) write_total(chunk, last);
-    } else if (ends_line) {
-      write_total(chunk, before.join_if(chunk.rank | tile.band, *total, job_.op));
-    }
-  }
-
-  template <class Total>
-  UPSWEEP_DEVICE void write_total([[maybe_unused]] const column_chunk& chunk,
-                                  [[maybe_unused]] const Total& total) {
-    if constexpr (Job::has_totals) {
-      device::write(job_.totals, chunk.line, device::convert<accumulator>(total));
-    }
-  }
-
-  /// For the whole block: replaces each chunk's total with that of its column up to there. Wide
-  /// stretches cost too much for every thread to fold all those before its own.
-  UPSWEEP_DEVICE void scan_chunk_totals(box<stretch> through, int rank, const tile_type& tile) {
-    slot<stretch>* const own = shared_.parts.chunk_totals + simt::thread_index();
-    UPSWEEP_UNROLL(1)
-    for (int back = 1; back < tile.chunks_a_column - 1; back *= 2) {
-      if (rank >= back)
-        through = (*own[-back * tile.columns].template load<stretch>()).then(*through);
-      simt::sync_block();
-      if (rank >= back) own->store(through);
-      simt::sync_block();
-    }
-  }
-
-  /// The `count` chunks before chunk `index` in its column, left to right.
-  UPSWEEP_DEVICE stretch fold_chunks(int index, int count, int stride) {
-    const auto total_of = [&](int back) {
-      return shared_.parts.chunk_totals[index - back * stride].template load<stretch>();
-    };
-    box<stretch> total = total_of(count);
+    if (order == 0) return {};
+    // Left to right, so that a sum of reals can serve as one part of a carry.
+    const int count = Job::keeps_range ? 1 : order;
+    box<total> above = total_of(count);
     UPSWEEP_UNROLL(sizeof(accumulator) <= 8 ? 4 : 1)
     for (int back = count - 1; back > 0; --back) {
-      total = device::combine(job_.op, *total, *total_of(back));
+      above = totals::join(job_.op, *above, *total_of(back));
     }
-    return *total;
+    return above;
+  }
+
+  UPSWEEP_DEVICE unsigned tiles() const { return plan_.chains.value() * marker_.covered().bands; }
+
+  UPSWEEP_DEVICE tile_type tile_at(unsigned number) const {
+    return {plan_, job_.lines.shape, marker_.covered(), number};
+  }
+
+  /// Each warp begins to load its part. Returns where the items will be.
+  UPSWEEP_DEVICE tile_arrays<Job> start_load(claimed_tile claimed) {
+    const tile_type tile = tile_at(claimed.number);
+    const array_shape& shape = job_.lines.shape;
+    const tile_arrays<Job> arrays =
+        mover_.template align_to<false>(tile.cells(shape.pitch), tile.offset(shape.out_pitch));
+    if (warp_index() == warps - 1) {
+      column_look_back<Job>(scratch_, plan_, tile, claimed.epoch, shared_.parts)
+          .prefetch_own_slots();
+    }
+    constexpr int granule = sizes_of_job<Job>.granule;
+    const bool has_margins =
+        plan_.row_items != plan_.columns &&
+        tile.has_margins(shape, granule, marker_.covered().count == shape.length);
+    if (!has_margins || !mover_.start_load_with_margins(tile.offset(shape.pitch), tile.rows(),
+                                                        plan_.row_items, shape.pitch)) {
+      mover_.start_load(tile.template warp_cell<warps>(),
+                        tile.template warp_range<warps>(shape.pitch));
+    }
+    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
+    if (plan_.prefetch_tiles > 0 && ahead < tiles()) {
+      mover_.prefetch(tile_at(ahead).template warp_range<warps>(shape.pitch));
+    }
+    return arrays;
   }
 
   Job& job_;
@@ -185,6 +185,7 @@ class column_worker {
   const tree& scratch_;
   shared_state& shared_;
   tile_mover<Job> mover_;
+  column_marker<Job> marker_;
 };
 
 }  // namespace upsweep::detail

@@ -21,7 +21,7 @@ UPSWEEP_DEVICE void for_each_by_lanes(const memory_range& range, Visit visit) {
   for (; item < range.count; item += stride) visit(cursor.take());
 }
 
-/// Calls `put(place, read(offset))` for the same share. A batch of reads is in flight before any is
+/// Calls `put(cell, read(offset))` for the same share. A batch of reads is in flight before any is
 /// put, to hide their latency. Long batches come first, and need no bound on each item.
 template <int Step = 1, int LongBatch = 0, class Read, class Put>
 UPSWEEP_DEVICE void gather_by_lanes(const memory_range& range, Read read, Put put) {
@@ -39,12 +39,12 @@ UPSWEEP_DEVICE void gather_by_lanes(const memory_range& range, Read read, Put pu
     }
     // Without this the assembler moves each store up beside its read.
     simt::sync_warp();
-    // Worked out again, since holding each place would spill registers.
-    range_cursor again(range, simt::pinned(done + lane_index() * Step), stride);
+    // Worked out again, since holding each cell would spill registers.
+    range_cursor again(range, simt::optimizer_barrier(done + lane_index() * Step), stride);
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
-      const int place = again.take().place;
-      if (i * stride < left) put(place, *held[i]);
+      const int cell = again.take().cell;
+      if (i * stride < left) put(cell, *held[i]);
     }
     done += batch * stride;
   };
@@ -54,7 +54,7 @@ UPSWEEP_DEVICE void gather_by_lanes(const memory_range& range, Read read, Put pu
       gather(std::integral_constant<int, LongBatch>{}, LongBatch * stride);
     }
   }
-  constexpr int batch = sizeof(T) <= 4 ? 21 : sizeof(T) <= 8 ? 14 : sizeof(T) <= 16 ? 11 : 1;
+  constexpr int batch = gathered_at_once(sizeof(T));
   UPSWEEP_UNROLL(1)
   while (done < range.count) {
     gather(std::integral_constant<int, batch>{}, range.count - done - lane_index() * Step);
@@ -77,19 +77,19 @@ UPSWEEP_DEVICE void load_units(unsigned char* shared, const memory_range& bytes)
   if constexpr (Bytes >= 4) {
     if (simt::has_async_copy()) {
       return detail::for_each_by_lanes<5, Bytes>(bytes, [&](located unit) {
-        simt::start_async_copy<Bytes>(shared + unit.place, simt::global_at(unit.offset));
+        simt::start_async_copy<Bytes>(shared + unit.cell, simt::global_at(unit.offset));
       });
     }
   }
-  detail::gather_by_lanes<Bytes, (Bytes < 4 ? 32 : 0)>(
+  detail::gather_by_lanes<Bytes, (Bytes < 4 ? small_units_at_once : 0)>(
       bytes, [](index_t address) { return unit_at<Bytes>(simt::global_at(address)); },
-      [&](int place, auto unit) { unit_at<Bytes>(shared + place) = unit; });
+      [&](int cell, auto unit) { unit_at<Bytes>(shared + cell) = unit; });
 }
 
 template <int Bytes>
 UPSWEEP_DEVICE void store_units(const memory_range& bytes, const unsigned char* shared) {
   detail::for_each_by_lanes<(Bytes < 8 ? 10 : 5), Bytes>(bytes, [&](located unit) {
-    unit_at<Bytes>(simt::global_at(unit.offset)) = unit_at<Bytes>(shared + unit.place);
+    unit_at<Bytes>(simt::global_at(unit.offset)) = unit_at<Bytes>(shared + unit.cell);
   });
 }
 

@@ -21,38 +21,29 @@ UPSWEEP_DEVICE T* aligned_as(T* shared, const T* global) {
 /// arrived when it returns.
 template <int Unit>
 UPSWEEP_DEVICE void load_by_rows(unsigned char* shared, const memory_range& bytes) {
-  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
-    const vector_cut cut(shared + place, simt::global_at(row.start), row.count);
-    detail::load_units<vector_bytes>(shared + place + cut.head,
+  detail::for_each_row(bytes, [&](int byte_in_tile, const memory_range& row) {
+    const vector_cut cut(shared + byte_in_tile, simt::global_at(row.start), row.count);
+    detail::load_units<vector_bytes>(shared + byte_in_tile + cut.head,
                                      {row.start + cut.head - cut.skew, cut.source_bytes()});
   });
   if (simt::has_async_copy()) simt::await_async_copies();
   simt::sync_warp();
-  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
+  detail::for_each_row(bytes, [&](int byte_in_tile, const memory_range& row) {
     const unsigned char* const from = simt::global_at(row.start);
-    const vector_cut cut(shared + place, from, row.count);
+    const vector_cut cut(shared + byte_in_tile, from, row.count);
     unsigned loose_bytes[2] = {};
     cut.for_each_loose_byte([&](int end, int byte) { loose_bytes[end] = from[byte]; });
-    detail::settle_in_place<Unit>(shared + place, cut, loose_bytes);
+    detail::settle_in_place<Unit>(shared + byte_in_tile, cut, loose_bytes);
   });
 }
 
-template <class T>
+/// Loads one array, again and again. Its mbarrier has been initialised, and is used for nothing
+/// else.
 class array_loader {
  public:
-  UPSWEEP_DEVICE explicit array_loader(simt::arrival& arrival) : arrival_(arrival) {
-    if (simt::has_bulk_copy() && lane_index() == 0) simt::init_arrival(arrival_);
-    simt::sync_warp();
-  }
-  array_loader(const array_loader&) = delete;
-  array_loader& operator=(const array_loader&) = delete;
-  UPSWEEP_DEVICE ~array_loader() {
-    if (!simt::has_bulk_copy()) return;
-    simt::sync_warp();
-    if (lane_index() == 0) simt::end_arrival(arrival_);
-  }
-
-  UPSWEEP_DEVICE void start(T* shared, const T* global, const memory_range& range, bool streaming) {
+  template <class T>
+  UPSWEEP_DEVICE void start(T* shared, const T* global, const memory_range& range,
+                            simt::mbarrier& barrier, bool streaming) {
     const memory_range bytes = range.bytes_of(global);
     forget_last(shared);
     if constexpr (unit_bytes<T> < 4) {
@@ -68,7 +59,7 @@ class array_loader {
 
     const unsigned char* const from = simt::global_at(bytes.start);
     cut_ = {target(), from, bytes.count};
-    if (cut_.source_bytes() > 0) start_vectors(from + (cut_.head - cut_.skew), streaming);
+    if (cut_.source_bytes() > 0) start_vectors(from + (cut_.head - cut_.skew), barrier, streaming);
     cut_.for_each_loose_byte([&](int end, int byte) { loose_bytes_[end] = from[byte]; });
   }
 
@@ -76,7 +67,7 @@ class array_loader {
   /// bytes before each row and on to its `row_items`. The tile's rows must have the alignment of
   /// the array's, and gaps wide enough that no vector has items of two. What lies in the margins is
   /// never used, so it does not matter that another tile may be writing it.
-  template <int Warps>
+  template <int Warps, class T>
   UPSWEEP_DEVICE void start_with_margins(T* shared, const T* global, int rows, int row_items,
                                          index_t pitch) {
     constexpr int size = sizeof(T);
@@ -84,22 +75,23 @@ class array_loader {
     const int bytes = (skew + rows * row_items * size) & -vector_bytes;
     const int share =
         round_up<unsigned>(divide_up<unsigned>(bytes, Warps), vector_bytes * warp_lanes);
-    const int first = lesser(warp_index() * share, bytes);
+    const int first = min_of(warp_index() * share, bytes);
     // A vector belongs to the row of its last byte.
     constexpr int last = vector_bytes - 1;
     detail::load_units<vector_bytes>(
         reinterpret_cast<unsigned char*>(shared) + (first - skew),
-        range_in_rows(first - skew + last, lesser(share, bytes - first), row_items * size,
+        range_in_rows(first - skew + last, min_of(share, bytes - first), row_items * size,
                       (pitch - row_items) * size, simt::global_address(global) - last));
     forget_last(shared);
   }
 
   /// Once after each start. Every lane can then read every item.
-  UPSWEEP_DEVICE void await() {
+  template <class T>
+  UPSWEEP_DEVICE void await(simt::mbarrier& barrier) {
     if (simt::has_async_copy()) simt::await_async_copies();
     simt::sync_warp();
     if (simt::has_bulk_copy() && cut_.source_bytes() > 0) {
-      simt::await_bulk_load(arrival_, bulk_loads_++);
+      simt::await_bulk_load(barrier, bulk_loads_++);
     }
     if (cut_.target_bytes() == cut_.bytes) return;
     detail::settle_in_place<unit_bytes<T>>(target(), cut_, loose_bytes_);
@@ -107,29 +99,29 @@ class array_loader {
   }
 
  private:
-  UPSWEEP_DEVICE unsigned char* target() const { return simt::shared_memory() + place_; }
+  UPSWEEP_DEVICE unsigned char* target() const { return simt::shared_memory() + target_byte_; }
 
   /// Whatever is left from the last load would hold a register through the whole scan.
-  UPSWEEP_DEVICE void forget_last(T* shared) {
-    place_ = static_cast<int>(reinterpret_cast<unsigned char*>(shared) - simt::shared_memory());
+  UPSWEEP_DEVICE void forget_last(void* shared) {
+    target_byte_ = static_cast<int>(static_cast<unsigned char*>(shared) - simt::shared_memory());
     cut_ = {};
     loose_bytes_[0] = loose_bytes_[1] = 0;
   }
 
-  UPSWEEP_DEVICE void start_vectors(const unsigned char* from, bool streaming) {
+  UPSWEEP_DEVICE void start_vectors(const unsigned char* from, simt::mbarrier& barrier,
+                                    bool streaming) {
     if (!simt::has_bulk_copy()) {
       detail::load_units<vector_bytes>(target() + cut_.head,
                                        {simt::global_address(from), cut_.source_bytes()});
     } else if (lane_index() == 0) {
       simt::fence_before_bulk();
-      simt::start_bulk_load(target() + cut_.head, from, cut_.source_bytes(), arrival_, streaming);
+      simt::start_bulk_load(target() + cut_.head, from, cut_.source_bytes(), barrier, streaming);
     }
   }
 
-  simt::arrival& arrival_;
   unsigned bulk_loads_ = 0;
   /// Not a pointer, since the compiler would lose track of which memory that is in.
-  int place_ = 0;
+  int target_byte_ = 0;
   vector_cut cut_;
   unsigned loose_bytes_[2] = {};
 };

@@ -1,6 +1,7 @@
 // Where a warp's part of a tile lies in the caller's memory.
 #pragma once
 
+#include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 #include <upsweep/grid/tree.hpp>
 #include <upsweep/simt/memory.cuh>
@@ -11,12 +12,22 @@ namespace upsweep::detail {
 UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
 UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
 
+/// Items of a tile, counted in memory order from its lowest.
+struct item_range {
+  int begin;
+  int end;
+
+  UPSWEEP_DEVICE int size() const { return end - begin; }
+};
+
 /// Divides by multiplying, for a divisor up to the bytes of a tile and a number up to twice that. A
 /// true division takes some 25 instructions, and a tile of columns would need over a dozen.
 struct small_divisor {
   /// The reciprocal is never too high, and is low by under one unit and one part in 2^20. That must
   /// cost `number + 1` less than a whole step.
   static_assert(2ULL * most_tile_bytes * (most_tile_bytes + (1 << 12)) < 1ULL << 32);
+
+  small_divisor() = default;
 
   UPSWEEP_DEVICE explicit small_divisor(int divisor)
       : reciprocal(static_cast<unsigned>(
@@ -76,27 +87,49 @@ UPSWEEP_DEVICE memory_range range_in_rows(Size first, int count, Size width, ind
   const Size left_in_row = (row + 1) * width - first;
   if (count <= left_in_row) return {start, count};
   // Rows longer than the range are all alike, and cutting them keeps the arithmetic in 32 bits.
-  const auto cut_width = static_cast<int>(lesser<Size>(width, count));
+  const auto cut_width = static_cast<int>(min_of<Size>(width, count));
   return {start, count, cut_width, cut_width - static_cast<int>(left_in_row), gap, tile_gap};
 }
 
-/// Calls `visit(place, row)` for each stretch of the range that is consecutive.
+/// Calls `visit(cell, row)` for each stretch of the range that is consecutive.
 template <class Visit>
 UPSWEEP_DEVICE void for_each_row(const memory_range& range, Visit visit) {
   memory_range row{range.start, range.has_rows() ? range.width - range.column : range.count};
   UPSWEEP_UNROLL(1)
-  for (int left = range.count, place = 0;;) {
-    visit(place, row);
+  for (int left = range.count, cell = 0;;) {
+    visit(cell, row);
     left -= row.count;
     if (!range.has_rows() || left == 0) return;
-    place += row.count + range.tile_gap;
-    row = {row.start + row.count + range.gap, lesser(range.width, left)};
+    cell += row.count + range.tile_gap;
+    row = {row.start + row.count + range.gap, min_of(range.width, left)};
   }
 }
 
+/// Where each item of a range lies in memory, for reading them in any order.
+class cell_offsets {
+ public:
+  cell_offsets() = default;
+
+  UPSWEEP_DEVICE explicit cell_offsets(const memory_range& range)
+      : start_(range.start),
+        gap_(range.gap),
+        column_(range.column),
+        per_row_(max_of(range.width, 1)) {}
+
+  UPSWEEP_DEVICE index_t of(int cell) const {
+    return start_ + cell + per_row_.quotient(column_ + cell) * gap_;
+  }
+
+ private:
+  index_t start_;
+  index_t gap_;
+  int column_;
+  small_divisor per_row_;
+};
+
 /// An item of a range: where it lies in the warp's part of the tile, and in memory.
 struct located {
-  int place;
+  int cell;
   index_t offset;
 };
 
@@ -113,9 +146,9 @@ class range_cursor {
 
   UPSWEEP_DEVICE located take() {
     const auto rows = static_cast<unsigned>(rows_ >> 32);
-    const located taken{next_.place + static_cast<int>(rows) * tile_gap_,
+    const located taken{next_.cell + static_cast<int>(rows) * tile_gap_,
                         next_.offset + rows * gap_};
-    next_ = {next_.place + step_, next_.offset + step_};
+    next_ = {next_.cell + step_, next_.offset + step_};
     rows_ += rows_a_step_;
     return taken;
   }
@@ -142,7 +175,7 @@ UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
     const index_t pitch = bytes.width + bytes.gap;
     const int spacing = pitch < line_bytes
                             ? quotient(line_bytes * bytes.width, static_cast<int>(pitch))
-                            : lesser(bytes.width, line_bytes);
+                            : min_of(bytes.width, line_bytes);
     if (2 * spacing < line_bytes) return;
     range_cursor cursor(bytes, lane_index() * spacing, warp_lanes * spacing);
     UPSWEEP_UNROLL(1)

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <upsweep/gpu/copy/range.cuh>
-#include <upsweep/gpu/tile_shape.hpp>
 
 namespace upsweep::detail {
 
@@ -20,14 +19,14 @@ struct vector_cut {
     };
     skew = (low_bits(from) - low_bits(to)) & (vector_bytes - 1);
     const int to_boundary = -low_bits(to) & (vector_bytes - 1);
-    head = lesser(to_boundary + (to_boundary < skew ? vector_bytes : 0), bytes);
+    head = min_of(to_boundary + (to_boundary < skew ? vector_bytes : 0), bytes);
   }
 
   /// The source's vectors begin at byte `head - skew`.
   UPSWEEP_DEVICE int source_bytes() const { return (bytes - head) & -vector_bytes; }
   /// The target's vectors begin at byte `head`.
   UPSWEEP_DEVICE int target_bytes() const {
-    return greater(source_bytes() - (skew != 0 ? vector_bytes : 0), 0);
+    return max_of(source_bytes() - (skew != 0 ? vector_bytes : 0), 0);
   }
 
   /// Calls `visit(end, byte)` for the calling lane's byte before the vectors, and after them.

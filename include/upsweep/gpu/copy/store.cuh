@@ -9,7 +9,7 @@ namespace upsweep::detail {
 /// Begins with the bytes up to a cache line, so that no later store of the warp splits a sector.
 template <int Bytes>
 UPSWEEP_DEVICE void store_by_cache_lines(index_t address, const unsigned char* shared, int bytes) {
-  const int lead = lesser(static_cast<int>(-address & (cache_line_bytes - 1)), bytes);
+  const int lead = min_of(static_cast<int>(-address & (cache_line_bytes - 1)), bytes);
   const int own = lane_index() * Bytes;
   if (own < lead) unit_at<Bytes>(simt::global_at(address + own)) = unit_at<Bytes>(shared + own);
   detail::store_units<Bytes>({address + lead, bytes - lead}, shared + lead);
@@ -54,8 +54,8 @@ UPSWEEP_DEVICE void start_array_store(T* global, const T* shared, const memory_r
     return detail::with_widest_unit<unit_bytes<T>>(
         from, bytes, [&](auto unit) { detail::store_units<decltype(unit)::value>(bytes, from); });
   }
-  detail::for_each_row(bytes, [&](int place, const memory_range& row) {
-    detail::start_consecutive_store<unit_bytes<T>>(row, from + place, streaming);
+  detail::for_each_row(bytes, [&](int cell, const memory_range& row) {
+    detail::start_consecutive_store<unit_bytes<T>>(row, from + cell, streaming);
   });
 }
 

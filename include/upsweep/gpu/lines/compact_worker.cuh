@@ -5,7 +5,7 @@
 // fences that grid/look_back.cuh describes.
 #pragma once
 
-#include <upsweep/gpu/lines/map_filler.cuh>
+#include <upsweep/gpu/heads/map_filler.cuh>
 #include <upsweep/gpu/lines/tile_feed.cuh>
 
 namespace upsweep::detail {
@@ -19,16 +19,12 @@ class keep_marker {
  public:
   UPSWEEP_DEVICE keep_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
                              const tile_arrays<Job>& arrays,
-                             tile_arrivals<tile_shape<Job>>& arrivals)
+                             tile_barriers<tile_traits<Job>>& barriers)
       : job_(job),
-        flags_(arrays, arrivals, plan.streaming),
-        items_(device::resolve_lines(job.lines).width) {}
+        flags_(arrays, barriers, plan.streaming),
+        items_(device::covered_steps(job.lines.heads, job.lines.items()).count) {}
 
-  UPSWEEP_DEVICE index_t items() const { return items_; }
-
-  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
-    return {first, count};
-  }
+  UPSWEEP_DEVICE step_range covered() const { return {0, items_}; }
 
   UPSWEEP_DEVICE void prefetch([[maybe_unused]] const memory_range& range) const {
     if constexpr (Job::keeps_by_flags) detail::prefetch_flags(job_.keep, range);
@@ -45,9 +41,9 @@ class keep_marker {
   }
 
   template <class Item>
-  UPSWEEP_DEVICE bool keeps([[maybe_unused]] const Item& value, [[maybe_unused]] int place) {
+  UPSWEEP_DEVICE bool keeps([[maybe_unused]] const Item& value, [[maybe_unused]] int cell) {
     if constexpr (Job::keeps_by_flags) {
-      const int bit = place + flags_.map.skew;
+      const int bit = cell + flags_.map.skew;
       return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
     } else if constexpr (is_predicate<decltype(job_.keep), Item>()) {
       return static_cast<bool>(job_.keep(value));
@@ -64,22 +60,18 @@ class keep_marker {
 
 template <class Job>
 class compact_worker {
-  using shape = tile_shape<Job>;
-  using item = typename shape::input;
+  using traits = tile_traits<Job>;
+  using item = typename Job::state;
 
  public:
   using plan_type = tile_plan;
 
   struct alignas(cache_line_bytes) shared_state {
-    int kept[shape::warps];
+    int kept[traits::warps];
     found_parts<index_t> found;
-    tile_arrivals<shape> arrivals;
+    tile_barriers<traits> barriers;
     claimed_tile claimed;
   };
-
-  static tile_plan plan(const typename Job::lines_type& lines, const tuning& tuned) {
-    return plan_tiles<shape, index_t>(lines, tuned);
-  }
 
   UPSWEEP_DEVICE compact_worker(Job& job, const tile_plan& plan, const tree& scratch)
       : job_(job),
@@ -92,22 +84,27 @@ class compact_worker {
     if (feed_.tiles == 0 && simt::block_index() == 0 && simt::thread_index() == 0) {
       device::write(job_.totals, 0, index_t{0});
     }
-    feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { compact_tile(loading...); });
+    const tile_queue queue(feed_.tiles, plan_, scratch_, shared_.claimed);
+    for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
+      compact_tile(claimed);
+      feed_.mover.await_store();
+    }
   }
 
  private:
-  UPSWEEP_DEVICE void compact_tile(const tile_view<false>& tile, claimed_tile claimed,
-                                   const tile_arrays<Job>& arrays) {
+  UPSWEEP_DEVICE void compact_tile(claimed_tile claimed) {
+    const tile_view<false> tile = feed_.tile_at(claimed.number);
+    tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
     feed_.marker.mark(tile);
     feed_.mover.await_load();
 
     const item_range part = tile.warp_items();
-    const int kept = close_up(arrays.inputs, part);
+    const int kept = close_up(arrays.template inputs<0>(), part);
     if (lane_index() == 0) shared_.kept[warp_index()] = kept;
     simt::sync_block();
     int kept_by_earlier_warps = 0;
     index_t kept_in_tile = 0;
-    for (int warp = 0; warp < shape::warps; ++warp) {
+    for (int warp = 0; warp < traits::warps; ++warp) {
       if (warp < warp_index()) kept_by_earlier_warps += shared_.kept[warp];
       kept_in_tile += shared_.kept[warp];
     }
@@ -121,7 +118,7 @@ class compact_worker {
 
   /// For a whole warp: moves the items to keep to the front of its part, and returns their number.
   UPSWEEP_DEVICE int close_up(item* items, item_range part) {
-    constexpr int batch = sizeof(item) <= 8 ? 7 : sizeof(item) <= vector_bytes ? 3 : 1;
+    constexpr int batch = compacted_at_once(sizeof(item));
     const unsigned earlier_lanes = bits_below(lane_index());
     int end = part.begin;
     UPSWEEP_UNROLL(1)
@@ -131,9 +128,9 @@ class compact_worker {
       bool keeps[batch];
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
-        const int place = lesser(own + i * warp_lanes, part.end - 1);
-        held[i] = pack<item, 1>::load(items + place).items[0];
-        keeps[i] = feed_.marker.keeps(*held[i], place) && own + i * warp_lanes < part.end;
+        const int cell = min_of(own + i * warp_lanes, part.end - 1);
+        held[i] = pack<item, 1>::load(items + cell).items[0];
+        keeps[i] = feed_.marker.keeps(*held[i], cell) && own + i * warp_lanes < part.end;
       }
       simt::sync_warp();
       UPSWEEP_UNROLL(batch)
@@ -149,11 +146,11 @@ class compact_worker {
 
   /// For the whole block.
   UPSWEEP_DEVICE index_t count_before(claimed_tile claimed, index_t kept_in_tile) {
-    const look_back<index_t, index_t> earlier(scratch_, claimed, shared_.found,
-                                              simt::thread_index(), shape::threads);
     plus add;
-    earlier.publish_tile({kept_in_tile});
-    earlier.gather(0, {kept_in_tile}, group_delay(plan_, claimed), add);
+    const auto earlier = detail::look_back<false>(
+        scratch_, shared_.found,
+        {claimed, simt::thread_index(), traits::threads, 0, group_delay(plan_, claimed)},
+        summary<index_t>{kept_in_tile}, add);
     merged_carry<index_t, plus> before;
     earlier.prepend_to(before, add);
     return before.join_if(1, 0, add);

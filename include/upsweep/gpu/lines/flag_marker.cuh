@@ -1,8 +1,8 @@
 // Where lines begin, by flags or by keys. See `equal_marker` for the members.
 #pragma once
 
-#include <upsweep/gpu/lines/map_filler.cuh>
-#include <upsweep/gpu/lines/mapped_heads.cuh>
+#include <upsweep/gpu/heads/run_heads.cuh>
+#include <upsweep/gpu/heads/shared_heads.cuh>
 #include <upsweep/grid/look_back.cuh>
 
 namespace upsweep::detail {
@@ -11,26 +11,22 @@ template <class Job>
 class flag_marker {
   using tile_type = tile_view<Job::reverse>;
   static constexpr bool by_keys = has_keys<typename Job::lines_type>;
-  using shape = tile_shape<Job>;
+  using traits = tile_traits<Job>;
 
  public:
-  using heads = mapped_heads<Job::reverse>;
+  using heads = mapped_run_heads<Job::reverse>;
 
   UPSWEEP_DEVICE flag_marker(Job& job, const tile_plan& plan, const tree& scratch,
-                             const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals)
-      : lines_(job.lines), scratch_(scratch), filler_(arrays, arrivals, plan.streaming) {}
+                             const tile_arrays<Job>& arrays, tile_barriers<traits>& barriers)
+      : lines_(job.lines), scratch_(scratch), filler_(arrays, barriers, plan.streaming) {}
 
-  UPSWEEP_DEVICE index_t items() const { return lines_.items; }
-
-  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
-    return {first, count};
-  }
+  UPSWEEP_DEVICE step_range covered() const { return {0, lines_.items()}; }
 
   UPSWEEP_DEVICE void prefetch(const memory_range& range) const {
     if constexpr (by_keys) {
-      detail::prefetch_items(lines_.keys, range);
+      detail::prefetch_items(lines_.heads.keys, range);
     } else {
-      detail::prefetch_flags(lines_.flags, range);
+      detail::prefetch_flags(lines_.heads.flags, range);
     }
   }
 
@@ -39,7 +35,7 @@ class flag_marker {
       // Early, so that the read is ahead of the tile's own.
       const index_t above = tile.first_index + tile.items;
       if (simt::thread_index() == 0)
-        flag_above_ = detail::read_flags<1>(lines_.flags, items(), above);
+        flag_above_ = detail::read_flags<1>(lines_.heads.flags, lines_.items(), above);
     }
     if constexpr (map_filler<Job>::comes_before_load) fill(tile, claimed);
   }
@@ -61,9 +57,9 @@ class flag_marker {
   UPSWEEP_DEVICE void fill(const tile_type& tile, [[maybe_unused]] claimed_tile claimed) {
     if constexpr (by_keys) {
       pass_far_edge(tile, claimed);
-      filler_.from_keys(lines_.keys, lines_.equal, tile);
+      filler_.from_keys(lines_.heads.keys, lines_.heads.equal, tile);
     } else {
-      filler_.from_flags(lines_.flags, items(), tile);
+      filler_.from_flags(lines_.heads.flags, lines_.items(), tile);
     }
   }
 
@@ -85,11 +81,11 @@ class flag_marker {
   /// before compares the two instead. It releases its answer after both reads, and this tile
   /// writes nothing until it has acquired that answer, so neither key can have been overwritten.
   UPSWEEP_DEVICE void pass_far_edge(const tile_type& tile, claimed_tile claimed) {
-    if (simt::thread_index() != shape::threads - 1 || tile.first_position + tile.items == items())
+    if (simt::thread_index() != traits::threads - 1 ||
+        tile.first_position + tile.items == lines_.items())
       return;
     const index_t edge = tile.first_index + (Job::reverse ? 0 : tile.items);
-    const bool differ = !device::keys_match(lines_.equal, device::read(lines_.keys, edge - 1),
-                                            device::read(lines_.keys, edge));
+    const bool differ = device::starts_segment(lines_.heads, edge);
     order_arrays(scratch_);
     detail::publish(edge_slot(claimed.number), claimed.epoch, box<bool>(differ));
   }
@@ -102,6 +98,40 @@ class flag_marker {
   const tree& scratch_;
   map_filler<Job> filler_;
   unsigned flag_above_ = 0;
+};
+
+/// For rows that share their flags or keys.
+template <class Job>
+class shared_flag_marker {
+  using tile_type = tile_view<Job::reverse>;
+  using traits = tile_traits<Job>;
+
+ public:
+  using heads = mapped_run_heads<Job::reverse>;
+
+  UPSWEEP_DEVICE shared_flag_marker(Job& job, const tile_plan& /*plan*/, const tree& /*scratch*/,
+                                    const tile_arrays<Job>& arrays,
+                                    tile_barriers<traits>& /*barriers*/)
+      : lines_(job.lines), edges_(arrays.end) {}
+
+  UPSWEEP_DEVICE step_range covered() const { return {0, lines_.shape.length}; }
+  UPSWEEP_DEVICE void prefetch(const memory_range& /*range*/) const {}
+  UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile /*claimed*/) const {}
+
+  UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile /*claimed*/) {
+    detail::fill_from_shared_marks<traits::threads, shared_marks_at_once>(
+        edges_, lines_, tile.first_index, tile.items);
+    const item_range run = tile.thread_items();
+    return {edges_, run, heads::is_marked(edges_, run)};
+  }
+
+  UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
+    return 0;
+  }
+
+ private:
+  typename Job::lines_type& lines_;
+  bit_map edges_;
 };
 
 }  // namespace upsweep::detail

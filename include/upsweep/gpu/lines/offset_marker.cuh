@@ -7,41 +7,76 @@
 #pragma once
 
 #include <upsweep/block/segment_walks.cuh>
-#include <upsweep/gpu/lines/offset_heads.cuh>
-#include <upsweep/gpu/lines/offset_index.cuh>
-#include <upsweep/gpu/lines/offset_reader.cuh>
-#include <upsweep/gpu/lines/offset_watch.cuh>
+#include <upsweep/gpu/heads/offset_index.cuh>
+#include <upsweep/gpu/heads/offset_reader.cuh>
+#include <upsweep/gpu/heads/offset_watch.cuh>
+#include <upsweep/gpu/heads/run_heads.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
 
+/// The offsets of every row, one row after another, among the items that they cover.
+template <class Heads>
+struct offsets_of_rows {
+  UPSWEEP_DEVICE index_t operator()(index_t number) {
+    const index_t row = quotient(number, heads.segments);
+    const index_t offset = device::offset_at(heads, number - row * heads.segments);
+    return row * covered.count + clamped(offset, covered.first, covered.first + covered.count) -
+           covered.first;
+  }
+
+  Heads heads;
+  step_range covered;
+};
+
+/// Heads that cut all the items of a layout as if they were one line.
+template <class Lines, class Heads = typename Lines::heads_type>
+using flattened_heads = std::conditional_t<Lines::kind == form::line, Heads&,
+                                           offset_heads<index_reader<offsets_of_rows<Heads>>>>;
+
+template <class Lines>
+UPSWEEP_DEVICE flattened_heads<Lines> flatten(Lines& lines) {
+  if constexpr (Lines::kind == form::line) {
+    return lines.heads;
+  } else {
+    const step_range covered = device::covered_steps(lines.heads, lines.shape.length);
+    return {{{lines.heads, covered}}, lines.totals()};
+  }
+}
+
 template <class Job>
 class offset_marker {
-  using offsets_type = decltype(Job::lines_type::offsets);
+  static constexpr bool is_one_line = Job::kind == form::line;
+  using flattened = flattened_heads<typename Job::lines_type>;
+  using offsets_type = decltype(std::decay_t<flattened>::offsets);
   using walk_type = offset_walk<Job::reverse, offsets_type>;
   using tile_type = tile_view<Job::reverse>;
   using offset_type = offset_difference<offsets_type>;
-  static constexpr int threads = tile_shape<Job>::threads;
+  static constexpr int threads = tile_traits<Job>::threads;
+
   /// From this many lines an item, reading them all is slower than searching.
   static constexpr int crowd = 8;
 
  public:
-  using heads = offset_heads<Job::reverse, walk_type>;
+  using heads = offset_run_heads<Job::reverse, walk_type>;
 
   UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& scratch,
                                const tile_arrays<Job>& arrays,
-                               tile_arrivals<tile_shape<Job>>& /*arrivals*/)
+                               tile_barriers<tile_traits<Job>>& /*barriers*/)
       : job_(job),
         plan_(plan),
         scratch_(scratch),
-        walk_(job.lines),
+        heads_(detail::flatten(job.lines)),
+        walk_(heads_, job.lines.items()),
         edges_(arrays.end),
         watch_(job.lines) {}
 
-  UPSWEEP_DEVICE index_t items() const { return walk_.items; }
-
-  UPSWEEP_DEVICE memory_range locate(index_t first, int count, bool /*in_output*/ = false) const {
-    return {walk_.first + first, count};
+  UPSWEEP_DEVICE step_range covered() const {
+    if constexpr (is_one_line) {
+      return {walk_.first, walk_.items};
+    } else {
+      return heads_.offsets.function.covered;
+    }
   }
 
   /// Which offsets those are is not known until `mark`, which asks for them.
@@ -52,39 +87,33 @@ class offset_marker {
   }
 
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile claimed) {
-    UPSWEEP_UNROLL(1)
-    for (int word = simt::thread_index(); word <= tile.items >> 5; word += threads) {
-      edges_.words[word] = 0;
-    }
+    edges_.clear<threads>(tile.items);
     simt::sync_block();
-    span_ = {0, walk_.lines};
+    window_ = {0, walk_.lines};
     if (!plan_.independent) {
-      index_.fill_share(job_.lines, walk_.first, items(), plan_, scratch_, claimed);
-      span_ = index_.await(walk_.lines, scratch_, claimed);
+      index_.fill_share(heads_, walk_.first, walk_.items, plan_, scratch_, claimed);
+      window_ = index_.await(walk_.lines, scratch_, claimed);
     }
     prefetch_offsets();
 
-    const auto set_edge = [&](int item) {
-      simt::set_bits_relaxed(edges_.words + (item >> 5), 1U << (item & 31));
-    };
     if (is_crowded()) {
-      const auto set_step = [&](int step) { set_edge(Job::reverse ? tile.items - step : step); };
-      for_each_line_in_run(tile, set_step, [&](index_t /*rank*/, int end) { set_step(end); });
-      watch_.check_crowded_tile(span_);
+      const auto set_step = [&](int step) { edges_.set(Job::reverse ? tile.items - step : step); };
+      for_each_line_in_run(tile, set_step, [&](index_t /*ordinal*/, int end) { set_step(end); });
+      if (is_one_line) watch_.check_crowded_tile(window_);
     } else {
       watch_.note(
-          for_each_line<1>(tile, span_.last, [&](index_t /*line*/, const offset_type* edges) {
+          for_each_line<1>(tile, window_.last, [&](index_t /*line*/, const offset_type* edges) {
             if (edges[0] <= static_cast<offset_type>(tile.items))
-              set_edge(static_cast<int>(edges[0]));
+              edges_.set(static_cast<int>(edges[0]));
           }));
     }
     simt::sync_block();
 
     const item_range run = tile.thread_items();
     const bool opens_job = claimed.number == 0 && simt::thread_index() == 0;
-    const mapped_heads<Job::reverse> mapped(edges_, run,
-                                            opens_job || heads::is_marked(edges_, run));
-    return {mapped, walk_, lowest_rank(), tile.position_of(run)};
+    const mapped_run_heads<Job::reverse> mapped(edges_, run,
+                                                opens_job || heads::is_marked(edges_, run));
+    return {mapped, walk_, lowest_ordinal(), tile.position_of(run)};
   }
 
   UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
@@ -100,13 +129,13 @@ class offset_marker {
     if (is_crowded()) {
       return for_each_line_in_run(
           tile, [](int /*start*/) {},
-          [&](index_t rank, int end) {
-            device::write(job_.totals, walk_.number(rank),
+          [&](index_t ordinal, int end) {
+            device::write(job_.totals, walk_.number(ordinal),
                           results[Job::reverse ? tile.items - end : end - 1]);
           });
     }
     simt::sync_block();
-    const index_t last = lesser(span_.last, walk_.lines - 1);
+    const index_t last = min_of(window_.last, walk_.lines - 1);
     for_each_line<2>(tile, last, [&](index_t line, const offset_type* edges) {
       const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
       if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
@@ -120,7 +149,8 @@ class offset_marker {
 
   /// For the whole launch, after its tiles.
   UPSWEEP_DEVICE void report_bad_offsets() {
-    watch_.finish(items() > 0, walk_.lines > crowded_lines(), plan_.bad_offsets);
+    // The tiles of rows read offsets that have been brought into range.
+    watch_.finish(is_one_line && walk_.items > 0, walk_.lines > crowded_lines(), plan_.bad_offsets);
   }
 
   /// Shared out by lines, since all the empty ones may lie within one tile.
@@ -136,7 +166,7 @@ class offset_marker {
         const int lane = simt::highest_bit(wanted);
         wanted ^= 1U << lane;
         const index_t line = first + lane * stride;
-        detail::for_each_offset<2, threads>(job_.lines.offsets, line,
+        detail::for_each_offset<2, threads>(heads_.offsets, line,
                                             count_below(walk_.lines, line, share), 0,
                                             [&](index_t number, const offset_type* edges) {
                                               if (edges[0] == edges[1])
@@ -153,51 +183,50 @@ class offset_marker {
   /// Tiles that collect totals see the empty lines too, unless they are crowded, which saves
   /// reading the offsets again. Some are then written twice, so that must make no difference.
   static constexpr bool collects_empty_lines =
-      tile_shape<Job>::collects_totals && Job::totals_empty_lines &&
+      tile_traits<Job>::collects_totals && Job::totals_empty_lines &&
       std::is_pointer_v<typename Job::totals_type> && !Job::has_init_per_line;
 
-  UPSWEEP_DEVICE int crowded_lines() const { return crowd * greater(plan_.tile_items, 1024); }
-  UPSWEEP_DEVICE bool is_crowded() const { return span_.last - span_.first > crowded_lines(); }
+  UPSWEEP_DEVICE int crowded_lines() const { return crowd * max_of(plan_.tile_items, 1024); }
+  UPSWEEP_DEVICE bool is_crowded() const { return window_.last - window_.first > crowded_lines(); }
 
   /// Whether any of a share's lines can be in a crowded tile. At least half of that tile's lines
   /// would lie on one side of it, within a tile's items.
   UPSWEEP_DEVICE bool may_be_crowded(index_t first) {
     const auto offset = [&](index_t line) {
       return static_cast<offset_type>(
-          device::read(job_.lines.offsets, clamped<index_t>(line, 0, walk_.lines)));
+          device::read(heads_.offsets, clamped<index_t>(line, 0, walk_.lines)));
     };
     const int half = crowded_lines() / 2 - offset_stride;
     const offset_type above = offset(first + half) - offset(first + share);
     const offset_type below = offset(first) - offset(first + share - half);
-    return lesser(above, below) <= static_cast<offset_type>(plan_.tile_items);
+    return min_of(above, below) <= static_cast<offset_type>(plan_.tile_items);
   }
 
-  UPSWEEP_DEVICE index_t lowest_rank() const {
-    return clamped<index_t>(Job::reverse ? walk_.lines - 1 - span_.last : span_.first, 0,
-                            walk_.lines - 1);
+  UPSWEEP_DEVICE index_t lowest_ordinal() const {
+    return window_.lowest_ordinal(Job::reverse, walk_.lines);
   }
 
   /// Asks for as many offsets as this tile has, a fixed distance ahead.
   UPSWEEP_DEVICE void prefetch_offsets() {
     const index_t first =
-        span_.first + (Job::reverse ? -plan_.prefetch_lines : plan_.prefetch_lines);
-    const index_t count = span_.last - span_.first - (offset_stride - 1);
+        window_.first + (Job::reverse ? -plan_.prefetch_lines : plan_.prefetch_lines);
+    const index_t count = window_.last - window_.first - (offset_stride - 1);
     if (plan_.prefetch_lines == 0 || warp_index() != 0 || is_crowded()) return;
     if (count <= 0 || first < 0 || first + count > walk_.lines) return;
-    detail::prefetch_items(job_.lines.offsets, {first, static_cast<int>(count)});
+    detail::prefetch_items(heads_.offsets, {first, static_cast<int>(count)});
   }
 
   /// Over the tile's lines up to `last`, with edges counted from its lowest item.
   template <int Edges, class Visit>
   UPSWEEP_DEVICE bool for_each_line(const tile_type& tile, index_t last, Visit visit) {
     return detail::for_each_offset<Edges, threads>(
-        job_.lines.offsets, span_.first,
-        static_cast<int>(greater<index_t>(last + 1 - span_.first, 0)),
+        heads_.offsets, window_.first,
+        static_cast<int>(max_of<index_t>(last + 1 - window_.first, 0)),
         walk_.first + tile.first_index, visit);
   }
 
   /// Among the lines with items in the caller's run, calls `on_start(step)` for each that starts
-  /// there and `on_end(rank, step)` for each that ends there. Steps count from the tile's first
+  /// there and `on_end(ordinal, step)` for each that ends there. Steps count from the tile's first
   /// position.
   template <class OnStart, class OnEnd>
   UPSWEEP_DEVICE void for_each_line_in_run(const tile_type& tile, OnStart on_start, OnEnd on_end) {
@@ -208,12 +237,12 @@ class offset_marker {
     index_t position = tile.position_of(run);
     const index_t run_end = position + run.size();
     UPSWEEP_UNROLL(1)
-    for (index_t rank = lowest_rank(); position < run_end;) {
-      rank = walk_.search(rank, position);
-      if (walk_.start(rank) == position) on_start(step_of(position));
-      const index_t end = walk_.start(rank + 1);
+    for (index_t ordinal = lowest_ordinal(); position < run_end;) {
+      ordinal = walk_.search(ordinal, position);
+      if (walk_.start(ordinal) == position) on_start(step_of(position));
+      const index_t end = walk_.start(ordinal + 1);
       if (end <= position || end > run_end) return;
-      on_end(rank, step_of(end));
+      on_end(ordinal, step_of(end));
       position = end;
     }
   }
@@ -221,11 +250,12 @@ class offset_marker {
   Job& job_;
   const tile_plan& plan_;
   const tree& scratch_;
+  flattened heads_;
   walk_type walk_;
   bit_map edges_;
   offset_index<Job::reverse, threads> index_;
-  offset_span span_{};
-  offset_watch<offsets_type, tile_shape<Job>::warps> watch_;
+  offset_window window_{};
+  offset_watch<typename Job::lines_type, tile_traits<Job>::warps> watch_;
 };
 
 }  // namespace upsweep::detail

@@ -10,70 +10,95 @@ namespace upsweep::detail {
 /// The whole block makes each call. See `equal_marker` for Marker.
 template <class Job, class Marker>
 class tile_feed {
-  using shape = tile_shape<Job>;
+  using traits = tile_traits<Job>;
   using tile_type = tile_view<Job::reverse>;
 
  public:
   /// The tile's memory follows `shared`.
   template <class Shared>
   UPSWEEP_DEVICE tile_feed(Job& job, const tile_plan& plan, const tree& scratch, Shared& shared)
-      : tile_feed(job, plan, scratch, {&shared + 1, shape::threads * plan.run_items},
-                  shared.arrivals) {}
-
-  /// Calls `work(tile, claimed, arrays)` for each tile that falls to the block, once each warp has
-  /// begun to load its part.
-  template <class Work>
-  UPSWEEP_DEVICE void for_each_tile(claimed_tile& shared, Work work) {
-    if (plan_.is_small && !plan_.independent) prefetch_for_any_block();
-    detail::take_tiles(tiles, plan_, scratch_, shared, [&](claimed_tile claimed) {
-      const tile_type tile(plan_, marker.items(), tiles, claimed.number);
-      work(tile, claimed, start_load(tile, claimed));
-      mover.await_store();
-    });
+      : tile_feed(job, plan, scratch, {&shared + 1, traits::threads * plan.run_items},
+                  shared.barriers) {
+    if (plan.is_small && !plan.independent) prefetch_for_any_block();
   }
 
-  Marker marker;
-  tile_mover<Job> mover;
-  const unsigned tiles;
+  UPSWEEP_DEVICE tile_type tile_at(unsigned number) const {
+    return {plan_, items(), tiles, number};
+  }
 
- private:
-  UPSWEEP_DEVICE tile_feed(Job& job, const tile_plan& plan, const tree& scratch,
-                           const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals)
-      : marker(job, plan, scratch, arrays, arrivals),
-        mover(job, arrays, arrivals, plan.streaming),
-        tiles(tiles_to_hold(plan, marker.items())),
-        plan_(plan),
-        scratch_(scratch) {}
-
+  /// Each warp begins to load its part. Returns where the items will be.
   UPSWEEP_DEVICE tile_arrays<Job> start_load(const tile_type& tile, claimed_tile claimed) {
-    const tile_arrays<Job> arrays = mover.template place<true>(
-        marker.locate(tile.first_index, 1).start, marker.locate(tile.first_index, 1, true).start);
+    const tile_arrays<Job> arrays = mover.template align_to<true>(
+        in_inputs(tile.first_index, traits::rereads_inputs ? tile.items : 1),
+        in_outputs(tile.first_index, 1).start);
     const item_range part = tile.warp_items();
     const index_t first = tile.first_index + part.begin;
-    if constexpr (shape::stages_marks) mover.prefetch(marker.locate(first, part.size()));
+    if constexpr (traits::stages_marks) mover.prefetch(in_inputs(first, part.size()));
     marker.start(tile, claimed);
-    if (!plan_.independent && warp_index() == shape::warps - 1) {
+    if (!plan_.independent && warp_index() == traits::warps - 1) {
       prefetch_slots(scratch_, claimed.number, lane_index());
     }
-    mover.start_load(part.begin, marker.locate(first, part.size()));
+    mover.start_load(part.begin, in_inputs(first, part.size()));
     if (plan_.prefetch_items > 0) {
       prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), part.size());
     }
     return arrays;
   }
 
+  /// Each warp begins to store its part.
+  UPSWEEP_DEVICE void start_store(const tile_type& tile) {
+    const item_range part = tile.warp_items();
+    mover.start_store(part.begin, in_outputs(tile.first_index + part.begin, part.size()));
+  }
+
+  Marker marker;
+  tile_mover<Job> mover;
+
+ private:
+  const typename Job::lines_type& lines_;
+
+ public:
+  const unsigned tiles;
+
+ private:
+  UPSWEEP_DEVICE tile_feed(Job& job, const tile_plan& plan, const tree& scratch,
+                           const tile_arrays<Job>& arrays, tile_barriers<traits>& barriers)
+      : marker(job, plan, scratch, arrays, barriers),
+        mover(job, arrays, barriers, plan.streaming),
+        lines_(job.lines),
+        tiles(tiles_to_hold(plan, items())),
+        plan_(plan),
+        scratch_(scratch) {}
+
+  UPSWEEP_DEVICE index_t items() const { return lines_.outer() * marker.covered().count; }
+
+  /// Where `count` items lie in arrays of this pitch, given the index of the first.
+  UPSWEEP_DEVICE memory_range locate(index_t first, int count, index_t pitch) const {
+    const step_range covered = marker.covered();
+    const index_t gap = Job::kind == form::rows ? pitch - covered.count : 0;
+    return range_in_rows(first, count, covered.count, gap, covered.first);
+  }
+
+  UPSWEEP_DEVICE memory_range in_inputs(index_t first, int count) const {
+    return locate(first, count, lines_.shape.pitch);
+  }
+
+  UPSWEEP_DEVICE memory_range in_outputs(index_t first, int count) const {
+    return locate(first, count, lines_.shape.out_pitch);
+  }
+
   /// For a whole warp: asks the L2 cache for these items, if they exist.
   UPSWEEP_DEVICE void prefetch(index_t first, int count) {
-    if (first < 0 || first + count > marker.items()) return;
-    const memory_range range = marker.locate(first, count);
+    if (first < 0 || first + count > items()) return;
+    const memory_range range = in_inputs(first, count);
     mover.prefetch(range);
     marker.prefetch(range);
   }
 
   /// Between them the blocks ask for every tile, whichever of them is then given it.
   UPSWEEP_DEVICE void prefetch_for_any_block() {
-    if (warp_index() != shape::warps - 1 || simt::block_index() >= tiles) return;
-    const tile_type tile(plan_, marker.items(), tiles, simt::block_index());
+    if (warp_index() != traits::warps - 1 || simt::block_index() >= tiles) return;
+    const tile_type tile = tile_at(simt::block_index());
     prefetch(tile.first_index, tile.items);
     prefetch_slots(scratch_, simt::block_index(), lane_index());
   }

@@ -4,42 +4,42 @@
 #include <upsweep/gpu/lines/equal_marker.cuh>
 #include <upsweep/gpu/lines/flag_marker.cuh>
 #include <upsweep/gpu/lines/offset_marker.cuh>
-#include <upsweep/gpu/lines/thread_run.cuh>
 #include <upsweep/gpu/lines/tile_feed.cuh>
+#include <upsweep/gpu/thread_run.cuh>
 
 namespace upsweep::detail {
 
+template <class Job, class Lines = typename Job::lines_type>
+using marker_for =
+    std::conditional_t<has_offsets<Lines>, offset_marker<Job>,
+                       std::conditional_t<shares_heads<Lines>, shared_flag_marker<Job>,
+                                          std::conditional_t<is_segmented<Lines>, flag_marker<Job>,
+                                                             equal_marker<Job>>>>;
+
 template <class Job>
 class line_worker {
-  using shape = tile_shape<Job>;
+  using traits = tile_traits<Job>;
   using stretch = typename Job::stretch;
   using lines_type = typename Job::lines_type;
-  using marker_type = std::conditional_t<
-      has_offsets<lines_type>, offset_marker<Job>,
-      std::conditional_t<is_segmented<lines_type>, flag_marker<Job>, equal_marker<Job>>>;
-  using run_type = thread_run<Job, typename marker_type::heads>;
   using tile_type = tile_view<Job::reverse>;
+  using run_type = thread_run<Job, packed_cells<Job>, typename marker_for<Job>::heads>;
 
-  /// Only one of a tile's totals needs the look-back, and where the tile holds it exactly, that can
-  /// be joined afterwards. Offsets make the wait long enough for this to pay.
-  static constexpr bool scans_while_waiting = !Job::has_out && has_offsets<lines_type> &&
-                                              shape::collects_totals && !Job::has_init &&
-                                              std::is_same_v<typename shape::result, stretch>;
+  /// A run is long, so more shuffles are a small price for fewer parts to add to each of its items.
+  static constexpr int lane_radix = traits::nested ? 8 : 2;
+  using team_type = block_team<span_slots<stretch, traits::warps>, false, lane_radix>;
+  using carry_type = carry<typename Job::accumulator, typename Job::op_type,
+                           team_type::template levels<absent> + tree_levels, traits::nested>;
 
  public:
   using plan_type = tile_plan;
 
   /// The start of the block's shared memory. The tile follows.
   struct alignas(cache_line_bytes) shared_state {
-    span_slots<stretch, shape::warps> warps;
+    span_slots<stretch, traits::warps> warps;
     found_parts<stretch> found;
-    tile_arrivals<shape> arrivals;
+    tile_barriers<traits> barriers;
     claimed_tile claimed;
   };
-
-  static tile_plan plan(const lines_type& lines, const tuning& tuned) {
-    return plan_tiles<shape>(lines, tuned);
-  }
 
   UPSWEEP_DEVICE line_worker(Job& job, const tile_plan& plan, const tree& scratch)
       : job_(job),
@@ -49,70 +49,108 @@ class line_worker {
         feed_(job, plan, scratch, shared_) {}
 
   UPSWEEP_DEVICE void run() {
-    feed_.for_each_tile(shared_.claimed, [&](const auto&... loading) { scan_tile(loading...); });
+    const tile_queue queue(feed_.tiles, plan_, scratch_, shared_.claimed);
+    for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
+      scan_tile(claimed);
+    }
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
     if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
   }
 
  private:
-  UPSWEEP_DEVICE void scan_tile(const tile_type& tile, claimed_tile claimed,
-                                const tile_arrays<Job>& arrays) {
-    marker_type& marker = feed_.marker;
-
-    // While the items arrive, each thread finds the heads in its run.
-    run_type run(job_, arrays, tile.thread_items(), marker.mark(tile, claimed));
-    const unsigned line_start = plan_.independent ? 0 : marker.line_start(tile, feed_.tiles);
+  UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
+    // The tile loads. Meanwhile each thread finds the heads in its run.
+    const tile_type tile = feed_.tile_at(claimed.number);
+    tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
+    run_type run(job_, arrays, {tile.thread_items()}, feed_.marker.mark(tile, claimed));
+    const look_back_request request{
+        claimed, simt::thread_index(), traits::threads,
+        plan_.independent ? 0 : feed_.marker.line_start(tile, feed_.tiles),
+        group_delay(plan_, claimed)};
     feed_.mover.await_load();
 
-    // Each thread sums its run, and the block scans those sums.
-    const int thread = simt::thread_index();
-    const typename run_type::team_type team(shared_.warps, thread, shape::threads);
-    const active_ranks active = team.lowest(tile.runs, thread < tile.runs);
-    typename run_type::carry_type before;
-    const auto scanned =
-        team.template scan<true>(run.summarize(), active, absent{}, before, job_.op);
-
-    // The tile publishes its total and collects those before it.
-    if (!plan_.independent) {
-      const summary<stretch> own{team.total(scanned, active, absent{}, job_.op),
-                                 team.has_head_before(divide_up(tile.runs, warp_lanes))};
-      const look_back<stretch, stretch, is_segmented<lines_type>> earlier(
-          scratch_, claimed, shared_.found, thread, shape::threads);
-      earlier.publish_tile(own);
-      const bool takes_carry = scanned.enters && !team.has_head_before(warp_index());
-      const auto gather = [&](auto& carry) {
-        earlier.gather(line_start, own, group_delay(plan_, claimed), job_.op);
-        if (takes_carry) earlier.prepend_to(carry, job_.op);
-      };
-      // A reduce needs nothing more from a tile in the middle of a line than its total.
-      bool has_results = true;
-      if constexpr (!Job::has_out) has_results = own.has_head || marker.ends_line(tile);
-      if (!has_results && !closes(1, claimed.number)) return;
-      if constexpr (scans_while_waiting) {
-        if (has_results) {
-          run.scan_then_join(before, takes_carry, gather);
-          return marker.collect_totals(tile, arrays.results);
-        }
+    // Each thread totals its run, and the block scans those totals.
+    tile_prefix prefix = scan_totals(tile, run.summarize());
+    if constexpr (!Job::has_out) {
+      return finish_reduce(tile, arrays, run, prefix, request);
+    } else {
+      // The tile publishes its total, and learns what precedes it.
+      if (!plan_.independent) {
+        const auto earlier = detail::look_back<is_segmented<lines_type>>(
+            scratch_, shared_.found, request, prefix.tile, job_.op);
+        if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
-      gather(before);
-      if (!has_results) return;
-    }
 
-    // Each thread scans its run from its carry, and each warp stores its part.
-    run.scan(before);
-    if constexpr (Job::has_out) {
-      const item_range part = tile.warp_items();
-      feed_.mover.start_store(part.begin,
-                              marker.locate(tile.first_index + part.begin, part.size(), true));
+      // Each thread scans its run on from there, and each warp stores its part.
+      run.scan(prefix.before);
+      feed_.start_store(tile);
+      collect_totals(tile, arrays);
+      feed_.mover.await_store();
     }
-    if constexpr (shape::collects_totals) marker.collect_totals(tile, arrays.results);
+  }
+
+  struct tile_prefix {
+    /// What precedes the thread's run in its line, so far only within the tile.
+    carry_type before;
+    /// Whether the run begins in the line that is open where the tile begins.
+    bool is_in_open_line;
+    summary<stretch> tile;
+  };
+
+  UPSWEEP_DEVICE tile_prefix scan_totals(const tile_type& tile, const summary<stretch>& own) {
+    const int thread = simt::thread_index();
+    const team_type team(shared_.warps, thread, traits::threads);
+    const auto scanned = team.template scan<true, carry_type>(
+        own, team.lowest(tile.runs, thread < tile.runs), absent{}, job_.op);
+    return {scanned.before,
+            scanned.is_open && !team.has_head_before(warp_index()),
+            {scanned.total, team.has_head_before(divide_up(tile.runs, warp_lanes))}};
+  }
+
+  /// The rest of `scan_tile` for a reduce, which needs only the results at the ends of lines.
+  UPSWEEP_DEVICE void finish_reduce(const tile_type& tile, tile_arrays<Job>& arrays, run_type& run,
+                                    tile_prefix& prefix, look_back_request request) {
+    // Offsets make the wait long enough for it to pay to scan meanwhile, where the tile holds its
+    // totals exactly enough to join the earlier tiles to one afterwards.
+    constexpr bool scans_while_waiting = has_offsets<lines_type> && traits::collects_totals &&
+                                         !Job::has_init &&
+                                         std::is_same_v<typename traits::scanned, stretch>;
+    [[maybe_unused]] int open_cell = -1;
+    if (!plan_.independent) {
+      request.wants_prefix = prefix.tile.has_head || feed_.marker.ends_line(tile);
+      const auto earlier = detail::look_back<is_segmented<lines_type>>(
+          scratch_, shared_.found, request, prefix.tile, job_.op, [&] {
+            if constexpr (scans_while_waiting) {
+              if (!request.wants_prefix) return;
+              open_cell = run.scan_from_tile_start(prefix.before, prefix.is_in_open_line);
+              prefix.before = carry_type();
+            }
+          });
+      if (!request.wants_prefix) return;
+      if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
+    }
+    if (!scans_while_waiting || plan_.independent) run.scan(prefix.before);
+    if constexpr (scans_while_waiting) {
+      if (open_cell >= 0) {
+        stretch& total = arrays.template results<0>()[open_cell];
+        detail::overwrite(total, prefix.before.join_if(1, total, job_.op));
+      }
+    }
+    collect_totals(tile, arrays);
+  }
+
+  UPSWEEP_DEVICE void collect_totals([[maybe_unused]] const tile_type& tile,
+                                     [[maybe_unused]] tile_arrays<Job>& arrays) {
+    if constexpr (traits::collects_totals) {
+      feed_.marker.collect_totals(tile, arrays.template results<0>());
+    }
   }
 
   Job& job_;
   const tile_plan& plan_;
   const tree& scratch_;
   shared_state& shared_;
-  tile_feed<Job, marker_type> feed_;
+  tile_feed<Job, marker_for<Job>> feed_;
 };
 
 }  // namespace upsweep::detail

@@ -32,7 +32,7 @@ inline std::uint64_t add_relaxed(std::uint64_t* counter, std::uint64_t amount) {
 }
 
 inline void raise_relaxed(std::uint64_t* word, std::uint64_t at_least) {
-  *word = greater(*word, at_least);
+  *word = max_of(*word, at_least);
 }
 
 inline void set_bits_relaxed(unsigned* word, unsigned bits) { *word |= bits; }
@@ -54,15 +54,18 @@ void start_async_copy(void* shared, const void* global) {
   host_simt::start_async_copy(shared, global, Bytes);
 }
 
-using arrival = std::uint64_t;
+using mbarrier = std::uint64_t;
 using host_simt::await_bulk_load;
 using host_simt::await_bulk_stores;
 
-inline void init_arrival(arrival& counter) { counter = 0; }
-inline void end_arrival(arrival& counter) { counter = ~arrival{0}; }
+template <int Number>
+void init_mbarrier(mbarrier& counter) {
+  counter = 0;
+}
+inline void invalidate_mbarrier(mbarrier& counter) { counter = ~mbarrier{0}; }
 inline void fence_before_bulk() {}
 
-inline void start_bulk_load(void* shared, const void* global, int bytes, arrival& counter,
+inline void start_bulk_load(void* shared, const void* global, int bytes, mbarrier& counter,
                             bool /*evict_first*/) {
   host_simt::start_bulk_load(shared, global, bytes, counter);
 }

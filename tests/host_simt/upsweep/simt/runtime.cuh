@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -107,17 +108,38 @@ inline void copy_to_device(void* device, const void* host, std::size_t bytes, st
   std::memcpy(device, host, bytes);
 }
 
-template <auto Kernel>
-bool can_start_early(int /*device*/) {
-  return false;
-}
-
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), unsigned blocks, int threads, int shared_bytes,
-            stream queue, bool /*starts_early*/, Parameters... arguments) {
+            stream queue, Parameters... arguments) {
   ++queue->launches;
   queue->enqueue(
       [=] { host_simt::run_grid(blocks, threads, shared_bytes, [&] { kernel(arguments...); }); });
+}
+
+struct kernel_handle {
+  void (*launch)(unsigned blocks, int threads, int shared_bytes, stream queue, void** arguments);
+  bool (*allows_dependent_launch)(int device);
+};
+
+template <class... Parameters>
+void launch_from_addresses(void (*kernel)(Parameters...), unsigned blocks, int threads,
+                           int shared_bytes, stream queue, void** arguments) {
+  const auto next = [&] { return *arguments++; };
+  // Braces evaluate from left to right.
+  const std::tuple<Parameters...> values{*static_cast<Parameters*>(next())...};
+  std::apply([&](auto... each) { launch(kernel, blocks, threads, shared_bytes, queue, each...); },
+             values);
+}
+
+template <auto Kernel>
+kernel_handle handle_of() {
+  return {[](auto... launch) { simt::launch_from_addresses(Kernel, launch...); },
+          [](int /*device*/) { return false; }};
+}
+
+inline void launch(kernel_handle kernel, unsigned blocks, int threads, int shared_bytes,
+                   stream queue, bool /*is_dependent*/, void** arguments) {
+  kernel.launch(blocks, threads, shared_bytes, queue, arguments);
 }
 
 }  // namespace upsweep::detail::simt

@@ -74,10 +74,10 @@ inline std::uint32_t add_byte_products(std::uint32_t a, std::uint32_t b, std::ui
   return sum;
 }
 
-inline int pinned(int value) { return value; }
+inline int optimizer_barrier(int value) { return value; }
 
 template <class T>
-T& pinned_shared(T& object) {
+T& optimizer_barrier_in_shared(T& object) {
   return object;
 }
 

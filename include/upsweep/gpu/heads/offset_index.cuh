@@ -5,15 +5,20 @@
 // scratch's notes. A tile still waits only for lower numbers.
 #pragma once
 
-#include <upsweep/block/access.cuh>
 #include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/grid/look_back.cuh>
+#include <upsweep/warp/access.cuh>
 
 namespace upsweep::detail {
 
 /// Numbers of offsets, both included. Those that fall in a tile are among them, and the first is
 /// not above it.
-struct offset_span {
+struct offset_window {
+  /// No line of the tile comes before this one in scan order.
+  UPSWEEP_DEVICE index_t lowest_ordinal(bool reverse, index_t segments) const {
+    return clamped<index_t>(reverse ? segments - 1 - last : first, 0, segments - 1);
+  }
+
   index_t first;
   index_t last;
 };
@@ -23,10 +28,10 @@ struct offset_span {
 inline constexpr int offset_stride = 256;
 
 /// The last multiple of `offset_stride` whose offset is not above `item`, or else 0.
-template <class Segments>
-UPSWEEP_DEVICE index_t last_stride_up_to(Segments& lines, index_t item) {
+template <class Heads>
+UPSWEEP_DEVICE index_t last_stride_up_to(Heads& heads, index_t item) {
   constexpr int ways = 8;
-  const index_t last = lines.segments / offset_stride;
+  const index_t last = heads.segments / offset_stride;
   index_t low = 0;
   UPSWEEP_UNROLL(1)
   for (index_t candidates = last + 1; candidates > 1;) {
@@ -34,10 +39,10 @@ UPSWEEP_DEVICE index_t last_stride_up_to(Segments& lines, index_t item) {
     int passed = 0;
     UPSWEEP_UNROLL(ways)
     for (int way = 1; way < ways; ++way) {
-      const index_t probe = lesser(low + way * candidates, last) * offset_stride;
-      passed += static_cast<index_t>(device::read(lines.offsets, probe)) <= item ? 1 : 0;
+      const index_t probe = min_of(low + way * candidates, last) * offset_stride;
+      passed += static_cast<index_t>(device::read(heads.offsets, probe)) <= item ? 1 : 0;
     }
-    low = lesser(low + passed * candidates, last);
+    low = min_of(low + passed * candidates, last);
   }
   return low * offset_stride;
 }
@@ -52,8 +57,8 @@ class offset_index {
   }
 
   /// For the whole block. The lines cover `items` items from `first` on.
-  template <class Segments>
-  UPSWEEP_DEVICE static void fill_share(Segments& lines, index_t first, index_t items,
+  template <class Heads>
+  UPSWEEP_DEVICE static void fill_share(Heads& heads, index_t first, index_t items,
                                         const tile_plan& plan, const tree& scratch,
                                         claimed_tile tile) {
     const index_t edge = index_t{tile.number} * Threads + simt::thread_index();
@@ -61,25 +66,25 @@ class offset_index {
     if (edge > plan.tiles) return;
     const index_t tiles = tiles_to_hold(plan, items);
     if (edge > tiles) return;
-    const index_t below = lesser((Reverse ? tiles - edge : edge) * plan.tile_items, items);
-    // The spans leave out no line: not empty ones before the first item, nor bad ones after the
+    const index_t below = min_of((Reverse ? tiles - edge : edge) * plan.tile_items, items);
+    // The windows leave out no line: not empty ones before the first item, nor bad ones after the
     // last.
     const index_t found = below == 0       ? 0
-                          : below == items ? lines.segments / offset_stride * offset_stride
-                                           : detail::last_stride_up_to(lines, first + below);
+                          : below == items ? heads.segments / offset_stride * offset_stride
+                                           : detail::last_stride_up_to(heads, first + below);
     detail::publish(note(scratch, edge), tile.epoch, box<index_t>(found));
   }
 
-  UPSWEEP_DEVICE offset_span await(index_t segments, const tree& scratch, claimed_tile tile) {
+  UPSWEEP_DEVICE offset_window await(index_t segments, const tree& scratch, claimed_tile tile) {
     // Every resident thread waits here at first, and would slow the searches by polling hard.
     constexpr int poll_cycles = 400;
     while (!reading_.is_complete(tile.epoch)) {
       simt::pause(poll_cycles);
       start_reading(scratch, tile);
     }
-    const offset_span notes = *reading_.value();
+    const offset_window notes = *reading_.value();
     const index_t upper = Reverse ? notes.first : notes.last;
-    return {Reverse ? notes.last : notes.first, lesser(upper + offset_stride - 1, segments)};
+    return {Reverse ? notes.last : notes.first, min_of(upper + offset_stride - 1, segments)};
   }
 
  private:
@@ -88,7 +93,7 @@ class offset_index {
   }
 
   /// Two notes side by side.
-  slot_reading<offset_span> reading_;
+  slot_reading<offset_window> reading_;
 };
 
 }  // namespace upsweep::detail

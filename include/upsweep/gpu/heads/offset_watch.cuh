@@ -1,32 +1,35 @@
 // How the tiles of a scan notice bad offsets, between them reading each at least once.
 //
 // The offsets are good if they ascend and their two ends are in range. A tile compares those that
-// it reads anyway, and the tiles' spans leave none out. But a crowded tile reads only a few of its
-// own, and may have too many for one block. So they are taken in groups: the whole launch checks
-// the groups that cover few items, and a crowded tile its other groups, of which good offsets make
-// few.
+// it reads anyway, and the tiles' windows leave none out. But a crowded tile reads only a few of
+// its own, and may have too many for one block. So they are taken in groups: the whole launch
+// checks the groups that cover few items, and a crowded tile its other groups, of which good
+// offsets make few.
 #pragma once
 
-#include <upsweep/gpu/lines/offset_index.cuh>
+#include <upsweep/gpu/heads/offset_index.cuh>
 #include <upsweep/gpu/offset_check.cuh>
 
 namespace upsweep::detail {
 
 /// One for each thread of blocks of `Warps` warps. Every lane of a warp makes each call.
-template <class Offsets, int Warps>
+template <class Lines, int Warps>
 class offset_watch {
+  using offsets_type = decltype(Lines::heads_type::offsets);
+
  public:
-  UPSWEEP_DEVICE explicit offset_watch(offset_segments<Offsets>& lines) : lines_(lines) {
-    if (lines.segments == 0) return;
+  UPSWEEP_DEVICE explicit offset_watch(Lines& lines) : lines_(lines) {
+    if (lines.segments() == 0) return;
     const index_t first = check().offset(0);
-    has_seen_bad_ = first < 0 || is_bad_offset(check().offset(lines.segments), first, lines.items);
+    has_seen_bad_ =
+        first < 0 || is_bad_offset(check().offset(lines.segments()), first, lines.shape.length);
   }
 
   UPSWEEP_DEVICE void note(bool descend) { has_seen_bad_ |= descend; }
 
   /// For the whole block.
-  UPSWEEP_DEVICE void check_crowded_tile(offset_span span) {
-    check_groups(span.first / group + warp_index(), span.last / group + 1, Warps,
+  UPSWEEP_DEVICE void check_crowded_tile(offset_window window) {
+    check_groups(window.first / group + warp_index(), window.last / group + 1, Warps,
                  [](bool covers_few_items) { return !covers_few_items; });
   }
 
@@ -34,24 +37,27 @@ class offset_watch {
   UPSWEEP_DEVICE void finish(bool has_tiles, bool may_have_crowds, report_address to) {
     if (!has_tiles || may_have_crowds) {
       check_groups(index_t{simt::block_index()} * Warps + warp_index(),
-                   divide_up(lines_.segments, group), index_t{simt::block_count()} * Warps,
+                   divide_up(lines_.segments(), group), index_t{simt::block_count()} * Warps,
                    [&](bool covers_few_items) { return covers_few_items || !has_tiles; });
     }
     const index_t bad = check().first_of_all(has_seen_bad_);
-    if (lane_index() == 0) check().report(bad, std::is_unsigned_v<value_of<Offsets>>, to);
+    if (lane_index() == 0) check().report(bad, std::is_unsigned_v<value_of<offsets_type>>, to);
   }
+
+  /// For the whole launch, where the tiles have checked nothing.
+  UPSWEEP_DEVICE void check_all(report_address to) { finish(false, false, to); }
 
  private:
   static constexpr index_t group = 2048;
   static constexpr std::uint64_t few_items = group / 8;
 
-  UPSWEEP_DEVICE offset_check<Offsets> check() const { return detail::check_of(lines_); }
+  UPSWEEP_DEVICE offset_check<offsets_type> check() const { return detail::check_of(lines_); }
 
   /// Each lane looks at the ends of one group, and the warp then checks those that are wanted.
   template <class IsWanted>
   UPSWEEP_DEVICE void check_groups(index_t first, index_t end, index_t stride, IsWanted is_wanted) {
     const auto edge = [&](index_t number) {
-      return static_cast<std::uint64_t>(check().offset(lesser(number * group, lines_.segments)));
+      return static_cast<std::uint64_t>(check().offset(min_of(number * group, lines_.segments())));
     };
     UPSWEEP_UNROLL(1)
     for (; first < end; first += warp_lanes * stride) {
@@ -67,7 +73,7 @@ class offset_watch {
     }
   }
 
-  offset_segments<Offsets>& lines_;
+  Lines& lines_;
   bool has_seen_bad_ = false;
 };
 

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <upsweep/block/flags.cuh>
-#include <upsweep/gpu/lines/bit_map.cuh>
-#include <upsweep/gpu/lines/tile.cuh>
+#include <upsweep/gpu/heads/bit_map.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
 
 /// For a whole block: sets the bits of items 0 to `last` to `test(read(item))`. Only items from
 /// `first` on are read. A batch of reads is in flight before any is tested.
-template <int Threads, class Read, class Test>
+template <int Threads, int MostBatch = warp_lanes, class Read, class Test>
 UPSWEEP_DEVICE void fill_by_votes(bit_map map, int first, int last, Read read, Test test) {
   using held_type = decltype(read(0));
-  constexpr int batch = clamped(168 / int{sizeof(held_type)}, 1, 21);
+  constexpr int batch = min_of(marks_at_once(sizeof(held_type)), MostBatch);
   if (last < first) return;
   UPSWEEP_UNROLL(1)
   for (int word = warp_index() * batch; word <= last >> 5; word += Threads / warp_lanes * batch) {
@@ -38,7 +37,7 @@ UPSWEEP_DEVICE void fill_by_votes(bit_map map, int first, int last, Read read, T
 template <int Threads, class Flag>
 UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, index_t first,
                                     int count) {
-  constexpr int batch = 6;
+  constexpr int batch = flag_vectors_at_once;
   map.skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(flags + first) % vector_bytes);
   const index_t lowest = first - map.skew;
   const int vectors = divide_up<unsigned>(map.skew + count, vector_bytes);
@@ -52,7 +51,7 @@ UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, 
     flag_vector held[batch];
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
-      const int vector = lesser(own + i * Threads, whole_end - 1);
+      const int vector = min_of(own + i * Threads, whole_end - 1);
       held[i] = *reinterpret_cast<const flag_vector*>(flags + (lowest + vector * vector_bytes));
     }
     simt::sync_warp();
@@ -65,7 +64,7 @@ UPSWEEP_DEVICE void fill_from_bytes(bit_map& map, const Flag* flags, index_t n, 
   }
 
   // A vector across either end of the flags is read byte by byte.
-  const int ragged = simt::thread_index() == 0 ? 0 : greater(whole_end, whole_begin);
+  const int ragged = simt::thread_index() == 0 ? 0 : max_of(whole_end, whole_begin);
   if (simt::thread_index() < 2 &&
       (simt::thread_index() == 0 ? whole_begin > 0 : ragged < vectors)) {
     halves[ragged] = static_cast<std::uint16_t>(
@@ -78,8 +77,8 @@ template <int Threads, class Words>
 UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, int count) {
   using word = std::make_unsigned_t<value_of<Words>>;
   constexpr int word_bits = 8 * sizeof(word);
-  constexpr int piece_bits = lesser(word_bits, 32);
-  constexpr int batch = 3 * 32 / piece_bits;
+  constexpr int piece_bits = min_of(word_bits, 32);
+  constexpr int batch = flag_words_at_once * 32 / piece_bits;
   auto* const pieces =
       reinterpret_cast<std::conditional_t<(word_bits > 32), unsigned, word>*>(map.words);
   const int last = (count - 1) / piece_bits;
@@ -88,7 +87,7 @@ UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, in
     word held[batch];
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
-      const std::uint64_t bit = first + lesser(own + i * Threads, last) * piece_bits;
+      const std::uint64_t bit = first + min_of(own + i * Threads, last) * piece_bits;
       held[i] = static_cast<word>(device::read(words, bit / word_bits)) >> bit % word_bits;
     }
     UPSWEEP_UNROLL(batch)
@@ -104,27 +103,24 @@ UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, in
 /// fast loader that way and take no room from the items. Others are read while the items load.
 template <class Job>
 class map_filler {
-  using shape = tile_shape<Job>;
+  using traits = tile_traits<Job>;
 
  public:
-  static constexpr bool comes_before_load = shape::stages_marks;
+  static constexpr bool comes_before_load = traits::stages_marks;
 
-  UPSWEEP_DEVICE map_filler(const tile_arrays<Job>& arrays, tile_arrivals<shape>& arrivals,
+  UPSWEEP_DEVICE map_filler(const tile_arrays<Job>& arrays, tile_barriers<traits>& barriers,
                             bool streaming)
-      : map(arrays.end),
-        tile_memory_(arrays.inputs),
-        loader_(arrivals.marks[warp_index()]),
-        streaming_(streaming) {}
+      : map(arrays.end), tile_memory_(arrays.begin), barriers_(barriers), streaming_(streaming) {}
 
   /// There are `n` flags in all.
   template <class Flags, class Tile>
   UPSWEEP_DEVICE void from_flags(Flags& flags, index_t n, const Tile& tile) {
     if constexpr (are_bytes<Flags>) {
-      detail::fill_from_bytes<shape::threads>(map, flags, n, tile.first_index, tile.items);
+      detail::fill_from_bytes<traits::threads>(map, flags, n, tile.first_index, tile.items);
     } else if constexpr (is_packed<Flags>) {
-      detail::fill_from_words<shape::threads>(map, flags.words, tile.first_index, tile.items);
+      detail::fill_from_words<traits::threads>(map, flags.words, tile.first_index, tile.items);
     } else {
-      detail::fill_by_votes<shape::threads>(
+      detail::fill_by_votes<traits::threads>(
           map, 0, tile.items - 1, reader(flags, tile),
           [](const auto& flag) { return static_cast<bool>(flag); });
     }
@@ -136,7 +132,7 @@ class map_filler {
   UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile) {
     auto read = reader(keys, tile);
     using pair = neighbours<decltype(read(0))>;
-    detail::fill_by_votes<shape::threads>(
+    detail::fill_by_votes<traits::threads>(
         map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
         [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
     simt::sync_block();
@@ -159,8 +155,8 @@ class map_filler {
           static_cast<value_of<Array>*>(tile_memory_), array + tile.first_index);
       const item_range part = tile.warp_items();
       loader_.start(staged + part.begin, array, {tile.first_index + part.begin, part.size()},
-                    streaming_);
-      loader_.await();
+                    barriers_.for_marks(), streaming_);
+      loader_.await<value_of<Array>>(barriers_.for_marks());
       simt::sync_block();
       return [staged](int item) { return staged[item]; };
     } else {
@@ -171,7 +167,8 @@ class map_filler {
   }
 
   void* tile_memory_;
-  loader_if<comes_before_load, typename shape::mark> loader_;
+  tile_barriers<traits>& barriers_;
+  array_loader loader_;
   bool streaming_;
 };
 

@@ -1,7 +1,8 @@
 // A block's reading of many offsets in few trips to memory.
 #pragma once
 
-#include <upsweep/block/access.cuh>
+#include <upsweep/gpu/tuning.hpp>
+#include <upsweep/warp/access.cuh>
 
 namespace upsweep::detail {
 
@@ -12,7 +13,7 @@ using offset_difference = wrapping<value_or<Offsets, index_t>>;
 /// The lines that a thread reads at once, with this many edges of each.
 template <class Offsets, int Edges>
 inline constexpr int offsets_in_flight =
-    lesser<int>(160 / (Edges * sizeof(offset_difference<Offsets>)), 20);
+    segments_at_once(Edges * sizeof(offset_difference<Offsets>));
 
 /// Shares `count` lines among the block, and calls `visit(line, edges)` with each one's lower
 /// edge, or both, counted from `origin`. With one edge, it returns whether any that this thread
@@ -40,8 +41,8 @@ UPSWEEP_DEVICE bool for_each_offset(Offsets& offsets, index_t first, int count, 
             ahead(i) < count - done ? static_cast<offset_type>(device::read(offsets, line)) : 0;
       }
       if (Edges == 1 && i % together == 0 && ahead(i) < count - done) {
-        preceding[i / together] = static_cast<offset_type>(
-            device::read(offsets, first + greater(done + ahead(i) - 1, 0)));
+        preceding[i / together] =
+            static_cast<offset_type>(device::read(offsets, first + max_of(done + ahead(i) - 1, 0)));
       }
     }
     UPSWEEP_UNROLL(batch)

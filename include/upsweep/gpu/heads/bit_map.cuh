@@ -4,6 +4,7 @@
 // is expanded in global memory.
 #pragma once
 
+#include <upsweep/simt/memory.cuh>
 #include <upsweep/simt/threads.cuh>
 
 namespace upsweep::detail {
@@ -17,6 +18,17 @@ struct bit_map {
   UPSWEEP_DEVICE unsigned from(int item) const {
     const int bit = item + skew;
     return simt::shift_pair(words[bit >> 5], words[(bit >> 5) + 1], bit);
+  }
+
+  /// For a whole block, and a map with no skew: clears the bits up to item `last`.
+  template <int Threads>
+  UPSWEEP_DEVICE void clear(int last) const {
+    UPSWEEP_UNROLL(1)
+    for (int word = simt::thread_index(); word <= last >> 5; word += Threads) words[word] = 0;
+  }
+
+  UPSWEEP_DEVICE void set(int item) const {
+    simt::set_bits_relaxed(words + (item >> 5), 1U << (item & 31));
   }
 
   unsigned* words;

@@ -1,0 +1,150 @@
+// Where segments begin among the rows of a tile of columns. All its columns share them.
+#pragma once
+
+#include <upsweep/block/segment_walks.cuh>
+#include <upsweep/gpu/columns/tile.cuh>
+#include <upsweep/gpu/heads/offset_watch.cuh>
+#include <upsweep/gpu/heads/run_heads.cuh>
+#include <upsweep/gpu/heads/shared_heads.cuh>
+#include <upsweep/gpu/schedule.cuh>
+
+namespace upsweep::detail {
+
+/// For columns without offsets.
+template <class Job, bool HasOffsets = has_offsets<typename Job::lines_type>>
+class column_marker {
+  using tile_type = column_tile<Job::reverse>;
+  static constexpr bool segmented = is_segmented<typename Job::lines_type>;
+
+ public:
+  using heads = std::conditional_t<segmented, mapped_run_heads<Job::reverse>, whole_line_heads>;
+
+  UPSWEEP_DEVICE column_marker(Job& job, const column_plan& plan, const tile_arrays<Job>& arrays)
+      : job_(job), plan_(plan), edges_(arrays.end) {}
+
+  UPSWEEP_DEVICE covered_rows covered() const {
+    return {{0, job_.lines.shape.length}, plan_.bands};
+  }
+
+  /// For the whole block, while the tile loads.
+  UPSWEEP_DEVICE void mark([[maybe_unused]] const tile_type& tile) {
+    if constexpr (segmented) {
+      // Most tiles have under 256 rows.
+      detail::fill_from_shared_marks<tile_traits<Job>::threads, 2>(edges_, job_.lines,
+                                                                   tile.first_row, tile.rows());
+    }
+  }
+
+  UPSWEEP_DEVICE heads heads_of([[maybe_unused]] const tile_type& tile,
+                                const column_chunk& chunk) const {
+    if constexpr (segmented) {
+      return {edges_, chunk.rows, heads::is_marked(edges_, chunk.rows)};
+    } else {
+      return {chunk.line, tile.starts_column(chunk), tile.ends_column(chunk)};
+    }
+  }
+
+  /// For the whole launch, after its tiles.
+  UPSWEEP_DEVICE void finish() {
+    if (plan_.tiles == 0) detail::total_lines_as_empty(job_, job_.lines.totals());
+  }
+
+ private:
+  Job& job_;
+  const column_plan& plan_;
+  bit_map edges_;
+};
+
+/// A tile has one slab, and bands cover only the rows from the first offset to the last.
+template <class Job>
+class column_marker<Job, true> {
+  using tile_type = column_tile<Job::reverse>;
+  using offsets_type = decltype(Job::heads_type::offsets);
+  using walk_type = offset_walk<Job::reverse, offsets_type>;
+  using traits = tile_traits<Job>;
+
+ public:
+  /// Totals have a row for each segment.
+  struct heads : offset_run_heads<Job::reverse, walk_type> {
+    UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+      return first_number + offset_run_heads<Job::reverse, walk_type>::number(ordinal) * inner;
+    }
+
+    index_t first_number;
+    index_t inner;
+  };
+
+  UPSWEEP_DEVICE column_marker(Job& job, const column_plan& plan, const tile_arrays<Job>& arrays)
+      : job_(job),
+        plan_(plan),
+        edges_(arrays.end),
+        walk_(job.lines.heads, job.lines.shape.length),
+        bands_(walk_.items == 0 ? 0 : quotient(walk_.items - 1, index_t{plan.rows}) + 1) {}
+
+  UPSWEEP_DEVICE covered_rows covered() const { return {{walk_.first, walk_.items}, bands_}; }
+
+  UPSWEEP_DEVICE void mark(const tile_type& tile) {
+    const offset_window window = detail::fill_from_shared_offsets<traits::threads>(
+        edges_, job_.lines.heads, first_step(tile), tile.rows());
+    lowest_ordinal_ = window.lowest_ordinal(Job::reverse, walk_.lines);
+  }
+
+  UPSWEEP_DEVICE heads heads_of(const tile_type& tile, const column_chunk& chunk) const {
+    using mapped = mapped_run_heads<Job::reverse>;
+    // Bad offsets may leave a column's first item unmarked.
+    const bool is_head = tile.starts_column(chunk) || mapped::is_marked(edges_, chunk.rows);
+    const index_t below = first_step(tile) - walk_.first;
+    const index_t position =
+        Job::reverse ? walk_.items - below - chunk.rows.end : below + chunk.rows.begin;
+    const index_t inner = job_.lines.shape.inner;
+    return {{mapped(edges_, chunk.rows, is_head), walk_, lowest_ordinal_, position},
+            chunk.line + tile.first_slab * (walk_.lines - 1) * inner,
+            inner};
+  }
+
+  UPSWEEP_DEVICE void finish() {
+    if constexpr (Job::totals_empty_lines) total_empty_segments();
+    offset_watch<typename Job::lines_type, traits::warps>(job_.lines).check_all(plan_.bad_offsets);
+  }
+
+ private:
+  UPSWEEP_DEVICE index_t first_step(const tile_type& tile) const {
+    return tile.first_row - tile.first_slab * job_.lines.shape.length;
+  }
+
+  /// The rows of the totals are cut into parts. Each lane looks at the offsets of one part, and the
+  /// warp then writes those that are empty.
+  UPSWEEP_DEVICE void total_empty_segments() {
+    constexpr index_t part_columns = 1024;
+    const index_t inner = job_.lines.shape.inner;
+    const index_t parts_a_row = divide_up(inner, part_columns);
+    const index_t parts = job_.lines.outer() * walk_.lines * parts_a_row;
+    const index_t warps = index_t{simt::block_count()} * traits::warps;
+    UPSWEEP_UNROLL(1)
+    for (index_t first = index_t{simt::block_index()} * traits::warps + warp_index(); first < parts;
+         first += warp_lanes * warps) {
+      const index_t own = first + lane_index() * warps;
+      unsigned wanted = simt::ballot(
+          ~0U, own < parts && walk_.is_empty(walk_.number(own / parts_a_row % walk_.lines)));
+      while (wanted != 0) {
+        const int lane = simt::highest_bit(wanted);
+        wanted ^= 1U << lane;
+        const index_t part = first + lane * warps;
+        const index_t begin = part % parts_a_row * part_columns;
+        UPSWEEP_UNROLL(1)
+        for (int i = lane_index(); i < count_below(inner, begin, part_columns); i += warp_lanes) {
+          device::total_empty_line(job_, part / parts_a_row * inner + begin + i);
+        }
+      }
+    }
+  }
+
+  Job& job_;
+  const column_plan& plan_;
+  bit_map edges_;
+  walk_type walk_;
+  unsigned bands_;
+  index_t lowest_ordinal_ = 0;
+};
+
+}  // namespace upsweep::detail

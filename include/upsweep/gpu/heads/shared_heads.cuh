@@ -1,0 +1,66 @@
+// How the heads that many lines share become a tile's `bit_map`. There are few of them beside the
+// items, and they stay in the cache.
+#pragma once
+
+#include <upsweep/gpu/heads/map_filler.cuh>
+#include <upsweep/gpu/heads/offset_index.cuh>
+
+namespace upsweep::detail {
+
+/// For a whole block: marks the edges below `count` steps and the edge above them, by flags or
+/// keys. `first` counts steps through all the outer indices. A lane reads `Batch` marks at once.
+template <int Threads, int Batch, class Lines>
+UPSWEEP_DEVICE void fill_from_shared_marks(bit_map map, Lines& lines, index_t first, int count) {
+  const index_t length = lines.shape.length;
+  const int last = first + count < lines.outer() * length ? count : count - 1;
+  const cell_offsets marks(
+      range_in_rows(first, last + 1, length, lines.heads.outer_stride - length));
+  detail::fill_by_votes<Threads, Batch>(
+      map, 0, last,
+      [&](int step) {
+        const index_t mark = marks.of(step);
+        return mark > 0 && device::starts_segment(lines.heads, mark);
+      },
+      [](bool is_edge) { return is_edge; });
+  simt::sync_block();
+  const index_t first_start = quotient(first + length - 1, length) * length - first;
+  UPSWEEP_UNROLL(1)
+  for (index_t step = first_start + simt::thread_index() * length; step <= count;
+       step += Threads * length) {
+    map.set(static_cast<int>(step));
+  }
+  simt::sync_block();
+}
+
+/// The same by offsets, where `first` counts the steps of one line. Returns the offsets that it
+/// read, which include all that fall among those steps.
+template <int Threads, class Heads>
+UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads, index_t first,
+                                                      int count) {
+  map.clear<Threads>(count);
+  // Even lanes search for the lower end while odd ones search for the upper.
+  const lane_group<> lanes(simt::thread_index());
+  const box<index_t> found = detail::last_stride_up_to(heads, first + lanes.rank() % 2 * count);
+  const offset_window window{*lanes.shuffle(found, 0),
+                             min_of(*lanes.shuffle(found, 1) + offset_stride - 1, heads.segments)};
+  simt::sync_block();
+  constexpr int batch = divide_up(offset_stride, Threads) + 1;
+  UPSWEEP_UNROLL(1)
+  for (index_t own = window.first + simt::thread_index(); own <= window.last;
+       own += batch * Threads) {
+    std::uint64_t steps[batch];
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      steps[i] = device::offset_at(heads, min_of(own + i * Threads, window.last));
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const std::uint64_t step = steps[i] - first;
+      if (step <= static_cast<std::uint64_t>(count)) map.set(static_cast<int>(step));
+    }
+  }
+  simt::sync_block();
+  return window;
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,93 @@
+// All that the planner and the launcher know of a job: numbers, and no types.
+#pragma once
+
+#include <upsweep/core/job.hpp>
+
+namespace upsweep::detail {
+
+inline constexpr int vector_bytes = 16;
+
+/// The least that the L2 cache reads or writes at once.
+inline constexpr int sector_bytes = 32;
+
+/// Each array of a tile may start this much late, to be aligned as the caller's is.
+inline constexpr int array_slack_bytes = 128;
+
+/// What `scratch_bytes` learns from the one type that it is given.
+struct state_sizes {
+  /// Of the state, or of a recurrence's `a` if that is larger.
+  int bytes;
+  /// The most that a tile passes on in any job with that type.
+  int most_stretch_bytes;
+};
+
+template <class Accumulator>
+constexpr state_sizes state_sizes_of() {
+  using state = state_of<Accumulator>;
+  constexpr std::size_t bytes =
+      max_of(max_of(sizeof(widened<state>), sizeof(factor_of<Accumulator>)),
+             divide_up<std::size_t>(sizeof(Accumulator), 2));
+  return {int{bytes}, int{max_of(most_stretch_bytes<state>, 2 * bytes)}};
+}
+
+constexpr int block_threads(int accumulator_bytes) { return accumulator_bytes <= 128 ? 128 : 32; }
+
+/// The most shared memory that one item takes in any job with this state.
+constexpr int most_item_bytes(state_sizes state) {
+  return vector_bytes + 2 * max_of(vector_bytes, state.bytes);
+}
+
+struct job_sizes {
+  /// A tile's arrays, for a multiple of 32 items.
+  constexpr int array_bytes(int items) const {
+    return items * item_bytes + arrays * array_slack_bytes;
+  }
+
+  state_sizes state;
+  int accumulator_bytes;
+  /// What a tile passes on, and the same where it goes back to the start of a line.
+  int total_bytes;
+  int running_bytes;
+  int threads;
+
+  /// The arrays in a tile, and what one item takes in all of them.
+  int arrays;
+  int item_bytes;
+  /// How many consecutive items a thread reads from those at once.
+  int pack_items;
+  /// Rows that are aligned in items of this size are aligned in every array.
+  int narrowest_bytes;
+  /// Rows this many items apart have the same alignment in every input.
+  int granule;
+  /// An item's traffic, its flag or key included.
+  int read_bytes;
+  int written_bytes;
+
+  bool has_out;
+  bool keeps_range;
+  /// Every input in the tile comes from a pointer.
+  bool copies_inputs;
+  /// Every result takes the place of an input.
+  bool works_in_place;
+  bool prefetches;
+  /// The tile is followed by a `bit_map`.
+  bool has_map;
+};
+
+struct layout_sizes {
+  index_t items() const { return shape.outer * shape.length * shape.inner; }
+  bool is_segmented() const { return heads != heads_kind::none && heads != heads_kind::length; }
+
+  form kind;
+  heads_kind heads;
+  array_shape shape;
+  /// How many values `totals` holds.
+  index_t totals;
+};
+
+template <class Lines>
+layout_sizes sizes_of(const Lines& lines) {
+  return {Lines::kind, heads_kind_of<Lines>, lines.shape, lines.totals()};
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,189 @@
+// One thread's two passes over its run of items in a tile: first its total, then its results.
+// These are the GPU's rules for heads, init, exclusive scans and totals, for lines and columns.
+#pragma once
+
+#include <upsweep/gpu/tile_arrays.cuh>
+
+namespace upsweep::detail {
+
+/// Cells says where the run lies in the tile: `packed_cells` or `strided_cells`. Heads is one of
+/// the types in gpu/heads/run_heads.cuh. Steps count the run's items in scan order.
+template <class Job, class Cells, class Heads>
+class thread_run {
+  using traits = tile_traits<Job>;
+  using accumulator = typename Job::accumulator;
+  using stretch = typename Job::stretch;
+  using scanned = typename traits::scanned;
+
+ public:
+  /// `totals` may be `init_from`, and the run's last line may end in a thread that writes its total
+  /// before this one scans. So that line's init is read now.
+  UPSWEEP_DEVICE thread_run(Job& job, const tile_arrays<Job>& tile, Cells cells, const Heads& heads)
+      : job_(job), tile_(tile), cells_(cells), heads_(heads) {
+    if constexpr (Job::has_init_per_line) {
+      if (heads_.any()) last_init_ = device::init_of(job, heads_.number(heads_.last_ordinal()));
+    }
+  }
+
+  /// The first pass. It reads only from the last head on, so over short rows it costs little.
+  UPSWEEP_DEVICE summary<stretch> summarize() {
+    if (cells_.size() == 0) return {};
+    const int first = heads_.any() ? heads_.last() : 0;
+    box<accumulator> total = tile_.operand_at(job_, cells_.at(first));
+    if constexpr (Job::has_init) {
+      if (heads_.any()) {
+        total = device::combine(
+            job_.op, Job::has_init_per_line ? *last_init_ : device::init_of(job_, 0), *total);
+      }
+    }
+    const auto for_each_later_item = [&](auto visit) {
+      cells_.for_each_pack(
+          tile_, first + 1, [](int /*items*/) {},
+          [&](const auto& loaded) {
+            constexpr int count = std::decay_t<decltype(loaded)>::count;
+            UPSWEEP_UNROLL(count)
+            for (int i = 0; i < count; ++i) {
+              visit(tile_.operand(job_, loaded, Job::reverse ? count - 1 - i : i));
+            }
+          });
+    };
+    const auto later_item = [&](int i) { return tile_.operand_at(job_, cells_.at(first + 1 + i)); };
+    return {
+        device::fold(job_.op, *total, cells_.size() - first - 1, for_each_later_item, later_item),
+        heads_.any()};
+  }
+
+  /// The second pass, which goes on from `before`. It is for the whole warp, so that the lanes take
+  /// one path: where none has a head, nothing is tested.
+  template <class Carry>
+  UPSWEEP_DEVICE void scan(const Carry& before) {
+    if (Heads::only_first || simt::ballot(~0U, heads_.any()) != 0) {
+      scan_alone(before);
+    } else if (Job::has_out || simt::ballot(~0U, heads_.ends_line()) != 0) {
+      if constexpr (!Heads::only_first) scan_items<false>(before);
+    }
+  }
+
+  /// The same for one thread.
+  template <class Carry>
+  UPSWEEP_DEVICE void scan_alone(const Carry& before) {
+    scan_items<true>(before);
+  }
+
+  /// For the whole block: scans as if a line began with the tile. A reduce keeps only each line's
+  /// last result, so only the line that was open needs what came before. Returns the cell of that
+  /// result if it is in this run, and otherwise -1.
+  template <class Carry>
+  UPSWEEP_DEVICE int scan_from_tile_start(const Carry& within_tile, bool is_in_open_line) {
+    const int lead = is_in_open_line ? heads_.first() : 0;
+    const bool ends_open_line = lead > 0 && (heads_.any() || heads_.ends_line());
+    if (simt::thread_index() == 0) heads_.add_first();
+    scan(within_tile);
+    return ends_open_line ? cells_.at(lead - 1) : -1;
+  }
+
+ private:
+  static constexpr bool writes_totals = Job::has_totals && !traits::collects_totals;
+  static constexpr bool needs_ordinals = writes_totals || Job::has_init_per_line;
+
+  /// The scan's state between two items.
+  struct progress {
+    box<accumulator> running;
+    /// `running` with whatever of the carry applies: the inclusive result.
+    box<accumulator> through;
+    index_t ordinal = 0;
+    bool has_begun = false;
+  };
+
+  template <bool MeetsHeads, class Carry>
+  UPSWEEP_DEVICE void scan_items(const Carry& before) {
+    const box<accumulator> start = before.start();
+    progress state{start, before.finish(*start, job_.op)};
+    if constexpr (needs_ordinals) state.ordinal = heads_.first_ordinal();
+    // A batch's heads, and its items before the run's first head. Testing constant bits of these
+    // costs almost nothing, since one instruction turns several into predicates.
+    unsigned heads = 0;
+    unsigned carried = ~0U;
+    unsigned bit = 0;
+    const auto prepare = [&](int items) {
+      bit = 1;
+      if (!MeetsHeads) return;
+      if (heads != 0) carried = 0;
+      heads = heads_.take(items);
+      carried &= ~heads & (heads - 1);
+    };
+    const auto scan_pack = [&](const auto& loaded) {
+      constexpr int count = std::decay_t<decltype(loaded)>::count;
+      typename tile_arrays<Job>::template result_packs<count> results;
+      UPSWEEP_UNROLL(count)
+      for (int i = 0; i < count; ++i) {
+        const int item = Job::reverse ? count - 1 - i : i;
+        // Nothing precedes a run that starts a whole line, so its carry is harmless.
+        const bool has_carry = Heads::only_first || (carried & bit) != 0;
+        tile_.set(job_, results, loaded, item,
+                  advance(state, tile_.operand(job_, loaded, item), (heads & bit) != 0, has_carry,
+                          before));
+        bit <<= 1;
+      }
+      tile_.template store<count>(results, loaded.lowest);
+    };
+    // With the first item apart, the compiler sees that no other is a head.
+    if constexpr (Heads::only_first) {
+      if (cells_.size() == 0) return;
+      prepare(1);
+      scan_pack(tile_.template load<1>(cells_.at(0)));
+    }
+    cells_.for_each_pack(tile_, Heads::only_first ? 1 : 0, prepare, scan_pack);
+    if (writes_totals && heads_.ends_line()) write_total(state);
+  }
+
+  /// Takes in one item and returns its result. Lanes meet heads at different steps, so this is
+  /// written as selections rather than as two branches.
+  template <class Carry>
+  UPSWEEP_DEVICE scanned advance(progress& state, const accumulator& value, bool is_head,
+                                 bool has_carry, const Carry& before) {
+    if (is_head) start_line(state);
+    state.has_begun = true;
+    const accumulator previous = *state.through;
+    const bool stands_alone = is_head && !Job::has_init;
+    state.running = stands_alone ? value : device::combine(job_.op, *state.running, value);
+    const accumulator with_carry = before.finish(*state.running, job_.op);
+    state.through = has_carry ? with_carry : *state.running;
+    if constexpr (Job::exclusive && !Job::has_init) {
+      if (is_head && job_.writes_exclusive()) {
+        return device::convert<scanned>(device::first_result(job_));
+      }
+    }
+    return device::convert<scanned>(job_.writes_exclusive() ? previous : *state.through);
+  }
+
+  UPSWEEP_DEVICE void start_line(progress& state) {
+    if constexpr (needs_ordinals) {
+      if (state.has_begun) {
+        write_total(state);
+        state.ordinal = heads_.next_ordinal(state.ordinal);
+      }
+    }
+    if constexpr (Job::has_init_per_line) {
+      state.through = state.running = state.ordinal == heads_.last_ordinal()
+                                          ? *last_init_
+                                          : device::init_of(job_, heads_.number(state.ordinal));
+    } else if constexpr (Job::has_init) {
+      state.through = state.running = device::init_of(job_, 0);
+    }
+  }
+
+  UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
+    if constexpr (writes_totals) {
+      device::write_total(job_, heads_.number(state.ordinal), *state.through);
+    }
+  }
+
+  Job& job_;
+  tile_arrays<Job> tile_;
+  Cells cells_;
+  Heads heads_;
+  box<accumulator> last_init_;
+};
+
+}  // namespace upsweep::detail

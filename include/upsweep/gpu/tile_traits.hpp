@@ -1,0 +1,234 @@
+// What a job's types decide about its tiles.
+//
+// A block parks a tile of items in shared memory, with an array of cells for each input and output.
+// Items wait there in their own types, so that plain copies can move them, and an output takes over
+// the cells of an input of its size. Where that would take more room than `scratch_bytes` allows
+// for, or a type is unknown, the tile holds accumulators instead: inputs are then lifted as they
+// load, or results projected as they are stored.
+#pragma once
+
+#include <upsweep/gpu/sizes.hpp>
+#include <upsweep/gpu/tuning.hpp>
+
+namespace upsweep::detail {
+
+/// An array's items, if they can wait in a tile. The other inputs of a zip are read at each use.
+template <class Array, class Item = value_of<Array>>
+using cell_for = std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= array_slack_bytes &&
+                                        !is_repeated<Array>,
+                                    Item, absent>;
+
+template <class T>
+inline constexpr int cell_bytes = is_present<T> ? sizeof(T) : 0;
+
+/// The size of a cell in each of some arrays, or 0 for an array that has none.
+struct cell_sizes {
+  constexpr int sum() const {
+    int total = 0;
+    for (const int size : bytes) total += size;
+    return total;
+  }
+
+  int bytes[most_zipped];
+};
+
+template <class Arrays, int... Indices>
+constexpr cell_sizes own_cell_sizes(index_list<Indices...> /*indices*/) {
+  return {{cell_bytes<cell_for<array_type<Indices, Arrays>>>...}};
+}
+
+/// Whether `test(index)` holds for every index under Count.
+template <template <int> class Test, int... Indices>
+constexpr bool holds_for(index_list<Indices...> /*indices*/) {
+  return (Test<Indices>::value && ...);
+}
+
+struct cell_sharing {
+  /// For each result, the input whose cells it takes over, or -1.
+  int inputs[most_zipped];
+  /// The arrays that the tile then has, and their bytes for one item.
+  int arrays;
+  int item_bytes;
+};
+
+constexpr cell_sharing share_cells(cell_sizes inputs, cell_sizes results) {
+  cell_sharing shared{{}, 0, inputs.sum()};
+  for (const int bytes : inputs.bytes) shared.arrays += bytes > 0 ? 1 : 0;
+  for (int result = 0; result < most_zipped; ++result) {
+    const int bytes = results.bytes[result];
+    int input = 0;
+    while (input < most_zipped && inputs.bytes[input] != bytes) ++input;
+    shared.inputs[result] = input < most_zipped ? input : -1;
+    if (input < most_zipped) {
+      inputs.bytes[input] = 0;
+    } else if (bytes > 0) {
+      ++shared.arrays;
+      shared.item_bytes += bytes;
+    }
+  }
+  return shared;
+}
+
+/// Fills in what follows from the sizes of the cells alone.
+constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes results) {
+  const cell_sharing shared = share_cells(inputs, results);
+  job.arrays = shared.arrays;
+  job.item_bytes = shared.item_bytes;
+  job.works_in_place = shared.item_bytes == inputs.sum();
+  job.read_bytes += inputs.sum();
+  job.written_bytes = results.sum();
+  job.narrowest_bytes = shared.item_bytes;
+  job.pack_items = vector_bytes;
+  job.granule = 1;
+  for (int i = 0; i < 2 * most_zipped; ++i) {
+    const int bytes = i < most_zipped ? inputs.bytes[i] : results.bytes[i - most_zipped];
+    if (bytes == 0) continue;
+    job.narrowest_bytes = min_of(job.narrowest_bytes, bytes);
+    job.pack_items = min_of(job.pack_items, vector_bytes % bytes == 0 ? vector_bytes / bytes : 1);
+    if (i < most_zipped) {
+      job.granule = max_of(job.granule, vector_bytes / static_cast<int>(array_alignment(bytes)));
+    }
+  }
+  return job;
+}
+
+/// The flags or keys of one line that a job turns into a `bit_map`, or `absent`.
+template <class Job>
+auto marks_of(const Job& job) {
+  if constexpr (Job::compacts) {
+    if constexpr (Job::keeps_by_flags) {
+      return job.keep;
+    } else {
+      return absent{};
+    }
+  } else if constexpr (has_flags<typename Job::lines_type> && Job::kind == form::line) {
+    return job.lines.heads.flags;
+  } else if constexpr (has_keys<typename Job::lines_type> && Job::kind == form::line) {
+    return job.lines.heads.keys;
+  } else {
+    return absent{};
+  }
+}
+
+template <class Job>
+class tile_traits {
+  using accumulator = typename Job::accumulator;
+  using state = typename Job::state;
+  using lines = typename Job::lines_type;
+  using in = typename Job::in_type;
+  using out = typename Job::out_type;
+
+  static constexpr state_sizes named = state_sizes_of<accumulator>();
+  static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_below<array_count<in>>{});
+  static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_below<array_count<out>>{});
+  static constexpr int most_bytes =
+      min_of(most_item_bytes(named), most_tile_bytes / block_threads(sizeof(accumulator)));
+
+  template <int J>
+  using has_output_cells = std::bool_constant<(own_outputs.bytes[J] > 0)>;
+
+ public:
+  static constexpr int threads = block_threads(sizeof(accumulator));
+  static constexpr int warps = threads / 32;
+
+  /// Whether the inputs wait in their own types.
+  static constexpr bool holds_inputs = own_inputs.sum() > 0 &&
+                                       share_cells(own_inputs, {{sizeof(state)}}).item_bytes
+                                           <= most_bytes;
+  static constexpr int input_count = holds_inputs ? array_count<in> : 1;
+  template <int I>
+  using input = std::conditional_t<holds_inputs, cell_for<array_type<I, in>>, accumulator>;
+  /// Whether loading an input is a plain copy of bytes.
+  template <int I>
+  static constexpr bool copies_input =
+      holds_inputs && std::is_same_v<array_type<I, in>, const input<I>*>;
+  static constexpr cell_sizes input_cells =
+      holds_inputs ? own_inputs : cell_sizes{{sizeof(accumulator)}};
+
+  /// Whether the outputs wait in their own types. A projection then needs its inputs in the tile.
+  static constexpr bool holds_outputs =
+      Job::has_out && holds_for<has_output_cells>(indices_below<array_count<out>>{}) &&
+      share_cells(input_cells, own_outputs).item_bytes <= most_bytes &&
+      (holds_inputs || !Job::has_projection) &&
+      (!Job::compacts || std::is_same_v<value_of<out>, state>);
+
+ private:
+  using total_cell = cell_for<typename Job::totals_type>;
+  using held = std::conditional_t<!Job::has_out && is_present<total_cell> &&
+                                      sizeof(total_cell) <= vector_bytes,
+                                  total_cell, std::conditional_t<holds_inputs, state, accumulator>>;
+
+ public:
+  template <int J>
+  using result = std::conditional_t<holds_outputs, cell_for<array_type<J, out>>, held>;
+  template <int J>
+  static constexpr bool copies_result =
+      holds_outputs && std::is_same_v<array_type<J, out>, result<J>*>;
+  /// What a thread's scan gives for each item.
+  using scanned = std::conditional_t<holds_outputs, typename Job::result, held>;
+
+  /// Threads would scatter the totals of short lines. They are collected from the tile instead
+  /// where it holds them anyway, or for a reduce where scanning in it needs no extra room.
+  static constexpr bool collects_totals =
+      Job::has_totals && Job::kind != form::columns &&
+      (Job::kind == form::rows || has_offsets<lines>) &&
+      (Job::has_out ? !Job::exclusive && std::is_same_v<result<0>, state> &&
+                          !(holds_outputs && (is_zip<out> || Job::has_projection))
+                    : share_cells(input_cells, {{sizeof(held)}}).inputs[0] >= 0);
+  static constexpr int result_count =
+      holds_outputs ? array_count<out> : (Job::has_out || collects_totals ? 1 : 0);
+  static constexpr cell_sizes result_cells =
+      holds_outputs ? own_outputs : cell_sizes{{result_count * int{sizeof(held)}}};
+  static constexpr cell_sharing sharing = share_cells(input_cells, result_cells);
+
+  using marks_type = decltype(detail::marks_of(std::declval<Job>()));
+  using mark = value_of<marks_type>;
+  static constexpr int mark_bytes = std::is_same_v<marks_type, const mark*> ? sizeof(mark) : 0;
+  /// See `map_filler`. Flags of one byte are few enough to go through registers.
+  static constexpr bool stages_marks = mark_bytes > (has_keys<lines> ? 0 : 1) &&
+                                       is_byte_copyable<mark>&& mark_bytes <= sharing.item_bytes;
+
+  /// See `carry`. A reduce has no outputs to keep in order.
+  static constexpr bool nested = Job::has_out && is_real_sum<typename Job::op_type, accumulator>;
+
+ private:
+  template <int I>
+  using is_copied_or_absent = std::bool_constant<copies_input<I> || !is_present<input<I>>>;
+  template <int I>
+  using needs_no_offset =
+      std::bool_constant<is_present<input<I>> || is_repeated<array_type<I, in>>>;
+
+ public:
+  static constexpr bool copies_inputs =
+      holds_for<is_copied_or_absent>(indices_below<input_count>{});
+  /// Whether anything is read from the caller's inputs after the tile has loaded.
+  static constexpr bool rereads_inputs =
+      !holds_for<needs_no_offset>(indices_below<input_count>{}) ||
+      (Job::has_projection && !holds_outputs);
+
+  /// A stretch that goes back to the start of its line. A wide one needs only its state.
+  using running = std::conditional_t<Job::keeps_range, state, typename Job::stretch>;
+
+  static constexpr job_sizes make_sizes() {
+    job_sizes job{};
+    job.state = named;
+    job.accumulator_bytes = sizeof(accumulator);
+    job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(typename Job::stretch);
+    job.running_bytes = sizeof(running);
+    job.threads = threads;
+    job.read_bytes = mark_bytes;
+    job.has_out = Job::has_out;
+    job.keeps_range = Job::keeps_range;
+    job.copies_inputs = copies_inputs;
+    // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
+    // late.
+    job.prefetches = copies_inputs && mark_bytes <= 1;
+    job.has_map = is_present<marks_type> || is_segmented<lines>;
+    return with_cells(job, input_cells, result_cells);
+  }
+};
+
+template <class Job>
+inline constexpr job_sizes sizes_of_job = tile_traits<Job>::make_sizes();
+
+}  // namespace upsweep::detail
