@@ -33,24 +33,25 @@ class block_team {
   }
   UPSWEEP_DEVICE int rank() const { return Reverse ? ranks() - 1 - index_ : index_; }
 
-  UPSWEEP_DEVICE active_ranks lowest(int count, bool has_caller) const {
-    return {Reverse ? ranks() - count : 0, Reverse ? ranks() : count, has_caller};
+  UPSWEEP_DEVICE active_ranks lowest(int count, bool includes_caller) const {
+    return {Reverse ? ranks() - count : 0, Reverse ? ranks() : count, includes_caller};
   }
 
   template <bool Segmented, class Carry, bool WantsTotal = true, class T, class Incoming, class Op>
   UPSWEEP_DEVICE team_prefix<T, Carry> scan(const summary<T>& own, active_ranks active,
                                             const Incoming& incoming, Op& op) const {
     team_prefix<T, Carry> result;
-    // Short spans take fewer shuffles. Totals of reals are added one by one, so those stay few.
+    // Short spans take fewer shuffles. But a sum of reals adds its spans' totals one by one, so
+    // it has as few as it can: whole warps.
     const int span = is_real_sum<Op, T> ? warp_lanes : 1 << slot_bits();
     const int lanes_begin = clamped(active.begin - (rank() & -warp_lanes), 0, warp_lanes - 1);
     const lane_prefix<T> scanned = detail::scan_lanes<Segmented, Radix>(
         lane_group<warp_lanes, Reverse>(index_), span, own,
-        {lanes_begin, warp_lanes, active.has_caller}, result.before, op);
+        {lanes_begin, warp_lanes, active.includes_caller}, result.before, op);
 
     const int slot = (index_ & -span) >> slot_bits();
     simt::sync_warp();
-    if (active.has_caller && rank() == min_of(rank() | (span - 1), active.end - 1)) {
+    if (active.includes_caller && rank() == min_of(rank() | (span - 1), active.end - 1)) {
       shared_.store(slot, scanned.through.total);
       if (Segmented) shared_.heads[slot] = scanned.through.has_head;
     }
@@ -119,7 +120,7 @@ class block_team {
 
     const int slot = lanes.index() * stride;
     summary<T> own;
-    if (active.has_caller) {
+    if (active.includes_caller) {
       own = {shared_.template load<T>(slot), Segmented ? shared_.heads[slot] : 0};
     }
     if constexpr (is_present<Incoming>) {
@@ -132,7 +133,7 @@ class block_team {
     const lane_prefix<T> scanned = detail::scan_lanes<Segmented, nests ? max_of(reach, 2) : 2>(
         lane_group<warp_lanes, Reverse>(index_), reach, own, active, unwanted, op);
     simt::sync_warp();
-    if (!active.has_caller) return;
+    if (!active.includes_caller) return;
     const bool is_last = lanes.rank() == active.end - 1;
     const int next = Reverse ? slot - stride : slot + stride;
     shared_.store(is_last ? Slots::block_total : next, scanned.through.total);

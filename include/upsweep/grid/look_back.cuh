@@ -2,7 +2,8 @@
 //
 // Each tile publishes its own total. The last tile of a group also publishes the group's, and the
 // last tile of a supergroup the running value. A tile reads the three levels at once. The tree is
-// fixed, so the result does not depend on timing, and no tile waits for its neighbour's prefix.
+// fixed, so the result does not depend on timing, and a prefix passes from tile to tile only once a
+// supergroup.
 //
 // Memory ordering. A slot is a row of 64-bit words, each holding the launch's epoch and 32 bits of
 // the value. An aligned 64-bit relaxed access is indivisible, and a word is written at most once a
@@ -137,7 +138,7 @@ class tree_look_back {
   UPSWEEP_DEVICE box<T> await_from_last_head(int level, active_ranks& active) const {
     const lane_group<> group(thread_);
     slot_reading<headed<T>> reading;
-    bool is_missing = active.has_caller;
+    bool is_missing = active.includes_caller;
     unsigned heads = 0;
     int first = 0;
     do {
@@ -173,7 +174,7 @@ class tree_look_back {
       box<T> value;
       if constexpr (SeeksHead) {
         value = await_from_last_head(level, active);
-      } else if (active.has_caller) {
+      } else if (active.includes_caller) {
         value =
             await_published<T>(state_.slot(level, node(level) - count + done + lane), tile_.epoch);
         order_arrays(state_);

@@ -59,7 +59,7 @@ struct summary {
 struct active_ranks {
   int begin;
   int end;
-  bool has_caller;
+  bool includes_caller;
 };
 
 template <class T>
@@ -73,14 +73,14 @@ struct lane_prefix {
 };
 
 /// Bit `i` says whether rank `i` has a head.
-struct run_heads {
-  UPSWEEP_DEVICE run_heads(unsigned heads, int rank, int reach)
+struct lane_heads {
+  UPSWEEP_DEVICE lane_heads(unsigned heads, int rank, int span_lanes)
       : all(heads),
-        before(heads & (~bits_below(rank & -reach) & bits_below(rank))),
-        through(heads & (~bits_below(rank & -reach) & ~(~1U << rank))) {}
+        before(heads & (~bits_below(rank & -span_lanes) & bits_below(rank))),
+        through(heads & (~bits_below(rank & -span_lanes) & ~(~1U << rank))) {}
 
   unsigned all;
-  /// Those in the caller's run of `reach` ranks, without and with its own.
+  /// Those in the caller's span, without and with its own.
   unsigned before;
   unsigned through;
 };
@@ -88,53 +88,53 @@ struct run_heads {
 /// How many powers of `radix` are under `lanes`.
 UPSWEEP_HOST_DEVICE constexpr int lane_levels(int lanes, int radix) {
   int levels = 0;
-  for (int span = 1; span < lanes; span *= radix) ++levels;
+  for (int part_lanes = 1; part_lanes < lanes; part_lanes *= radix) ++levels;
   return levels;
 }
 
-/// Adds, left to right, the last values of the spans before the caller's among its `width` ranks,
+/// Adds, left to right, the last values of the parts before the caller's among its `width` ranks,
 /// from rank `first` on.
 template <int Radix, class Group, class Real, class Op>
-UPSWEEP_DEVICE Real sum_spans(Group group, const box<Real>& value, int span, int width, int first,
-                              active_ranks active, Op& op) {
+UPSWEEP_DEVICE Real sum_parts(Group group, const box<Real>& value, int part_lanes, int width,
+                              int first, active_ranks active, Op& op) {
   constexpr int batch = min_of<int>(Radix, 32 / sizeof(Real));
   const int wanted_begin = first - (group.rank() & -width);
   const int wanted_end = group.rank() & (width - 1);
   Real sum = negative_zero<Real>();
   UPSWEEP_UNROLL(Radix)
-  for (int low = 0; low < width; low += batch * span) {
+  for (int low = 0; low < width; low += batch * part_lanes) {
     if (Radix == warp_lanes && (low >= active.end || low + batch <= active.begin)) continue;
     // Fetched in the order of their use, they would share one register and wait for each other.
     box<Real> totals[batch];
     UPSWEEP_UNROLL(batch)
     for (int i = batch - 1; i >= 0; --i) {
-      const int last = low + (i + 1) * span - 1;
+      const int last = low + (i + 1) * part_lanes - 1;
       if (last < width - 1) totals[i] = group.shuffle(value, last, width);
     }
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
-      const int last = low + (i + 1) * span - 1;
+      const int last = low + (i + 1) * part_lanes - 1;
       if (last < width - 1 && wanted_begin <= last && last < wanted_end) sum = op(sum, *totals[i]);
     }
   }
   return sum;
 }
 
-/// Scans each run of `reach` ranks, a power of two, and gives `before` what the earlier lanes of
-/// the run add to the caller's line. Active ranks begin at 0, except in reverse.
+/// Scans each span of `span_lanes` ranks, a power of two, and gives `before` what the earlier lanes
+/// of the span add to the caller's line. Active ranks begin at 0, except in reverse.
 ///
-/// At each level, `Radix` finished spans of lanes become one: a lane takes the totals of the spans
+/// At each level, `Radix` finished parts become one: a lane takes the totals of the parts
 /// before its own, folded left to right. Radix 2 is Sklansky's network, which has the fewest
 /// shuffles. A higher one is only for sums of reals, where it leaves fewer parts to add to every
 /// item.
 template <bool Segmented, int Radix, int Lanes, bool Reverse, class T, class Carry, class Op>
-UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int reach,
+UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int span_lanes,
                                          const summary<T>& own, active_ranks active, Carry& before,
                                          Op& op) {
   constexpr lane_parts takes = Carry::takes(Segmented);
   const int rank = group.rank();
-  const run_heads heads(Segmented ? group.ballot(active.has_caller && own.has_head) : 0, rank,
-                        reach);
+  const lane_heads heads(Segmented ? group.ballot(active.includes_caller && own.has_head) : 0, rank,
+                         span_lanes);
 
   // The highest of these bits is the first rank of the caller's line.
   const unsigned starts = (takes == lane_parts::each_level ? heads.before : heads.through) |
@@ -143,18 +143,19 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
 
   box<T> through = own.total;
   UPSWEEP_UNROLL(sizeof(T) <= 16 ? 5 : 1)
-  for (int level = 0, span = 1; span < Lanes; ++level, span *= Radix) {
-    if (span >= reach) break;
-    const int width = min_of(span * Radix, Lanes);
-    // Earlier spans count if there are any and the caller's line starts in one of them.
-    unsigned joins = (active.has_caller ? rank : 0) & (width - span);
-    if constexpr (Segmented || Reverse) joins = starts < (joins != 0 ? 1U << (rank & -span) : 0);
+  for (int level = 0, part_lanes = 1; part_lanes < Lanes; ++level, part_lanes *= Radix) {
+    if (part_lanes >= span_lanes) break;
+    const int width = min_of(part_lanes * Radix, Lanes);
+    // Earlier parts count if there are any and the caller's line starts in one of them.
+    unsigned joins = (active.includes_caller ? rank : 0) & (width - part_lanes);
+    if constexpr (Segmented || Reverse)
+      joins = starts < (joins != 0 ? 1U << (rank & -part_lanes) : 0);
     box<T> part;
     if constexpr (Radix == 2) {
-      part = group.shuffle(through, span - 1, width);
+      part = group.shuffle(through, part_lanes - 1, width);
     } else {
-      part = detail::sum_spans<Radix>(group, through, span, width, simt::highest_bit(starts | 1),
-                                      active, op);
+      part = detail::sum_parts<Radix>(group, through, part_lanes, width,
+                                      simt::highest_bit(starts | 1), active, op);
     }
     if constexpr (takes == lane_parts::each_level) {
       before.prepend_if(joins, level, *part, op);
@@ -164,13 +165,13 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int r
 
   if constexpr (takes == lane_parts::previous_result) {
     const box<T> previous = group.shuffle(through, rank - 1);
-    const bool follows = active.has_caller && (!Reverse || rank > active.begin);
-    before.prepend_if(follows ? rank & (reach - 1) : 0, 0, *previous, op);
+    const bool follows = active.includes_caller && (!Reverse || rank > active.begin);
+    before.prepend_if(follows ? rank & (span_lanes - 1) : 0, 0, *previous, op);
   } else if constexpr (takes == lane_parts::own_result) {
     before.result = through;
   }
   const unsigned blocking = takes == lane_parts::own_result ? heads.through : heads.before;
-  return {{through, heads.through}, heads.all, active.has_caller && blocking == 0};
+  return {{through, heads.through}, heads.all, active.includes_caller && blocking == 0};
 }
 
 }  // namespace upsweep::detail

@@ -41,8 +41,8 @@ class warp_team {
   UPSWEEP_DEVICE warp_team afresh() const { return *this; }
 
   /// The ranks of the threads whose index is under `count`, which is at least 1.
-  UPSWEEP_DEVICE active_ranks lowest(int count, bool has_caller) const {
-    return {Reverse ? Lanes - count : 0, Reverse ? Lanes : count, has_caller};
+  UPSWEEP_DEVICE active_ranks lowest(int count, bool includes_caller) const {
+    return {Reverse ? Lanes - count : 0, Reverse ? Lanes : count, includes_caller};
   }
 
   /// `incoming`, a T or `absent`, precedes the line that is open where the team begins.

@@ -93,11 +93,6 @@ class column_look_back {
         is_last_band_(tile.is_last_band),
         columns_(tile.columns) {}
 
-  /// The level at which the tile publishes. The last band has no reader.
-  UPSWEEP_DEVICE int own_level() const {
-    return is_last_band_ ? -1 : position_.closes(2) ? 2 : position_.closes(1) ? 1 : 0;
-  }
-
   /// For a whole warp, as the tile starts. See `prefetch_slots`.
   UPSWEEP_DEVICE void prefetch_own_slots() const {
     if (own_level() < 0) return;
@@ -107,13 +102,40 @@ class column_look_back {
     }
   }
 
-  /// For one thread a column.
-  UPSWEEP_DEVICE void offer(int column, const box<T>& total) const {
-    if (own_level() == 0) publish(column, total);
-    shared_.own[column].store(total);
+  /// For the whole block: publishes the tile's totals, each of which one thread `offers`, and waits
+  /// for the bands before it. Without `wants_prefix` it waits only where it must pass their totals
+  /// on. Returns whether it waited. A block barrier must separate two calls.
+  UPSWEEP_DEVICE bool look_back(bool offers, int column, const box<T>& total, bool wants_prefix,
+                                op_type& op) const {
+    if (offers) {
+      if (own_level() == 0) publish(column, total);
+      shared_.own[column].store(total);
+    }
+    if (!wants_prefix && own_level() == 0) return false;
+    gather(op);
+    return true;
   }
 
-  /// For the whole block, after `offer`. A block barrier must separate two calls.
+  /// After `look_back`, makes what was found the last three levels of a thread's carry.
+  template <class Carry>
+  UPSWEEP_DEVICE void prepend_to(Carry& before, int column, op_type& op) const {
+    UPSWEEP_UNROLL(tree_levels)
+    for (int level = 0; level < tree_levels; ++level) {
+      if (position_.siblings(level) == 0) continue;
+      const box<T> part = found(level, column);
+      before.prepend_if(1, Carry::levels - tree_levels + level, totals::stretch_of(*part), op);
+      if (totals::has_head(*part)) return;
+    }
+  }
+
+ private:
+  static constexpr int word_count = slot_reading<T>::word_count;
+
+  /// The level at which the tile publishes. The last band has no reader.
+  UPSWEEP_DEVICE int own_level() const {
+    return is_last_band_ ? -1 : position_.closes(2) ? 2 : position_.closes(1) ? 1 : 0;
+  }
+
   UPSWEEP_DEVICE void gather(op_type& op) const {
     simt::sync_block();
     // A warp takes up to 32 columns of one level at a time, the lowest level first.
@@ -146,21 +168,6 @@ class column_look_back {
       publish(simt::thread_index(), box<running>(device::convert<running>(total)));
     }
   }
-
-  /// After `gather`, makes what was found the last three levels of a thread's carry.
-  template <class Carry>
-  UPSWEEP_DEVICE void prepend_to(Carry& before, int column, op_type& op) const {
-    UPSWEEP_UNROLL(tree_levels)
-    for (int level = 0; level < tree_levels; ++level) {
-      if (position_.siblings(level) == 0) continue;
-      const box<T> part = found(level, column);
-      before.prepend_if(1, Carry::levels - tree_levels + level, totals::stretch_of(*part), op);
-      if (totals::has_head(*part)) return;
-    }
-  }
-
- private:
-  static constexpr int word_count = slot_reading<T>::word_count;
 
   /// A slot's words lie `columns_` apart, so that a warp's load takes whole sectors. With them side
   /// by side, each would fetch every sector of the strip.

@@ -17,7 +17,7 @@ class column_marker {
   static constexpr bool segmented = is_segmented<typename Job::lines_type>;
 
  public:
-  using heads = std::conditional_t<segmented, mapped_run_heads<Job::reverse>, whole_line_heads>;
+  using heads = std::conditional_t<segmented, mapped_run_heads<Job::reverse>, whole_column_heads>;
 
   UPSWEEP_DEVICE column_marker(Job& job, const column_plan& plan, const tile_arrays<Job>& arrays)
       : job_(job), plan_(plan), edges_(arrays.end) {}

@@ -88,12 +88,10 @@ class column_worker {
     if (!plan_.independent) {
       const bool is_last = is_active && chunk.order == tile.chunks_a_column - 1;
       const column_look_back<Job> earlier(scratch_, plan_, tile, claimed.epoch, shared_.parts);
-      if (is_last) {
-        earlier.offer(chunk.column, chunk.order > 0 ? totals::join(job_.op, *above, own) : own);
-      }
+      const total through = is_last && chunk.order > 0 ? totals::join(job_.op, *above, own) : own;
       // A reduce needs nothing more from the middle of whole columns than their totals.
-      if (!Job::has_out && !totals::segmented && earlier.own_level() == 0) return;
-      earlier.gather(job_.op);
+      const bool wants_prefix = Job::has_out || totals::segmented;
+      if (!earlier.look_back(is_last, chunk.column, through, wants_prefix, job_.op)) return;
       if (is_active && !(chunk.order > 0 && totals::has_head(*above))) {
         earlier.prepend_to(before, chunk.column, job_.op);
       }

@@ -23,8 +23,8 @@ template <int Unit>
 UPSWEEP_DEVICE void load_by_rows(unsigned char* shared, const memory_range& bytes) {
   detail::for_each_row(bytes, [&](int byte_in_tile, const memory_range& row) {
     const vector_cut cut(shared + byte_in_tile, simt::global_at(row.start), row.count);
-    detail::load_units<vector_bytes>(shared + byte_in_tile + cut.head,
-                                     {row.start + cut.head - cut.skew, cut.source_bytes()});
+    detail::load_units<vector_bytes>(shared + byte_in_tile + cut.lead_bytes,
+                                     {row.start + cut.lead_bytes - cut.skew, cut.source_bytes()});
   });
   if (simt::has_async_copy()) simt::await_async_copies();
   simt::sync_warp();
@@ -59,7 +59,8 @@ class array_loader {
 
     const unsigned char* const from = simt::global_at(bytes.start);
     cut_ = {target(), from, bytes.count};
-    if (cut_.source_bytes() > 0) start_vectors(from + (cut_.head - cut_.skew), barrier, streaming);
+    if (cut_.source_bytes() > 0)
+      start_vectors(from + (cut_.lead_bytes - cut_.skew), barrier, streaming);
     cut_.for_each_loose_byte([&](int end, int byte) { loose_bytes_[end] = from[byte]; });
   }
 
@@ -111,11 +112,12 @@ class array_loader {
   UPSWEEP_DEVICE void start_vectors(const unsigned char* from, simt::mbarrier& barrier,
                                     bool streaming) {
     if (!simt::has_bulk_copy()) {
-      detail::load_units<vector_bytes>(target() + cut_.head,
+      detail::load_units<vector_bytes>(target() + cut_.lead_bytes,
                                        {simt::global_address(from), cut_.source_bytes()});
     } else if (lane_index() == 0) {
       simt::fence_before_bulk();
-      simt::start_bulk_load(target() + cut_.head, from, cut_.source_bytes(), barrier, streaming);
+      simt::start_bulk_load(target() + cut_.lead_bytes, from, cut_.source_bytes(), barrier,
+                            streaming);
     }
   }
 

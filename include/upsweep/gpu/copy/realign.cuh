@@ -19,12 +19,12 @@ struct vector_cut {
     };
     skew = (low_bits(from) - low_bits(to)) & (vector_bytes - 1);
     const int to_boundary = -low_bits(to) & (vector_bytes - 1);
-    head = min_of(to_boundary + (to_boundary < skew ? vector_bytes : 0), bytes);
+    lead_bytes = min_of(to_boundary + (to_boundary < skew ? vector_bytes : 0), bytes);
   }
 
-  /// The source's vectors begin at byte `head - skew`.
-  UPSWEEP_DEVICE int source_bytes() const { return (bytes - head) & -vector_bytes; }
-  /// The target's vectors begin at byte `head`.
+  /// The source's vectors begin at byte `lead_bytes - skew`.
+  UPSWEEP_DEVICE int source_bytes() const { return (bytes - lead_bytes) & -vector_bytes; }
+  /// The target's vectors begin at byte `lead_bytes`.
   UPSWEEP_DEVICE int target_bytes() const {
     return max_of(source_bytes() - (skew != 0 ? vector_bytes : 0), 0);
   }
@@ -32,13 +32,13 @@ struct vector_cut {
   /// Calls `visit(end, byte)` for the calling lane's byte before the vectors, and after them.
   template <class Visit>
   UPSWEEP_DEVICE void for_each_loose_byte(Visit visit) const {
-    const int after = head + target_bytes() + lane_index();
-    if (lane_index() < head) visit(0, lane_index());
+    const int after = lead_bytes + target_bytes() + lane_index();
+    if (lane_index() < lead_bytes) visit(0, lane_index());
     if (after < bytes) visit(1, after);
   }
 
   int bytes = 0;
-  int head = 0;
+  int lead_bytes = 0;
   int skew = 0;
 };
 
@@ -98,13 +98,13 @@ UPSWEEP_DEVICE void splice_vectors(const unsigned char* shared, int bytes, int s
   }
 }
 
-/// For a whole warp: completes a load whose source's vectors lie from `shared + cut.head` on, given
-/// the lane's two loose bytes.
+/// For a whole warp: completes a load whose source's vectors lie from `shared + cut.lead_bytes` on,
+/// given the lane's two loose bytes.
 template <int Unit>
 UPSWEEP_DEVICE void settle_in_place(unsigned char* shared, const vector_cut& cut,
                                     const unsigned (&loose_bytes)[2]) {
   if (Unit < vector_bytes && cut.skew != 0) {
-    unsigned char* const vectors = shared + cut.head;
+    unsigned char* const vectors = shared + cut.lead_bytes;
     detail::splice_vectors<Unit>(vectors, cut.target_bytes(), cut.skew, 0,
                                  [&](int byte, const byte_vector& spliced) {
                                    *reinterpret_cast<byte_vector*>(vectors + byte) = spliced;

@@ -21,23 +21,24 @@ UPSWEEP_DEVICE void start_consecutive_store(const memory_range& bytes, const uns
                                             bool streaming) {
   unsigned char* const to = simt::global_at(bytes.start);
   const vector_cut cut(to, from, bytes.count);
-  const index_t address = bytes.start + cut.head;
+  const index_t address = bytes.start + cut.lead_bytes;
   // A bulk store is slow unless both sides split into sectors alike.
   const bool sectors_agree =
       (bytes.start - reinterpret_cast<std::uintptr_t>(from)) % sector_bytes == 0;
   if (simt::has_bulk_copy() && sectors_agree) {
     if (cut.target_bytes() > 0 && lane_index() == 0) {
-      simt::start_bulk_store(to + cut.head, from + cut.head, cut.target_bytes(), streaming);
+      simt::start_bulk_store(to + cut.lead_bytes, from + cut.lead_bytes, cut.target_bytes(),
+                             streaming);
     }
   } else if (Unit == vector_bytes || cut.skew == 0) {
-    detail::store_by_cache_lines<vector_bytes>(address, from + cut.head, cut.target_bytes());
+    detail::store_by_cache_lines<vector_bytes>(address, from + cut.lead_bytes, cut.target_bytes());
   } else if constexpr (Unit >= 4) {
     return detail::store_by_cache_lines<Unit>(bytes.start, from, bytes.count);
   } else {
     const auto first = -static_cast<int>(address & (cache_line_bytes - 1));
-    detail::splice_vectors<Unit>(from + (cut.head - cut.skew), cut.target_bytes(), cut.skew, first,
-                                 [&](int byte, const byte_vector& spliced) {
-                                   unit_at<vector_bytes>(to + cut.head + byte) = spliced;
+    detail::splice_vectors<Unit>(from + (cut.lead_bytes - cut.skew), cut.target_bytes(), cut.skew,
+                                 first, [&](int byte, const byte_vector& spliced) {
+                                   unit_at<vector_bytes>(to + cut.lead_bytes + byte) = spliced;
                                  });
   }
   cut.for_each_loose_byte([&](int /*end*/, int byte) { to[byte] = from[byte]; });

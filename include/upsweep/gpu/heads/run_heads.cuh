@@ -28,7 +28,7 @@ struct equal_lines {
   index_t length;
 };
 
-/// For lines of one length, where arithmetic says.
+/// For one line, or rows of one length. Heads are computed from that length.
 template <bool Many, bool Reverse>
 class periodic_run_heads {
  public:
@@ -95,12 +95,12 @@ class periodic_run_heads {
   unsigned pattern_ = 1;
 };
 
-/// For part of one line, which nothing cuts.
-class whole_line_heads {
+/// For a chunk of a column that has no segments.
+class whole_column_heads {
  public:
   static constexpr bool only_first = true;
 
-  UPSWEEP_DEVICE whole_line_heads(index_t line, bool starts_line, bool ends_line)
+  UPSWEEP_DEVICE whole_column_heads(index_t line, bool starts_line, bool ends_line)
       : line_(line), starts_line_(starts_line), ends_line_(ends_line) {}
 
   UPSWEEP_DEVICE bool any() const { return starts_line_; }

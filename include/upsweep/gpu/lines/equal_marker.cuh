@@ -1,4 +1,4 @@
-// Where lines of one length begin: arithmetic says.
+// The marker of one line, or of rows of one length. Their heads are computed from that length.
 //
 // A marker tells `line_worker` about its layout's heads. Every marker has the public members of
 // this one, though those about totals only where lines are numbered.

@@ -59,7 +59,7 @@ class line_worker {
 
  private:
   UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
-    // The tile loads. Meanwhile each thread finds the heads in its run.
+    // 1. The tile loads. Meanwhile each thread finds the heads in its run.
     const tile_type tile = feed_.tile_at(claimed.number);
     tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
     run_type run(job_, arrays, {tile.thread_items()}, feed_.marker.mark(tile, claimed));
@@ -69,19 +69,19 @@ class line_worker {
         group_delay(plan_, claimed)};
     feed_.mover.await_load();
 
-    // Each thread totals its run, and the block scans those totals.
+    // 2. Each thread totals its run. 3. The block scans those totals.
     tile_prefix prefix = scan_totals(tile, run.summarize());
     if constexpr (!Job::has_out) {
       return finish_reduce(tile, arrays, run, prefix, request);
     } else {
-      // The tile publishes its total, and learns what precedes it.
+      // 4. The tile publishes its total, and learns what precedes it.
       if (!plan_.independent) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
             scratch_, shared_.found, request, prefix.tile, job_.op);
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
 
-      // Each thread scans its run on from there, and each warp stores its part.
+      // 5. Each thread scans its run, with what precedes it. 6. Each warp stores its part.
       run.scan(prefix.before);
       feed_.start_store(tile);
       collect_totals(tile, arrays);
