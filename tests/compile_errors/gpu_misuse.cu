@@ -18,17 +18,24 @@ struct alignas(256) over_aligned {
   __device__ over_aligned operator+(over_aligned other) const { return {value + other.value}; }
 };
 
+struct on_host {
+  int value;
+  on_host operator+(on_host other) const { return {value + other.value}; }
+  on_host operator*(on_host other) const { return {value * other.value}; }
+};
+
 __host__ __device__ int add(int a, int b) { return a + b; }
 
-void misuse(int* ints, pair* pairs, std::complex<float>* complexes) {
+void misuse(int* ints, pair* pairs, [[maybe_unused]] std::complex<float>* complexes,
+            [[maybe_unused]] on_host* hosts) {
 #if defined(HOST_ONLY_PLUS)  // error: calling a .*__host__ function
-  inclusive_scan(gpu{}, complexes, complexes, 4);
+  inclusive_scan(gpu{}, hosts, hosts, 4);
 #elif defined(HOST_ONLY_LESS)        // error: calling a .*__host__ function
   inclusive_scan(gpu{}, pairs, pairs, 4, maximum{});
 #elif defined(PLAIN_FUNCTION)        // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, 4, add);
 #elif defined(HOST_ONLY_STATE)       // error: calling a .*__host__ function
-  linear_recurrence(gpu{}, complexes, complexes, complexes, 4);
+  linear_recurrence(gpu{}, hosts, hosts, hosts, 4);
 #elif defined(PLAIN_EQUAL)           // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, by_keys(4, ints, add));
 #elif defined(GPU_REDUCE_BY_FLAGS)   // upsweep: reduce, totals and init_from need numbered lines

@@ -1,5 +1,6 @@
 // Calls that must not compile. A macro selects one, and its comment gives the expected message.
 
+#include <complex>
 #include <string>
 
 #include <upsweep/upsweep.hpp>
@@ -44,6 +45,10 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   linear_recurrence(where, one, ints, ints, 4);
 #elif defined(RECURRENCE_WITHOUT_PRODUCT)       // needs a . a, a . h and h . h
   linear_recurrence(where, pairs, pairs, pairs, 4);
+#elif defined(COMPLEX_FACTOR_OF_A_REAL)         // a is complex and the state is real
+  linear_recurrence(where, std::complex<float>(), ints, ints, 4, accumulate_as<float>);
+#elif defined(COMPUTED_FACTOR_OF_ANOTHER_TYPE)  // from_index must return what converts to the state
+  linear_recurrence(where, from_index([](long /*i*/) { return pair{}; }), ints, ints, 4);
 #elif defined(ZIP_WITHOUT_ACCUMULATOR)          // with zip or project, nothing shows
   inclusive_scan(where, zip(ints, ints), pairs, 4, first);
 #elif defined(TOO_MANY_ZIPPED_INPUTS)           // in is a zip, so give it an array for each

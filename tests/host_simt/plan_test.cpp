@@ -132,7 +132,11 @@ TEST(ScratchBytes, IsEnoughOnEveryGpuAndNeverFalls) {
   check_budget<blob<3>, blob<3>, blob<3>>();
   check_budget<blob<15>, blob<16>, blob<16>>();
   check_budget<blob<16>, blob<64>, blob<64>>();
+  check_budget<blob<16>, blob<124>, blob<124>>();
   check_budget<blob<16>, blob<128>, blob<128>>();
+  check_budget<char, blob<128>, char>();
+  check_budget<char, blob<1024>, char>();
+  check_budget<int, blob<1024>, int>();
   check_budget<blob<16>, blob<200>, blob<200>>();
   check_budget<blob<16>, blob<512>, blob<512>>();
   check_budget<blob<16>, blob<1024>, blob<1024>>();
@@ -151,6 +155,11 @@ TEST(ScratchBytes, IsEnoughForZipsAndComplexNumbers) {
        outputs<int, int, int, int, int, int, int, int>>::check();
   jobs<inputs<blob<100>, blob<28>>, blob<128>, outputs<blob<64>, blob<64>>>::check();
   jobs<inputs<blob<36>, blob<12>>, affine_map<blob<12>, blob<36>>, blob<12>*>::check();
+  jobs<inputs<int, int, int, int, int, int, int, int>, int, int*>::check();
+  jobs<inputs<long, long, long, long, long>, long, long*>::check();
+  jobs<inputs<long, long, long, long, long, long>, int, long*>::check();
+  jobs<inputs<blob<100>, blob<140>>, blob<124>, blob<100>*>::check();
+  jobs<inputs<blob<1024>, blob<300>, short, short>, blob<1024>, outputs<blob<1024>, int>>::check();
   using single = std::complex<float>;
   using twice = std::complex<double>;
   jobs<inputs<single, single>, affine_map<single>, single*>::check();

@@ -98,6 +98,42 @@ TEST_F(SharedSegments, BadOffsetsAreReported) {
   expect("offsets[1] is -2000000000", {0, -2000000000, 2000000000, 1000});
 }
 
+TEST_F(SharedSegments, BadOffsetsAreReportedWhereThereAreNoLines) {
+  const buffer<int> items{1};
+  const buffer<int> offsets{0, 40, 10};
+  const auto expect = [&](const auto& shape) {
+    const auto layout = upsweep::by_offsets(shape, offsets.data(), 2);
+    on_every_site([&](site& on) {
+      EXPECT_ERROR("offsets[1] is 40", upsweep::validate(on.where(), layout));
+      EXPECT_ERROR("offsets[1] is 40", upsweep::reduce(on.where(), items.data(), items.data(),
+                                                       layout, upsweep::plus{}, upsweep::reverse);
+                   on.wait());
+    });
+  };
+  expect(upsweep::axis{3, 10, 0});
+  expect(upsweep::axis{0, 10, 1});
+}
+
+/// They are searched past, since every line would otherwise read them all.
+TEST_F(SharedSegments, LongRunsOfEmptySegments) {
+  const upsweep::axis shape{5, 6, 2};
+  std::vector<int> steps(50000, 0);
+  steps.resize(100000, 2);
+  steps.resize(150000, 5);
+  steps.push_back(6);
+  const buffer<int> offsets(steps);
+  const buffer<int> ones(std::vector<int>(60, 1));
+  on_every_site([&](site& on) {
+    const buffer<int> out(poisoned<int>(60));
+    upsweep::inclusive_scan(on.where(), ones.data(), out.data(),
+                            upsweep::by_offsets(shape, offsets.data(), 150000));
+    on.wait();
+    const std::vector<int> sums = out.read();
+    const int expected[] = {1, 2, 1, 2, 3, 1};
+    for (int i = 0; i < 60; ++i) ASSERT_EQ(sums[i], expected[i / 2 % 6]) << i;
+  });
+}
+
 TEST_F(SharedSegments, OutMayNotBeTheKeys) {
   const buffer<int> items{1, 2, 3, 4};
   site on;

@@ -26,7 +26,8 @@ TEST_F(States, OneMatrixForEveryStep) {
 
 /// Its products are not those of the integers that it is made from.
 struct residue {
-  TEST_CALLABLE residue(std::uint64_t number) : value(static_cast<std::uint32_t>(number % 1009)) {}
+  template <class Integer>
+  TEST_CALLABLE residue(Integer number) : value(static_cast<std::uint32_t>(number % 1009)) {}
   TEST_CALLABLE residue operator+(residue other) const { return value + other.value; }
   TEST_CALLABLE friend residue operator*(residue a, residue b) { return a.value * b.value; }
 

@@ -57,6 +57,40 @@ TEST_F(Zip, ItemsAreConvertedToMembersAndBack) {
   EXPECT_EQ(at.read(), (std::vector<long>{0, 0, 2, 2}));
 }
 
+struct two_floats {
+  float at[2];
+};
+
+/// The first member of the earlier item, and the second of the later.
+struct span_of {
+  using pair = std::pair<float, float>;
+  TEST_CALLABLE two_floats operator()(two_floats a, two_floats b) const {
+    return {{a.at[0], b.at[1]}};
+  }
+  TEST_CALLABLE pair operator()(pair a, const pair& b) const {
+    a.second = b.second;
+    return a;
+  }
+};
+
+template <class Accumulator>
+void check_members() {
+  const buffer<int> firsts{1, 2, 3};
+  const buffer<float> seconds{0.5F, 1.5F, 2.5F};
+  site on;
+  upsweep::inclusive_scan(on.where(), zip(firsts.data(), seconds.data()),
+                          zip(seconds.data(), firsts.data()), 3, span_of{},
+                          upsweep::accumulate_as<Accumulator>);
+  on.wait();
+  EXPECT_EQ(seconds.read(), (std::vector<float>{1, 1, 1}));
+  EXPECT_EQ(firsts.read(), (std::vector<int>{0, 1, 2}));
+}
+
+TEST_F(Zip, MembersMayBeInAnArrayOrAPair) {
+  check_members<two_floats>();
+  check_members<span_of::pair>();
+}
+
 struct quarter {
   TEST_CALLABLE float operator()(long sum) const { return static_cast<float>(sum) / 4; }
 };

@@ -118,7 +118,12 @@ UPSWEEP_SIDE decltype(auto) read(Array& array, [[maybe_unused]] index_t offset) 
   if constexpr (is_repeated<given>) {
     return static_cast<value_of<given>>(array.value);
   } else if constexpr (is_index_reader<given> && is_present<value_of<given>>) {
-    return side::convert<value_of<given>>(array.function(offset));
+    using item = value_of<given>;
+    if constexpr (yields_state<std::decay_t<decltype(array.function(offset))>, item>()) {
+      return side::convert<item>(array.function(offset));
+    } else {
+      return item(*box<item>());
+    }
   } else if constexpr (is_index_reader<given>) {
     using item = decltype(array.function(offset));
     return static_cast<std::conditional_t<is_host, item, std::decay_t<item>>>(
@@ -141,6 +146,20 @@ struct as_member {
   const Item& item;
 };
 
+/// The constructors of `std::pair` are host code.
+template <class Pair, class First, class Second>
+UPSWEEP_SIDE Pair make_pair(const First& first, const Second& second) {
+  Pair made = *box<Pair>();
+  detail::overwrite(made.first, side::convert<typename Pair::first_type>(first));
+  detail::overwrite(made.second, side::convert<typename Pair::second_type>(second));
+  return made;
+}
+
+template <class Map, class Scale, class Shift>
+UPSWEEP_SIDE Map make_map(const Scale& scale, const Shift& shift) {
+  return {side::convert<factor_of<Map>>(scale), side::convert<state_of<Map>>(shift)};
+}
+
 /// What one item of each of the Arrays comes to without a transform.
 template <class T, class Arrays, class... Items>
 UPSWEEP_SIDE T make_from(const Items&... items) {
@@ -150,6 +169,10 @@ UPSWEEP_SIDE T make_from(const Items&... items) {
     return side::convert<T>(value_of<Arrays>(items...));
   } else if constexpr (is_complex<T>) {
     return detail::complex_from<T>(side::make_from<parts_type<T>, Arrays>(items...));
+  } else if constexpr (is_affine<T>) {
+    return side::make_map<T>(items...);
+  } else if constexpr (is_pair<T>) {
+    return side::make_pair<T>(items...);
   } else if constexpr (std::is_aggregate_v<T>) {
     return T{as_member<Items>{items}...};
   } else {
@@ -252,6 +275,12 @@ UPSWEEP_SIDE void split(const Value& value, Put put) {
     return;
   } else if constexpr (is_number<Value> || !std::is_class_v<Value>) {
     side::put_each(put, value);
+  } else if constexpr (is_pair<Value>) {
+    side::put_each(put, value.first, value.second);
+  } else if constexpr (wraps_array<Value, indices_below<count>>) {
+    const auto& [wrapped] = value;
+    const auto* const members = wrapped;
+    detail::for_each_index<count>([&](auto index) { put(index, members[decltype(index)::value]); });
   } else if constexpr (count == 1) {
     const auto& [a] = value;
     side::put_each(put, a);

@@ -7,12 +7,12 @@
 namespace upsweep::detail {
 
 template <class State>
-using scaled_for = typename wide_complex<typename State::value_type>::scaled;
+using wide_for = wide_complex<typename State::value_type>;
 
 template <class State>
-UPSWEEP_HOST_DEVICE scaled_for<State> scale_up(const State& number) {
+UPSWEEP_HOST_DEVICE wide_for<State> widen_complex(const State& number) {
   using real = std::common_type_t<typename State::value_type, double>;
-  return scaled_for<State>::of(detail::parts_of(number).template as<real>());
+  return wide_for<State>::of(detail::parts_of(number).template as<real>());
 }
 
 template <class State>
@@ -21,23 +21,23 @@ class complex_product_stretch {
   using operand = State;
 
   complex_product_stretch() = default;
-  UPSWEEP_HOST_DEVICE explicit complex_product_stretch(scaled_for<State> product)
+  UPSWEEP_HOST_DEVICE explicit complex_product_stretch(wide_for<State> product)
       : product_(product) {}
 
   UPSWEEP_HOST_DEVICE static complex_product_stretch of(const State& item) {
-    return complex_product_stretch(detail::scale_up(item));
+    return complex_product_stretch(detail::widen_complex(item));
   }
 
   UPSWEEP_HOST_DEVICE complex_product_stretch then(const complex_product_stretch& later) const {
-    return complex_product_stretch(product_.get().times(later.product_.get()));
+    return complex_product_stretch(product_.times(later.product_));
   }
 
   UPSWEEP_HOST_DEVICE State state() const {
-    return detail::complex_from<State>(product_.get().rounded());
+    return detail::complex_from<State>(product_.rounded());
   }
 
  private:
-  wide_complex<typename State::value_type> product_;
+  wide_for<State> product_;
 };
 
 template <class State>
@@ -46,26 +46,23 @@ class complex_recurrence_stretch {
   using operand = affine_map<State>;
 
   complex_recurrence_stretch() = default;
-  UPSWEEP_HOST_DEVICE complex_recurrence_stretch(scaled_for<State> scale, scaled_for<State> shift)
+  UPSWEEP_HOST_DEVICE complex_recurrence_stretch(wide_for<State> scale, wide_for<State> shift)
       : scale_(scale), shift_(shift) {}
 
   UPSWEEP_HOST_DEVICE static complex_recurrence_stretch of(const operand& item) {
-    return {detail::scale_up(item.scale), detail::scale_up(item.shift)};
+    return {detail::widen_complex(item.scale), detail::widen_complex(item.shift)};
   }
 
   UPSWEEP_HOST_DEVICE complex_recurrence_stretch
   then(const complex_recurrence_stretch& later) const {
-    return {scale_.get().times(later.scale_.get()),
-            shift_.get().times_plus(later.scale_.get(), later.shift_.get())};
+    return {scale_.times(later.scale_), shift_.times_plus(later.scale_, later.shift_)};
   }
 
-  UPSWEEP_HOST_DEVICE State state() const {
-    return detail::complex_from<State>(shift_.get().rounded());
-  }
+  UPSWEEP_HOST_DEVICE State state() const { return detail::complex_from<State>(shift_.rounded()); }
 
  private:
-  wide_complex<typename State::value_type> scale_;
-  wide_complex<typename State::value_type> shift_;
+  wide_for<State> scale_;
+  wide_for<State> shift_;
 };
 
 template <class Accumulator>
@@ -95,12 +92,12 @@ class quick_complex_stretch {
   }
 
   UPSWEEP_HOST_DEVICE auto stretch() const {
-    using scaled = scaled_for<state>;
+    using wide = wide_for<state>;
     if constexpr (is_affine<Accumulator>) {
-      return complex_recurrence_stretch<state>(scaled::of(scale_),
-                                               scaled::of(shift_.template as<real>()));
+      return complex_recurrence_stretch<state>(wide::of(scale_),
+                                               wide::of(shift_.template as<real>()));
     } else {
-      return complex_product_stretch<state>(scaled::of(scale_));
+      return complex_product_stretch<state>(wide::of(scale_));
     }
   }
 
@@ -111,11 +108,6 @@ class quick_complex_stretch {
     } else {
       return detail::parts_of(item);
     }
-  }
-
-  template <class Real>
-  UPSWEEP_HOST_DEVICE static Real size_of(complex_parts<Real> number) {
-    return magnitude(number.re) + magnitude(number.im);
   }
 
   /// Floats that underflow a double have long since underflowed the loop.

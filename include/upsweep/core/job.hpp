@@ -98,14 +98,14 @@ template <class T, class Arrays>
 UPSWEEP_HOST_DEVICE constexpr bool matches_members() {
   if constexpr (!is_zip_of_members<Arrays>) {
     return true;
-  } else if constexpr (is_complex<T>) {
+  } else if constexpr (is_affine<T> || is_complex<T>) {
     return array_count<Arrays> == 2;
   } else {
     return may_have_members<T, array_count<Arrays>>();
   }
 }
 
-// The host cannot ask what a device lambda takes or returns, so these three are checked where the
+// The host cannot ask what a device lambda takes or returns, so these four are checked where the
 // functions are called.
 
 template <class In, class F, class... Items>
@@ -113,7 +113,21 @@ UPSWEEP_HOST_DEVICE constexpr bool is_transform() {
   if constexpr (is_zip_of_members<In>) {
     UPSWEEP_RULE("in is a zip, so the transform must take one item of each of its arrays.",
                  is_present<result_of<F, Items...>>);
+  } else if constexpr (is_zip<In>) {
+    UPSWEEP_RULE("in is a zip_iterator, so the transform must take its items as one tuple.",
+                 is_present<result_of<F, const value_of<In>&>>);
   }
+  return true;
+}
+
+template <class Returned, class Item>
+UPSWEEP_HOST_DEVICE constexpr bool yields_state() {
+  UPSWEEP_RULE(
+      "in a recurrence, from_index must return what converts to the state, so give an a of another "
+      "type by a pointer or iterator.",
+      std::is_constructible_v<Item, Returned> ||
+          (is_number<Returned> && (is_number<Item> || is_complex<Item>)) ||
+          (is_complex<Returned> && is_complex<Item>));
   return true;
 }
 

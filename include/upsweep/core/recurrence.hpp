@@ -84,6 +84,9 @@ class recurrence {
         "a is a pointer, an iterator, upsweep::from_index(f) or one value; for a container, pass "
         "its begin().",
         !has_one_factor || has_operation<multiplies, A> || std::is_constructible_v<state, A>);
+    UPSWEEP_RULE(
+        "a is complex and the state is real, so make h complex or add upsweep::accumulate_as<T>.",
+        !(is_complex<a_item> && is_number<state>));
     UPSWEEP_RULE("linear_recurrence needs a * a, a * h and h + h, so define them for these types.",
                  (is_number<factor> && is_number<state>) || can_recur<factor, state>);
     UPSWEEP_RULE(

@@ -6,16 +6,72 @@
 
 namespace upsweep::detail {
 
+/// Within a factor of 1.5 of the modulus, and finite only where both parts are.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real size_of(complex_parts<Real> number) {
+  return magnitude(number.re) + magnitude(number.im);
+}
+
+/// A double has the range for floats. A value that does leave it stays infinite or zero, as the
+/// loop's would. NaN stands for an item that is not finite, which even a zero does not undo.
+class wide_complex_float {
+ public:
+  using parts = complex_parts<double>;
+
+  wide_complex_float() = default;
+
+  UPSWEEP_HOST_DEVICE static wide_complex_float of(parts value) {
+    return {value, size_of(value) < infinity ? 0 : not_a_number()};
+  }
+
+  UPSWEEP_HOST_DEVICE parts rounded() const { return value_; }
+
+  UPSWEEP_HOST_DEVICE wide_complex_float times(wide_complex_float later) const {
+    const wide_complex_float product{value_.times(later.value_), 0};
+    return product.fits() ? product : times_out_of_range(later);
+  }
+
+  UPSWEEP_HOST_DEVICE wide_complex_float times_plus(wide_complex_float later,
+                                                    wide_complex_float addend) const {
+    const wide_complex_float sum{value_.times_plus(later.value_, addend.value_), 0};
+    if (sum.fits()) return sum;
+    const wide_complex_float product = times(later);
+    if (product.is_nan() || addend.is_nan()) return {{}, not_a_number()};
+    return size_of(product.value_) == 0 ? addend : wide_complex_float{{}, infinity};
+  }
+
+ private:
+  static constexpr double infinity = extremes<double>::top;
+
+  UPSWEEP_HOST_DEVICE static double not_a_number() {
+    return detail::copy_bytes<double>(~std::uint64_t{0});
+  }
+
+  /// `outlier` takes the place of the value unless it is zero.
+  UPSWEEP_HOST_DEVICE wide_complex_float(parts value, double outlier)
+      : value_(outlier == 0 ? value : parts{outlier, 0}) {}
+
+  UPSWEEP_HOST_DEVICE bool fits() const { return size_of(value_) < infinity; }
+  UPSWEEP_HOST_DEVICE bool is_nan() const { return value_.re != value_.re; }
+
+  UPSWEEP_HOST_DEVICE wide_complex_float times_out_of_range(wide_complex_float later) const {
+    if (is_nan() || later.is_nan()) return {{}, not_a_number()};
+    return {{}, size_of(value_) == 0 || size_of(later.value_) == 0 ? 0 : infinity};
+  }
+
+  parts value_;
+};
+
 /// `significand * 2^exponent`. The significand's larger part is within [2^-128, 2^128), unless it
 /// is zero or not finite.
 template <class Real>
-struct scaled_complex {
+struct wide_complex_double {
   using parts = complex_parts<Real>;
 
   /// A value that gets this far out stays there, as the loop's infinity or zero would.
   static constexpr int past_range = 1 << 28;
 
-  UPSWEEP_HOST_DEVICE static scaled_complex of(parts value, int exponent = 0) {
+  UPSWEEP_HOST_DEVICE static wide_complex_double of(parts value, int exponent = 0) {
     const Real size = max_of(magnitude(value.re), magnitude(value.im));
     if (size >= 0x1p-128 && size < 0x1p128) return {value, exponent};
     if (size == 0) return {value, -past_range};
@@ -29,11 +85,12 @@ struct scaled_complex {
     return {::ldexp(significand.re, exponent), ::ldexp(significand.im, exponent)};
   }
 
-  UPSWEEP_HOST_DEVICE scaled_complex times(scaled_complex later) const {
+  UPSWEEP_HOST_DEVICE wide_complex_double times(wide_complex_double later) const {
     return of(significand.times(later.significand), exponent_times(later));
   }
 
-  UPSWEEP_HOST_DEVICE scaled_complex times_plus(scaled_complex later, scaled_complex addend) const {
+  UPSWEEP_HOST_DEVICE wide_complex_double times_plus(wide_complex_double later,
+                                                     wide_complex_double addend) const {
     const int product_exponent = exponent_times(later);
     const int top = max_of(product_exponent, addend.exponent);
     return of(significand.times_plus(later.scaled_down(top - product_exponent),
@@ -52,7 +109,7 @@ struct scaled_complex {
     return clamped(earlier + later, -past_range, +past_range);
   }
 
-  UPSWEEP_HOST_DEVICE int exponent_times(scaled_complex later) const {
+  UPSWEEP_HOST_DEVICE int exponent_times(wide_complex_double later) const {
     const bool is_zero = later.significand.re == 0 && later.significand.im == 0;
     return is_zero ? -past_range : add_exponents(exponent, later.exponent);
   }
@@ -63,46 +120,8 @@ struct scaled_complex {
   }
 };
 
-/// Holds a `scaled_complex` in no more than twice the room of a complex number of these parts.
 template <class Part>
-class wide_complex {
- public:
-  using scaled = scaled_complex<Part>;
-
-  wide_complex() = default;
-  UPSWEEP_HOST_DEVICE wide_complex(scaled value) : value_(value) {}
-  UPSWEEP_HOST_DEVICE scaled get() const { return value_; }
-
- private:
-  scaled value_;
-};
-
-/// Floats widen to doubles, whose lowest bits each hold half of the exponent.
-template <>
-class wide_complex<float> {
- public:
-  using scaled = scaled_complex<double>;
-
-  wide_complex() = default;
-
-  UPSWEEP_HOST_DEVICE wide_complex(scaled value)
-      : re_(with_low_bits(value.significand.re, static_cast<unsigned>(value.exponent) >> 16)),
-        im_(with_low_bits(value.significand.im, static_cast<unsigned>(value.exponent))) {}
-
-  UPSWEEP_HOST_DEVICE scaled get() const {
-    return {{detail::copy_bytes<double>(re_ & ~low), detail::copy_bytes<double>(im_ & ~low)},
-            static_cast<int>(static_cast<unsigned>((re_ & low) << 16 | (im_ & low)))};
-  }
-
- private:
-  static constexpr std::uint64_t low = 0xffff;
-
-  UPSWEEP_HOST_DEVICE static std::uint64_t with_low_bits(double part, unsigned bits) {
-    return (detail::copy_bytes<std::uint64_t>(part) & ~low) | (bits & low);
-  }
-
-  std::uint64_t re_;
-  std::uint64_t im_;
-};
+using wide_complex =
+    std::conditional_t<std::is_same_v<Part, float>, wide_complex_float, wide_complex_double<Part>>;
 
 }  // namespace upsweep::detail

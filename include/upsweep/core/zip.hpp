@@ -1,6 +1,7 @@
 // Several arrays as one input or output. The engine takes any other array as a list of one.
 #pragma once
 
+#include <upsweep/core/box.hpp>
 #include <upsweep/core/iterators.hpp>
 #include <upsweep/core/list.hpp>
 #include <upsweep/core/numbers.hpp>
@@ -81,11 +82,39 @@ inline constexpr bool takes_members<Struct, index_list<Indices...>,
                                     decltype(void(Struct{(void(Indices), any_member{})...}))> =
     true;
 
+template <class Struct, class Indices, class = void>
+inline constexpr bool starts_with_list = false;
+template <class Struct, int... Indices>
+inline constexpr bool starts_with_list<Struct, index_list<Indices...>,
+                                       decltype(void(Struct{{(void(Indices), any_member{})...}}))> =
+    sizeof...(Indices) > 1;
+
+template <class Struct, class Indices, class = void>
+inline constexpr bool goes_on_after_list = false;
+template <class Struct, int... Indices>
+inline constexpr bool
+    goes_on_after_list<Struct, index_list<Indices...>,
+                       decltype(void(Struct{{(void(Indices), any_member{})...}, any_member{}}))> =
+        true;
+
+template <class T, class = void>
+inline constexpr bool is_pair = false;
+template <class T>
+inline constexpr bool is_pair<T, std::void_t<typename T::first_type, typename T::second_type,
+                                             decltype(T::first), decltype(T::second)>> =
+    is_byte_copyable<T>;
+
 template <class T, class = void>
 inline constexpr int tuple_members = 0;
 template <class T>
 inline constexpr int tuple_members<T, decltype(void(sizeof(std::tuple_size<T>)))> =
     std::tuple_size<T>::value;
+
+/// For a struct that `may_have_members` for these indices: whether they are all in one array.
+template <class Struct, class Indices>
+inline constexpr bool wraps_array =
+    std::is_aggregate_v<Struct> && tuple_members<Struct> == 0 &&
+    starts_with_list<Struct, Indices> && !goes_on_after_list<Struct, Indices>;
 
 /// False where T is known not to have `Count` members. Those of a class with constructors cannot be
 /// counted, unless it is a tuple.

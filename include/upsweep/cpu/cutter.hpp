@@ -64,8 +64,11 @@ class cutter {
     }
     index_t segment = previous.segment;
     if constexpr (has_offsets<Lines>) {
-      do segment += direction;
-      while (is_empty(segment));
+      segment += direction;
+      // Each row would otherwise step through the same empty segments again.
+      for (int skipped = 0; is_empty(segment); ++skipped) {
+        segment = skipped < most_skipped ? segment + direction : segment_at(previous.end);
+      }
     }
     return cut(previous.outer, segment, previous.end, most, true);
   }
@@ -85,6 +88,8 @@ class cutter {
  private:
   /// Flags and keys are tested this many at a time, once a segment has proved long.
   static constexpr index_t block = 128;
+  /// After this many empty segments, a search finds the next with items.
+  static constexpr int most_skipped = 32;
 
   piece cut(index_t outer, index_t segment, index_t position, index_t most, bool is_head) {
     const index_t limit = min_of(position + most, length());

@@ -51,7 +51,7 @@ inline std::size_t caller_scratch_bytes(const tree_layout& layout) {
 
 inline std::size_t caller_scratch_bytes(state_sizes state, const layout_sizes& layout) {
   // Offsets can be validated even where there are no items.
-  if (layout.items() == 0 && !(layout.heads == heads_kind::offsets && layout.totals > 0)) return 0;
+  if (layout.items() == 0 && !layout.checks_offsets()) return 0;
   const std::size_t for_lines = line_scratch_budget(state, layout);
   // A last axis runs as rows, so columns need room for both.
   return with_room_to_align(layout.kind == form::columns
@@ -70,9 +70,8 @@ struct launcher {
 
   void run(const launch_request& request, const job_regions& regions) const {
     const layout_sizes& layout = request.layout;
-    const bool checks_offsets = layout.heads == heads_kind::offsets;
     const bool has_work_without_items =
-        layout.totals > 0 && (request.totals_empty_lines || checks_offsets);
+        layout.checks_offsets() || (layout.totals > 0 && request.totals_empty_lines);
     if (layout.items() == 0 && !has_work_without_items) return;
 
     const simt::device_scope scope(device);
@@ -155,8 +154,11 @@ struct launcher {
     constexpr int checks_a_total = 16;
     const layout_sizes& layout = request.layout;
     const bool has_offsets = layout.heads == heads_kind::offsets;
-    index_t loose_work = has_offsets ? layout.totals / checks_a_total + 1 : 0;
-    if (request.totals_empty_lines && (has_offsets || plan.tiles == 0)) loose_work = layout.totals;
+    index_t loose_work =
+        has_offsets ? max_of(layout.totals, layout.segments) / checks_a_total + 1 : 0;
+    if (request.totals_empty_lines && (has_offsets || plan.tiles == 0)) {
+      loose_work = max_of(loose_work, layout.totals);
+    }
     const index_t resident = tuned.resident_blocks;
     const auto for_loose_work =
         divide_up<index_t>(loose_work, index_t{totals_a_thread} * request.sizes.threads);

@@ -59,17 +59,6 @@ constexpr int bytes_for_items(const job_sizes& job, int bytes) {
   return bytes - max_of(job.arrays - usual_arrays, 0) * array_slack_bytes;
 }
 
-/// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
-constexpr index_t tile_capacity(int tile_bytes, int threads, int pack_items, int item_bytes) {
-  const int packs = tile_bytes / (threads * pack_items * item_bytes);
-  return index_t{threads} * pack_items * odd_count(packs);
-}
-
-/// The items that fit in `tile_bytes` in any job with this state, a recurrence included.
-constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
-  return tile_capacity(tile_bytes, block_threads(2 * state.bytes), 1, most_item_bytes(state));
-}
-
 /// The fewest whole rows that are a multiple of `alignment` bytes, in items.
 inline index_t aligned_rows(index_t width, int item_bytes, int alignment) {
   while (width * item_bytes % alignment != 0) width *= 2;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/job.hpp>
+#include <upsweep/gpu/tuning.hpp>
 
 namespace upsweep::detail {
 
@@ -35,6 +36,25 @@ constexpr int block_threads(int accumulator_bytes) { return accumulator_bytes <=
 /// The most shared memory that one item takes in any job with this state.
 constexpr int most_item_bytes(state_sizes state) {
   return vector_bytes + 2 * max_of(vector_bytes, state.bytes);
+}
+
+/// The items in the largest tile that fits in `tile_bytes` with an odd number of packs a thread.
+constexpr index_t tile_capacity(int tile_bytes, int threads, int pack_items, int item_bytes) {
+  const int packs = tile_bytes / (threads * pack_items * item_bytes);
+  return index_t{threads} * pack_items * odd_count(packs);
+}
+
+/// The items in the smallest such tile that holds `items`.
+constexpr index_t capacity_to_hold(index_t items, int threads, int pack_items) {
+  const index_t sweep_items = index_t{threads} * pack_items;
+  return sweep_items * (divide_up(items, sweep_items) | 1);
+}
+
+/// The items that fit in `tile_bytes` in any job with this state, a recurrence included.
+constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
+  return min_of(
+      tile_capacity(tile_bytes, block_threads(state.bytes), 1, most_item_bytes(state)),
+      tile_capacity(tile_bytes, block_threads(2 * state.bytes), 1, most_item_bytes(state)));
 }
 
 struct job_sizes {
@@ -76,6 +96,7 @@ struct job_sizes {
 
 struct layout_sizes {
   index_t items() const { return shape.outer * shape.length * shape.inner; }
+  bool checks_offsets() const { return heads == heads_kind::offsets && segments > 0; }
   bool is_segmented() const { return heads != heads_kind::none && heads != heads_kind::length; }
 
   form kind;
@@ -83,11 +104,12 @@ struct layout_sizes {
   array_shape shape;
   /// How many values `totals` holds.
   index_t totals;
+  index_t segments;
 };
 
 template <class Lines>
 layout_sizes sizes_of(const Lines& lines) {
-  return {Lines::kind, heads_kind_of<Lines>, lines.shape, lines.totals()};
+  return {Lines::kind, heads_kind_of<Lines>, lines.shape, lines.totals(), lines.segments()};
 }
 
 }  // namespace upsweep::detail

@@ -69,6 +69,10 @@ constexpr cell_sharing share_cells(cell_sizes inputs, cell_sizes results) {
   return shared;
 }
 
+constexpr bool cells_fit(cell_sizes inputs, cell_sizes results, int most_bytes) {
+  return share_cells(inputs, results).item_bytes <= most_bytes;
+}
+
 /// Fills in what follows from the sizes of the cells alone.
 constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes results) {
   const cell_sharing shared = share_cells(inputs, results);
@@ -88,6 +92,13 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
     if (i < most_zipped) {
       job.granule = max_of(job.granule, vector_bytes / static_cast<int>(array_alignment(bytes)));
     }
+  }
+  // Whole packs of a wide zip could make even the least tile too large.
+  const index_t least_items = guaranteed_capacity(job.state, most_tile_bytes);
+  while (job.pack_items > 1 &&
+         capacity_to_hold(least_items, job.threads, job.pack_items) * job.item_bytes >
+             most_tile_bytes) {
+    job.pack_items /= 2;
   }
   return job;
 }
@@ -122,19 +133,24 @@ class tile_traits {
   static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_below<array_count<in>>{});
   static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_below<array_count<out>>{});
   static constexpr int most_bytes =
-      min_of(most_item_bytes(named), most_tile_bytes / block_threads(sizeof(accumulator)));
+      min_of(most_item_bytes(named), (most_tile_bytes - 2 * most_zipped * array_slack_bytes) /
+                                         block_threads(sizeof(accumulator)));
 
   template <int J>
   using has_output_cells = std::bool_constant<(own_outputs.bytes[J] > 0)>;
+  static constexpr bool outputs_have_cells =
+      Job::has_out && holds_for<has_output_cells>(indices_below<array_count<out>>{}) &&
+      (!Job::compacts || std::is_same_v<value_of<out>, state>);
 
  public:
   static constexpr int threads = block_threads(sizeof(accumulator));
   static constexpr int warps = threads / 32;
 
-  /// Whether the inputs wait in their own types.
-  static constexpr bool holds_inputs = own_inputs.sum() > 0 &&
-                                       share_cells(own_inputs, {{sizeof(state)}}).item_bytes
-                                           <= most_bytes;
+  /// Whether the inputs wait in their own types. Results wait in theirs too, or else as states.
+  static constexpr bool holds_inputs =
+      own_inputs.sum() > 0 &&
+      (cells_fit(own_inputs, {{sizeof(state)}}, most_bytes) ||
+       ((outputs_have_cells || !Job::has_out) && cells_fit(own_inputs, own_outputs, most_bytes)));
   static constexpr int input_count = holds_inputs ? array_count<in> : 1;
   template <int I>
   using input = std::conditional_t<holds_inputs, cell_for<array_type<I, in>>, accumulator>;
@@ -146,11 +162,9 @@ class tile_traits {
       holds_inputs ? own_inputs : cell_sizes{{sizeof(accumulator)}};
 
   /// Whether the outputs wait in their own types. A projection then needs its inputs in the tile.
-  static constexpr bool holds_outputs =
-      Job::has_out && holds_for<has_output_cells>(indices_below<array_count<out>>{}) &&
-      share_cells(input_cells, own_outputs).item_bytes <= most_bytes &&
-      (holds_inputs || !Job::has_projection) &&
-      (!Job::compacts || std::is_same_v<value_of<out>, state>);
+  static constexpr bool holds_outputs = outputs_have_cells &&
+                                        cells_fit(input_cells, own_outputs, most_bytes) &&
+                                        (holds_inputs || !Job::has_projection);
 
  private:
   using total_cell = cell_for<typename Job::totals_type>;

@@ -33,8 +33,8 @@ inline constexpr int small_units_at_once = 32;
 /// Flags, or pairs of keys, of this size in all.
 UPSWEEP_HOST_DEVICE constexpr int marks_at_once(int bytes) { return clamped(168 / bytes, 1, 21); }
 
-/// Flags or keys that rows share, which come from the cache.
-inline constexpr int shared_marks_at_once = 7;
+/// Flags or keys that lines share, which come from the cache.
+inline constexpr int shared_marks_at_once = 11;
 
 /// Vectors of one-byte flags, and 32-bit words of packed ones.
 inline constexpr int flag_vectors_at_once = 6;

@@ -29,9 +29,8 @@ class column_marker {
   /// For the whole block, while the tile loads.
   UPSWEEP_DEVICE void mark([[maybe_unused]] const tile_type& tile) {
     if constexpr (segmented) {
-      // Most tiles have under 256 rows.
-      detail::fill_from_shared_marks<tile_traits<Job>::threads, 2>(edges_, job_.lines,
-                                                                   tile.first_row, tile.rows());
+      detail::fill_from_shared_marks<tile_traits<Job>::threads>(edges_, job_.lines, tile.first_row,
+                                                                tile.rows());
     }
   }
 
@@ -79,7 +78,9 @@ class column_marker<Job, true> {
         plan_(plan),
         edges_(arrays.end),
         walk_(job.lines.heads, job.lines.shape.length),
-        bands_(walk_.items == 0 ? 0 : quotient(walk_.items - 1, index_t{plan.rows}) + 1) {}
+        bands_(walk_.items == 0 || plan.tiles == 0
+                   ? 0
+                   : quotient(walk_.items - 1, index_t{plan.rows}) + 1) {}
 
   UPSWEEP_DEVICE covered_rows covered() const { return {{walk_.first, walk_.items}, bands_}; }
 

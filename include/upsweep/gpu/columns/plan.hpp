@@ -132,7 +132,9 @@ inline void shape_column_tiles(column_plan& plan, const job_sizes& job, const la
   const index_t guaranteed = guaranteed_capacity(job.state, tuned.guaranteed_tile_bytes);
   const auto capacity = [&](int tile_bytes) {
     int bytes = bytes_for_items(job, tile_bytes) - limits.excess_bytes();
-    if (job.has_map) bytes -= static_cast<int>(bytes / job.item_bytes / shape.inner / 8);
+    // The map has a bit for each row, and strips may be half as wide as they are allowed.
+    const index_t fewest_columns = clamped<index_t>(limits.columns / 2, 1, shape.inner);
+    if (job.has_map) bytes -= static_cast<int>(bytes / job.item_bytes / fewest_columns / 8);
     return max_of<index_t>(bytes / job.item_bytes / 32 * 32, guaranteed);
   };
   const auto rounded_down = [](index_t amount, index_t unit) {

@@ -8,18 +8,18 @@
 namespace upsweep::detail {
 
 /// For a whole block: marks the edges below `count` steps and the edge above them, by flags or
-/// keys. `first` counts steps through all the outer indices. A lane reads `Batch` marks at once.
-template <int Threads, int Batch, class Lines>
+/// keys. `first` counts steps through all the outer indices.
+template <int Threads, class Lines>
 UPSWEEP_DEVICE void fill_from_shared_marks(bit_map map, Lines& lines, index_t first, int count) {
   const index_t length = lines.shape.length;
   const int last = first + count < lines.outer() * length ? count : count - 1;
   const cell_offsets marks(
       range_in_rows(first, last + 1, length, lines.heads.outer_stride - length));
-  detail::fill_by_votes<Threads, Batch>(
+  detail::fill_by_votes<Threads, shared_marks_at_once>(
       map, 0, last,
       [&](int step) {
         const index_t mark = marks.of(step);
-        return mark > 0 && device::starts_segment(lines.heads, mark);
+        return (has_flags<Lines> || mark > 0) && device::starts_segment(lines.heads, mark);
       },
       [](bool is_edge) { return is_edge; });
   simt::sync_block();
@@ -30,6 +30,21 @@ UPSWEEP_DEVICE void fill_from_shared_marks(bit_map map, Lines& lines, index_t fi
     map.set(static_cast<int>(step));
   }
   simt::sync_block();
+}
+
+/// Whether one of the window's offsets is `step`.
+template <class Heads>
+UPSWEEP_DEVICE bool has_offset(Heads& heads, offset_window window, index_t step) {
+  UPSWEEP_UNROLL(1)
+  while (window.first < window.last) {
+    const index_t middle = window.first + (window.last - window.first) / 2;
+    if (device::offset_at(heads, middle) < step) {
+      window.first = middle + 1;
+    } else {
+      window.last = middle;
+    }
+  }
+  return device::offset_at(heads, window.first) == step;
 }
 
 /// The same by offsets, where `first` counts the steps of one line. Returns the offsets that it
@@ -44,9 +59,16 @@ UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads,
   const offset_window window{*lanes.shuffle(found, 0),
                              min_of(*lanes.shuffle(found, 1) + offset_stride - 1, heads.segments)};
   simt::sync_block();
+  // Every line would read the same long run of empty segments, so there each step is searched for.
+  constexpr int reads_a_search = 32;
+  const bool is_crowded = window.last - window.first > reads_a_search * (count + offset_stride);
+  UPSWEEP_UNROLL(1)
+  for (int step = simt::thread_index(); is_crowded && step <= count; step += Threads) {
+    if (detail::has_offset(heads, window, first + step)) map.set(step);
+  }
   constexpr int batch = divide_up(offset_stride, Threads) + 1;
   UPSWEEP_UNROLL(1)
-  for (index_t own = window.first + simt::thread_index(); own <= window.last;
+  for (index_t own = window.first + simt::thread_index(); !is_crowded && own <= window.last;
        own += batch * Threads) {
     std::uint64_t steps[batch];
     UPSWEEP_UNROLL(batch)

@@ -119,8 +119,7 @@ class shared_flag_marker {
   UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile /*claimed*/) const {}
 
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile /*claimed*/) {
-    detail::fill_from_shared_marks<traits::threads, shared_marks_at_once>(
-        edges_, lines_, tile.first_index, tile.items);
+    detail::fill_from_shared_marks<traits::threads>(edges_, lines_, tile.first_index, tile.items);
     const item_range run = tile.thread_items();
     return {edges_, run, heads::is_marked(edges_, run)};
   }

@@ -58,8 +58,7 @@ class tile_sizes {
   }
 
   index_t to_hold(index_t items) const {
-    const index_t sweep_items = index_t{job_.threads} * job_.pack_items;
-    return sweep_items * (divide_up(items, sweep_items) | 1);
+    return capacity_to_hold(items, job_.threads, job_.pack_items);
   }
 
   /// For cutting `items` into about this many tiles.
@@ -76,8 +75,9 @@ class tile_sizes {
  private:
   index_t fitting(int tile_bytes) const {
     int bytes = bytes_for_items(job_, tile_bytes);
-    // Every GPU has room for the map of 4-byte items. Smaller ones make room for the rest.
-    if (job_.has_map && job_.item_bytes < 4) bytes -= map_bytes(bytes / job_.item_bytes);
+    // Every GPU has room for the map of 4-byte items, unless large totals have taken it.
+    const bool has_room = job_.item_bytes >= 4 && job_.threads == block_threads(1);
+    if (job_.has_map && !has_room) bytes -= map_bytes(bytes / job_.item_bytes);
     return max_of(tile_capacity(bytes, job_.threads, job_.pack_items, job_.item_bytes), least);
   }
 
