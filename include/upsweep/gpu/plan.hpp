@@ -46,8 +46,10 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
   if (!job.copies_inputs || items * job.read_bytes <= tuned.streaming_bytes) return 0;
-  // Separate results halve the bytes in flight, so stores arrive sooner.
-  plan.group_delay_cycles = tuned.group_delay_cycles / (job.works_in_place ? 1 : 2);
+  // Where results take room from the inputs, fewer bytes are in flight and stores arrive sooner.
+  const int delay = tuned.group_delay_cycles;
+  plan.group_delay_cycles =
+      clamped(delay * 8 / 5 * job.read_bytes / job.item_bytes, delay / 2, delay);
   return job.prefetches ? prefetch_bytes / tile_read_bytes : 0;
 }
 

@@ -87,8 +87,6 @@ struct job_sizes {
   bool keeps_range;
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
-  /// Every result takes the place of an input.
-  bool works_in_place;
   bool prefetches;
   /// The tile is followed by a `bit_map`.
   bool has_map;

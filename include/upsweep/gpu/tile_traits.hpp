@@ -78,7 +78,6 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   const cell_sharing shared = share_cells(inputs, results);
   job.arrays = shared.arrays;
   job.item_bytes = shared.item_bytes;
-  job.works_in_place = shared.item_bytes == inputs.sum();
   job.read_bytes += inputs.sum();
   job.written_bytes = results.sum();
   job.narrowest_bytes = shared.item_bytes;

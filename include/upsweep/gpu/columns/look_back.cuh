@@ -108,7 +108,10 @@ class column_look_back {
   UPSWEEP_DEVICE bool look_back(bool offers, int column, const box<T>& total, bool wants_prefix,
                                 op_type& op) const {
     if (offers) {
-      if (own_level() == 0) publish(column, total);
+      // After a head, nothing earlier belongs in what the tile passes on.
+      if (own_level() == 0 || (own_level() > 0 && totals::has_head(*total))) {
+        publish(column, total, totals::segmented && own_level() == top_level);
+      }
       shared_.own[column].store(total);
     }
     if (!wants_prefix && own_level() == 0) return false;
@@ -158,14 +161,13 @@ class column_look_back {
         shared_.found.totals[level][column].store(fold_siblings(level, column, op));
         order_arrays(state_);
         // At once, because a group's total must not wait for the groups before it.
-        if (level == 0 && own_level() == 1) publish(column, own_through(1, column, op));
+        if (level == 0 && own_level() == 1) publish_node(1, column, op);
       }
       simt::sync_warp();
     }
     simt::sync_block();
     if (own_level() == top_level && simt::thread_index() < columns_) {
-      const stretch total = totals::stretch_of(*own_through(tree_levels, simt::thread_index(), op));
-      publish(simt::thread_index(), box<running>(device::convert<running>(total)));
+      publish_node(tree_levels, simt::thread_index(), op);
     }
   }
 
@@ -219,20 +221,26 @@ class column_look_back {
     return total;
   }
 
-  /// The tile's total joined to what the lowest `levels` have found.
-  UPSWEEP_DEVICE box<T> own_through(int levels, int column, op_type& op) const {
+  /// Publishes the tile's total joined to what the lowest `levels` have found.
+  UPSWEEP_DEVICE void publish_node(int levels, int column, op_type& op) const {
     box<T> total = shared_.own[column].template load<T>();
+    if (totals::has_head(*total)) return;
     UPSWEEP_UNROLL(1)
     for (int level = 0; level < levels; ++level) {
       if (position_.siblings(level) != 0) total = totals::join(op, *found(level, column), *total);
     }
-    return total;
+    publish(column, total, levels == tree_levels);
   }
 
-  template <class Published>
-  UPSWEEP_DEVICE void publish(int column, const box<Published>& total) const {
+  UPSWEEP_DEVICE void publish(int column, const box<T>& total, bool is_running) const {
+    std::uint64_t* const slot = slot_at(position_.tile, column);
     order_arrays(state_);
-    detail::publish(slot_at(position_.tile, column), epoch_, total, columns_);
+    if (is_running) {
+      const box<running> value = device::convert<running>(totals::stretch_of(*total));
+      detail::publish(slot, epoch_, value, columns_);
+    } else {
+      detail::publish(slot, epoch_, total, columns_);
+    }
   }
 
   const tree& state_;

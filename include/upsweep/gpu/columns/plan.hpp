@@ -227,8 +227,9 @@ inline column_plan plan_columns(const job_sizes& job, const layout_sizes& layout
   plan.chains = fixed_divisor(chains);
   plan.bands = static_cast<unsigned>(bands);
   plan.independent = bands == 1;
-  // Wide stretches take longer to read and join, so there a lower tree is worth a longer chain.
-  const int level_weight = job.keeps_range ? 3 : 2;
+  // Wide stretches and totals with heads take longer to read and join, so for those a lower tree is
+  // worth a longer chain.
+  const int level_weight = job.keeps_range || layout.is_segmented() ? 3 : 2;
   while (plan.level_bits < most_band_level_bits &&
          chains << (level_weight * plan.level_bits) < tuned.supergroup_tiles) {
     ++plan.level_bits;
