@@ -68,9 +68,7 @@ UPSWEEP_DEVICE void linear_recurrence(block<T, Threads> where, A a, B b, H h, La
                                       Options... options) {
   using call = detail::recurrence<A, B, H, Options...>;
   if constexpr (call::obeys_rules()) {
-    const auto as_factor = [](const auto& value) {
-      return detail::device::convert<typename call::factor>(value);
-    };
+    const auto as_factor = detail::device::converter<typename call::factor>{};
     detail::scan_range<detail::verb::inclusive_scan>(
         detail::block_access::view(where), call::inputs(a, b, as_factor), h,
         detail::pick<detail::role::totals>(detail::absent{}, options...), layout,

@@ -46,7 +46,7 @@ struct backend<cpu> {
 
   template <class Job>
   static void run(const cpu& where, Job& job, const job_regions& regions) {
-    require_harmless_conversions<Job>();
+    require_sound_functions<Job>();
     require_reachable(regions);
     host::require_valid_offsets(job.lines);
     const index_t threads = host::needs_one_thread<Job> ? 1 : where.threads_;

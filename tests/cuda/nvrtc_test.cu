@@ -53,7 +53,7 @@ TEST_F(NvrtcKernel, Runs) {
   const std::vector<std::int16_t> small = random_items<std::int16_t>(64, bits);
   const std::vector<int> items(small.begin(), small.end());
   const buffer<int> in(items);
-  const buffer<int> out(poisoned<int>(8 * 64));
+  const buffer<int> out(poisoned<int>(11 * 64));
   site on;
   auto grid = on.where().grid<float>(1);
   int* pointers[] = {in.data(), out.data()};

@@ -49,8 +49,8 @@ TEST(MisuseDeathTest, OfABlock) {
 }
 
 TEST(MisuseDeathTest, OfALayout) {
-  EXPECT_DEATH(scan_range(-1), "n is negative");
-  EXPECT_DEATH(scan_range(upsweep::rows{-1, 2}), "height or width is negative");
+  EXPECT_DEATH(scan_range(-1), "n or capacity is negative");
+  EXPECT_DEATH(scan_range(upsweep::rows{-1, 2}), "height, width.* is negative");
   EXPECT_DEATH(scan_range(upsweep::rows{2, 4, 3}), "a pitch is less than the width");
   for (const buffer<int>& offsets : {buffer<int>{0, 9, 5}, {-1, 2, 5}, {0, 2, 21}}) {
     EXPECT_DEATH(scan_range(upsweep::by_offsets(20, offsets.data(), 2)), "offsets must ascend");

@@ -146,8 +146,10 @@ TEST_F(Disagreement, OnWhatTheAccumulatorsMean) {
   };
   EXPECT_ERROR("the kind of accumulator: an integer on rank 0, but a real on rank 1",
                own_rank() == 1 ? scan(reals) : scan(integers));
-  EXPECT_ERROR("whether it is a product or recurrence of reals: no on rank 0, but yes on rank 1",
-               own_rank() == 1 ? scan(reals, upsweep::multiplies{}) : scan(reals));
+  EXPECT_ERROR(
+      "whether it is a product or recurrence of real or complex numbers: no on rank 0, but yes on "
+      "rank 1",
+      own_rank() == 1 ? scan(reals, upsweep::multiplies{}) : scan(reals));
 }
 
 TEST_F(Disagreement, OnTheKindOfCall) {

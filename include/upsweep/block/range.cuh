@@ -42,7 +42,7 @@ struct layout_walker {
     } else {
       const warp_team<1, false> alone(0, 1);
       scan_each(alone, team.index(), shape.outer * shape.inner, team.size(), [&](index_t line) {
-        const index_t first =
+        [[maybe_unused]] const index_t first =
             shape.outer == 1 ? line
                              : line / shape.inner * shape.length * shape.pitch + line % shape.inner;
         return strided_walk<reverse, false>(1, shape.length, {first, 0, shape.pitch},
@@ -155,17 +155,19 @@ struct layout_walker {
 };
 
 /// Whether it points into one thread's own variables, where the other threads' writes cannot go.
-template <class Arrays>
-UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Arrays& arrays) {
-  bool found = false;
-  if constexpr (is_zip<Arrays>) {
-    detail::for_each_index<array_count<Arrays>>([&](auto index) {
-      found |= detail::is_private(detail::array_at<decltype(index)::value>(arrays));
-    });
-  } else if constexpr (std::is_pointer_v<Arrays>) {
-    found = simt::is_local(const_cast<const value_of<Arrays>*>(arrays));
+template <class Array>
+UPSWEEP_DEVICE bool is_private([[maybe_unused]] const Array& array) {
+  if constexpr (std::is_pointer_v<Array>) {
+    return simt::is_local(const_cast<const value_of<Array>*>(array));
+  } else {
+    return false;
   }
-  return found;
+}
+
+template <class Arrays, int... Indices>
+UPSWEEP_DEVICE bool has_private([[maybe_unused]] const Arrays& arrays,
+                                index_list<Indices...> /*indices*/) {
+  return (detail::is_private(detail::array_at<Indices>(arrays)) || ...);
 }
 
 /// Takes references, since under -G each copy would need registers of its own.
@@ -195,10 +197,11 @@ UPSWEEP_DEVICE void scan_range(const View& block, const In& in, const Out& out,
                  init,
                  totals,
                  detail::pick<role::projection>(absent{}, arguments...)};
-    require_harmless_conversions<job_type>();
+    require_sound_functions<job_type>();
     // Runs follow the scan, so the threads' order is the same in both directions.
     auto team = block.template team<accumulator, typename job_type::stretch, false>();
-    UPSWEEP_ASSERT(team.size() == 1 || !(detail::is_private(out) || detail::is_private(totals)),
+    UPSWEEP_ASSERT(team.size() == 1 || !(detail::has_private(out, indices_of<Out>{}) ||
+                                         detail::has_private(totals, indices_of<Totals>{})),
                    "the whole block writes out and totals, so they cannot be local variables");
     simt::sync_block();
     constexpr bool has_many_arrays = (is_zip<In> && !is_affine<accumulator>) || is_zip<Out> ||

@@ -4,6 +4,8 @@
 // both sides it only warns, and leaves the call out. So this file is compiled twice: as host code
 // into `host`, by cpu/access.hpp, and as device code into `device`, by warp/access.cuh. Each
 // defines UPSWEEP_SIDE as the functions' specifier and `side` as its own namespace.
+//
+// There are no generic lambdas here, since NVRTC takes those for host code.
 
 template <class To, class From>
 UPSWEEP_SIDE To convert(const From& value) {
@@ -215,36 +217,29 @@ UPSWEEP_SIDE typename Job::accumulator lift([[maybe_unused]] Job& job, const Ite
   }
 }
 
-/// Returns `use(items...)` for the item of each array at `offset`.
-template <class Arrays, class Use, int... Indices>
-UPSWEEP_SIDE auto with_items(Arrays& arrays, index_t offset, Use use,
-                             index_list<Indices...> /*indices*/) {
-  return use(side::read(detail::array_at<Indices>(arrays), offset)...);
-}
-
-template <class Arrays, class Use>
-UPSWEEP_SIDE auto with_items(Arrays& arrays, index_t offset, Use use) {
-  return side::with_items(arrays, offset, use, indices_below<array_count<Arrays>>{});
+template <class Job, int... Indices>
+UPSWEEP_SIDE typename Job::accumulator input_at(Job& job, index_t offset,
+                                                index_list<Indices...> /*arrays*/) {
+  return side::lift(job, side::read(detail::array_at<Indices>(job.in), offset)...);
 }
 
 template <class Job>
 UPSWEEP_SIDE typename Job::accumulator input_at(Job& job, index_t offset) {
-  if constexpr (is_zip<typename Job::in_type>) {
-    return side::with_items(job.in, offset,
-                            [&](const auto&... items) { return side::lift(job, items...); });
-  } else {
-    return side::lift(job, side::read(job.in, offset));
-  }
+  return side::input_at(job, offset, indices_of<typename Job::in_type>{});
+}
+
+template <class T, class Arrays, int... Indices>
+UPSWEEP_SIDE T read_as(Arrays& arrays, index_t offset, index_list<Indices...> /*arrays*/) {
+  return side::make_from<T, std::remove_const_t<Arrays>>(
+      side::read(detail::array_at<Indices>(arrays), offset)...);
 }
 
 template <class Job>
 UPSWEEP_SIDE typename Job::accumulator init_of(Job& job, [[maybe_unused]] index_t line) {
   using accumulator = typename Job::accumulator;
   if constexpr (Job::has_init_per_line) {
-    using arrays = decltype(job.init.iterator);
-    return side::with_items(job.init.iterator, line, [](const auto&... items) {
-      return side::convert<accumulator>(side::make_from<typename Job::state, arrays>(items...));
-    });
+    return side::convert<accumulator>(side::read_as<typename Job::state>(
+        job.init.iterator, line, indices_of<decltype(job.init.iterator)>{}));
   } else {
     return side::convert<accumulator>(job.init);
   }
@@ -252,59 +247,65 @@ UPSWEEP_SIDE typename Job::accumulator init_of(Job& job, [[maybe_unused]] index_
 
 // Outputs.
 
-template <class Put, class... Members>
-UPSWEEP_SIDE void put_each(Put& put, const Members&... members) {
-  const list<const Members&...> all{{members}...};
-  detail::for_each_index<sizeof...(Members)>(
-      [&](auto index) { put(index, detail::entry<decltype(index)::value>(all)); });
+template <class Put, int... Indices, class... Members>
+UPSWEEP_SIDE void put_each(Put& put, index_list<Indices...> /*arrays*/, const Members&... members) {
+  (put(std::integral_constant<int, Indices>{}, members), ...);
+}
+
+template <class Put, int... Indices, class Tuple>
+UPSWEEP_SIDE void put_tuple(Put& put, index_list<Indices...> arrays, const Tuple& tuple) {
+  side::put_each(put, arrays, get<Indices>(tuple)...);
+}
+
+template <class Put, int... Indices, class Member>
+UPSWEEP_SIDE void put_array(Put& put, index_list<Indices...> arrays, const Member* members) {
+  side::put_each(put, arrays, members[Indices]...);
 }
 
 /// Calls `put(index, part)` with the part of `value` that belongs to each of the Arrays.
 template <class Arrays, class Value, class Put>
 UPSWEEP_SIDE void split(const Value& value, Put put) {
   constexpr int count = array_count<Arrays>;
+  [[maybe_unused]] const indices_of<Arrays> arrays{};
   if constexpr (!is_zip<Arrays>) {
-    put(std::integral_constant<int, 0>{}, value);
+    side::put_each(put, arrays, value);
   } else if constexpr (!is_zip_of_members<Arrays>) {
-    const auto tuple = side::convert<value_of<Arrays>>(value);
-    detail::for_each_index<count>(
-        [&](auto index) { put(index, get<decltype(index)::value>(tuple)); });
+    side::put_tuple(put, arrays, side::convert<value_of<Arrays>>(value));
   } else if constexpr (is_complex<Value>) {
     side::split<Arrays>(detail::parts_of(value), put);
   } else if constexpr (!fills_zip<Value, count>()) {
     return;
   } else if constexpr (is_number<Value> || !std::is_class_v<Value>) {
-    side::put_each(put, value);
+    side::put_each(put, arrays, value);
   } else if constexpr (is_pair<Value>) {
-    side::put_each(put, value.first, value.second);
-  } else if constexpr (wraps_array<Value, indices_below<count>>) {
+    side::put_each(put, arrays, value.first, value.second);
+  } else if constexpr (wraps_array<Value, indices_of<Arrays>>) {
     const auto& [wrapped] = value;
-    const auto* const members = wrapped;
-    detail::for_each_index<count>([&](auto index) { put(index, members[decltype(index)::value]); });
+    side::put_array(put, arrays, &wrapped[0]);
   } else if constexpr (count == 1) {
     const auto& [a] = value;
-    side::put_each(put, a);
+    side::put_each(put, arrays, a);
   } else if constexpr (count == 2) {
     const auto& [a, b] = value;
-    side::put_each(put, a, b);
+    side::put_each(put, arrays, a, b);
   } else if constexpr (count == 3) {
     const auto& [a, b, c] = value;
-    side::put_each(put, a, b, c);
+    side::put_each(put, arrays, a, b, c);
   } else if constexpr (count == 4) {
     const auto& [a, b, c, d] = value;
-    side::put_each(put, a, b, c, d);
+    side::put_each(put, arrays, a, b, c, d);
   } else if constexpr (count == 5) {
     const auto& [a, b, c, d, e] = value;
-    side::put_each(put, a, b, c, d, e);
+    side::put_each(put, arrays, a, b, c, d, e);
   } else if constexpr (count == 6) {
     const auto& [a, b, c, d, e, f] = value;
-    side::put_each(put, a, b, c, d, e, f);
+    side::put_each(put, arrays, a, b, c, d, e, f);
   } else if constexpr (count == 7) {
     const auto& [a, b, c, d, e, f, g] = value;
-    side::put_each(put, a, b, c, d, e, f, g);
+    side::put_each(put, arrays, a, b, c, d, e, f, g);
   } else {
     const auto& [a, b, c, d, e, f, g, h] = value;
-    side::put_each(put, a, b, c, d, e, f, g, h);
+    side::put_each(put, arrays, a, b, c, d, e, f, g, h);
   }
 }
 
@@ -318,13 +319,25 @@ UPSWEEP_SIDE void assign(Target& target, const Value& value) {
 }
 
 template <class Arrays, class Value>
+UPSWEEP_SIDE void write(Arrays& arrays, index_t offset, const Value& value);
+
+template <class Arrays>
+struct part_writer {
+  template <class Index, class Part>
+  UPSWEEP_SIDE void operator()(Index /*array*/, const Part& part) const {
+    side::write(detail::array_at<Index::value>(arrays), offset, part);
+  }
+
+  Arrays& arrays;
+  index_t offset;
+};
+
+template <class Arrays, class Value>
 UPSWEEP_SIDE void write(Arrays& arrays, index_t offset, const Value& value) {
   if constexpr (is_affine<Value>) {
     side::write(arrays, offset, value.shift);
   } else if constexpr (is_zip<Arrays>) {
-    side::split<Arrays>(value, [&](auto index, const auto& part) {
-      side::write(detail::array_at<decltype(index)::value>(arrays), offset, part);
-    });
+    side::split<Arrays>(value, part_writer<Arrays>{arrays, offset});
   } else if constexpr (is_index_writer<Arrays>) {
     arrays.function(offset, value);
   } else if constexpr (std::is_pointer_v<Arrays>) {
@@ -353,15 +366,20 @@ UPSWEEP_SIDE auto project([[maybe_unused]] Job& job, const Result& result,
   }
 }
 
+template <class Job, class Result, int... Indices>
+UPSWEEP_SIDE auto project_at(Job& job, index_t offset, const Result& result,
+                             index_list<Indices...> /*arrays*/) {
+  return side::project(job, result, side::read(detail::array_at<Indices>(job.in), offset)...);
+}
+
 /// Writes the output of the item at these offsets.
 template <class Job, class Result>
 UPSWEEP_SIDE void write_result(Job& job, [[maybe_unused]] index_t in_offset,
                                [[maybe_unused]] index_t out_offset,
                                [[maybe_unused]] const Result& result) {
   if constexpr (Job::has_projection) {
-    side::write(job.out, out_offset, side::with_items(job.in, in_offset, [&](const auto&... items) {
-                  return side::project(job, result, items...);
-                }));
+    side::write(job.out, out_offset,
+                side::project_at(job, in_offset, result, indices_of<typename Job::in_type>{}));
   } else if constexpr (Job::has_out) {
     side::write(job.out, out_offset, result);
   }

@@ -38,7 +38,7 @@ struct broadcast {
   }
 
   /// From the first item that a layout of `count` items reads to just past the last.
-  index_t reach(index_t count) const {
+  UPSWEEP_HOST_DEVICE index_t reach(index_t count) const {
     if (count == 0) return 0;
     return (count - 1) / inner / middle * outer_stride + (middle - 1) * middle_stride +
            (inner - 1) * inner_stride + 1;

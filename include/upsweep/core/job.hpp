@@ -146,6 +146,45 @@ UPSWEEP_HOST_DEVICE constexpr bool fills_zip() {
   return true;
 }
 
+/// What the scan is handed for an item of this array.
+template <class Array>
+using given_item = value_or<Array, std::decay_t<item_of<Array>>>;
+
+template <class Array>
+UPSWEEP_HOST_DEVICE constexpr bool is_input() {
+  if constexpr (is_index_reader<Array> && is_present<value_of<Array>>) {
+    return yields_state<std::decay_t<item_of<Array>>, value_of<Array>>();
+  } else {
+    return true;
+  }
+}
+
+template <class Job, int... Indices>
+UPSWEEP_HOST_DEVICE constexpr bool functions_take_inputs(index_list<Indices...> /*indices*/) {
+  using in = typename Job::in_type;
+  using projection = decltype(Job::projection);
+  using state = typename Job::state;
+  bool fit = (is_input<array_type<Indices, in>>() && ...);
+  if constexpr (Job::has_transform) {
+    fit &= is_transform<in, decltype(Job::transform), given_item<array_type<Indices, in>>...>();
+  }
+  if constexpr (Job::has_projection && is_zip_of_members<in>) {
+    using result = result_of<projection, state, given_item<array_type<Indices, in>>...>;
+    if constexpr (!is_present<result>) fit &= is_projection<projection, state>();
+  }
+  return fit;
+}
+
+/// Each place starts with this, so that an error comes without the trail of the calls within it.
+template <class Job>
+UPSWEEP_HOST_DEVICE constexpr void require_sound_functions() {
+  if constexpr (!Job::compacts) {
+    [[maybe_unused]] constexpr bool fit =
+        functions_take_inputs<Job>(indices_of<typename Job::in_type>{});
+  }
+  require_harmless_conversions<Job>();
+}
+
 /// What a call with a layout needs of its types, in every place.
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
 struct range_call

@@ -181,7 +181,7 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
       using operand = result_of<decltype(Job::transform), item_of<in>>;
       require_harmless_operand<op, state, operand, to_integers>();
     } else {
-      require_harmless_inputs<op, state, to_integers, in>(indices_below<array_count<in>>{});
+      require_harmless_inputs<op, state, to_integers, in>(indices_of<in>{});
     }
     require_harmless_operand<op, state, item_of<decltype(Job::init)>, to_integers>();
     require_harmless_output<op, state, typename Job::out_type>();

@@ -53,6 +53,9 @@ inline constexpr bool is_zip_of_members = is_zip<Arrays> && !is_present<value_of
 template <class Arrays>
 inline constexpr int array_count = array_list<std::remove_const_t<Arrays>>::count;
 
+template <class Arrays>
+using indices_of = indices_below<array_count<Arrays>>;
+
 template <int Index, class Arrays>
 UPSWEEP_HOST_DEVICE auto& array_at(Arrays& given) {
   if constexpr (is_zip<Arrays>) {
@@ -67,7 +70,7 @@ using array_type = std::decay_t<decltype(detail::array_at<Index>(std::declval<Ar
 
 /// Declared only. It lets argument-dependent lookup find the `get` of Thrust's tuples.
 template <int Index>
-void get(absent none);
+UPSWEEP_HOST_DEVICE void get(absent none);
 
 /// Converts to any member. It is only declared, for counting them.
 struct any_member {

@@ -16,7 +16,7 @@ using worker_for = std::conditional_t<
 template <class Job>
 UPSWEEP_KERNEL(tile_traits<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
-  require_harmless_conversions<Job>();
+  require_sound_functions<Job>();
   simt::await_previous_kernel();
   worker_for<Job>(job, plan, scratch).run();
 }

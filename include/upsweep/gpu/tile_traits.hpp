@@ -129,8 +129,8 @@ class tile_traits {
   using out = typename Job::out_type;
 
   static constexpr state_sizes named = state_sizes_of<accumulator>();
-  static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_below<array_count<in>>{});
-  static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_below<array_count<out>>{});
+  static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_of<in>{});
+  static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_of<out>{});
   static constexpr int most_bytes =
       min_of(most_item_bytes(named), (most_tile_bytes - 2 * most_zipped * array_slack_bytes) /
                                          block_threads(sizeof(accumulator)));
@@ -138,7 +138,7 @@ class tile_traits {
   template <int J>
   using has_output_cells = std::bool_constant<(own_outputs.bytes[J] > 0)>;
   static constexpr bool outputs_have_cells =
-      Job::has_out && holds_for<has_output_cells>(indices_below<array_count<out>>{}) &&
+      Job::has_out && holds_for<has_output_cells>(indices_of<out>{}) &&
       (!Job::compacts || std::is_same_v<value_of<out>, state>);
 
  public:

@@ -40,6 +40,14 @@ UPSWEEP_DEVICE typename Types::op operator_of(Arguments... arguments) {
   }
 }
 
+template <class To>
+struct converter {
+  template <class From>
+  UPSWEEP_DEVICE To operator()(const From& value) const {
+    return device::convert<To>(value);
+  }
+};
+
 /// The stretch of `first` and the `count` items after it. `for_each(visit)` visits those in order,
 /// as fast as it can, and `item_at(i)` gives one of them in as little code as it can.
 template <class T, class Op, class ForEach, class ItemAt>

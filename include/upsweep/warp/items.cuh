@@ -91,18 +91,26 @@ struct thread_items {
   mask heads = 0;
 
  private:
+  /// NVRTC would take a generic lambda for host code.
+  struct steps_after {
+    template <class Visit>
+    UPSWEEP_DEVICE void operator()(Visit visit) const {
+      UPSWEEP_UNROLL(Count)
+      for (int step = 1; step < Count; ++step) {
+        if (first < step && step < run.end) visit(*run.values[step]);
+      }
+    }
+
+    const thread_items& run;
+    int first;
+  };
+
   template <class Op>
   UPSWEEP_DEVICE stretch_for<Op, T> stretch_from_last_head(Op& op) const {
     int first = begin;
     UPSWEEP_UNROLL(Count)
     for (int step = 1; step < Count; ++step) first = is_head(step) ? step : first;
-    const auto for_each_later_item = [&](auto visit) {
-      UPSWEEP_UNROLL(Count)
-      for (int step = 1; step < Count; ++step) {
-        if (first < step && step < end) visit(*values[step]);
-      }
-    };
-    return device::fold(op, value_at(first), end - first - 1, for_each_later_item,
+    return device::fold(op, value_at(first), end - first - 1, steps_after{*this, first},
                         [&](int i) { return value_at(first + 1 + i); });
   }
 
