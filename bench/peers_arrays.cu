@@ -1,5 +1,8 @@
 // CUB reads several arrays, and writes several, through iterators.
 
+// Newer releases move this output iterator, and older ones have it nowhere else.
+#define CCCL_IGNORE_DEPRECATED_API
+
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/tabulate_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
