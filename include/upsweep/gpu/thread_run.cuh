@@ -41,7 +41,7 @@ class thread_run {
           tile_, first + 1, [](int /*items*/) {},
           [&](const auto& loaded) {
             constexpr int count = std::decay_t<decltype(loaded)>::count;
-            UPSWEEP_UNROLL(count)
+            UPSWEEP_UNROLL_ALL
             for (int i = 0; i < count; ++i) {
               visit(tile_.operand(job_, loaded, Job::reverse ? count - 1 - i : i));
             }
@@ -115,7 +115,7 @@ class thread_run {
     const auto scan_pack = [&](const auto& loaded) {
       constexpr int count = std::decay_t<decltype(loaded)>::count;
       typename tile_arrays<Job>::template result_packs<count> results;
-      UPSWEEP_UNROLL(count)
+      UPSWEEP_UNROLL_ALL
       for (int i = 0; i < count; ++i) {
         const int item = Job::reverse ? count - 1 - i : i;
         // Nothing precedes a run that starts a whole line, so its carry is harmless.

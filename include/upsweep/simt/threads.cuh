@@ -14,6 +14,8 @@
 #define UPSWEEP_PRAGMA(text) _Pragma(#text)
 // With a name for `times`, nvcc 12.0 cannot skip over this in a branch of `if constexpr`.
 #define UPSWEEP_UNROLL(times) UPSWEEP_PRAGMA(unroll times)
+// For a loop that may have one turn. A count of 1 would forbid the compiler to remove that loop.
+#define UPSWEEP_UNROLL_ALL UPSWEEP_PRAGMA(unroll)
 
 namespace upsweep::detail::simt {
 

@@ -8,6 +8,7 @@
 #define UPSWEEP_DEVICE inline
 #define UPSWEEP_KERNEL(threads, resident_blocks)
 #define UPSWEEP_UNROLL(times)
+#define UPSWEEP_UNROLL_ALL
 
 namespace upsweep::detail::simt {
 
