@@ -108,38 +108,35 @@ def table(cases: list[Case], libraries: list[Series]) -> str:
         item, _, rest = case.name.partition(" ")
         rows.setdefault(rest if item in types else case.name, []).append(case)
 
-    has_floor = cases[0].floor > 0
-    is_percent = has_floor or cases[0].group in ("compact", "products", "recurrence")
+    libraries = [each for each in libraries if cases[0].title in each.percent]
+    is_percent = cases[0].group not in ("back to back", "cold sizes", "compact sizes")
     heading = ["% of copy" if is_percent else "Microseconds", *(each.label for each in libraries)]
-    heading += ["Target"] if has_floor else []
     lines = [heading, ["---"] * len(heading)]
     for name, alike in rows.items():
         figures = [each.percent if is_percent else each.microseconds for each in libraries]
         cells = [", ".join(figure_of(case, column) for case in alike) for column in figures]
-        lines.append([name, *cells, *([str(alike[0].floor)] if has_floor else [])])
+        lines.append([name, *cells])
     return markdown(lines)
 
 
 def rate_table(cases: list[Case], libraries: list[Series]) -> str:
     """Gives a row to each scan inside a kernel, and compares it with the fastest peer."""
-    has_floor = cases[0].floor > 0
     heading = ["Billion items a second", *(each.label for each in libraries), "Times CUB"]
-    heading += ["Target"] if has_floor else []
     lines = [heading, ["---"] * len(heading)]
     for case in cases:
         rates = [case.items / each.microseconds[case.title] / 1000 for each in libraries]
         cells = [*(f"{rate:.0f}" for rate in rates), f"{rates[0] / max(rates[1:]):.2f}"]
-        lines.append([case.name, *cells, *([f"{case.floor / 100:.2f}"] if has_floor else [])])
+        lines.append([case.name, *cells])
     return markdown(lines)
 
 
 def layer_table(cases: list[Case]) -> str:
     """Gives a row to each call of a drop-in layer, beside the native call."""
-    heading = ["Microseconds", "Layer", "Native", "% of native speed", "Target"]
+    heading = ["Microseconds", "Layer", "Native", "% of native speed"]
     lines = [heading, ["---"] * len(heading)]
     for case in cases:
         figures = (case.upsweep_us, case.peer_us, 100 * case.peer_us / case.upsweep_us)
-        lines.append([case.name, *(f"{figure:.1f}" for figure in figures), str(case.floor)])
+        lines.append([case.name, *(f"{figure:.1f}" for figure in figures)])
     return markdown(lines)
 
 
