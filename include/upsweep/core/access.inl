@@ -267,7 +267,8 @@ template <class Arrays, class Value, class Put>
 UPSWEEP_SIDE void split(const Value& value, Put put) {
   constexpr int count = array_count<Arrays>;
   [[maybe_unused]] const indices_of<Arrays> arrays{};
-  if constexpr (!is_zip<Arrays>) {
+  constexpr bool has_members = std::is_class_v<Value> && !is_number<Value>;
+  if constexpr (!is_zip<Arrays> || (is_zip_of_members<Arrays> && count == 1 && !has_members)) {
     side::put_each(put, arrays, value);
   } else if constexpr (!is_zip_of_members<Arrays>) {
     side::put_tuple(put, arrays, side::convert<value_of<Arrays>>(value));
@@ -275,8 +276,6 @@ UPSWEEP_SIDE void split(const Value& value, Put put) {
     side::split<Arrays>(detail::parts_of(value), put);
   } else if constexpr (!fills_zip<Value, count>()) {
     return;
-  } else if constexpr (is_number<Value> || !std::is_class_v<Value>) {
-    side::put_each(put, arrays, value);
   } else if constexpr (is_pair<Value>) {
     side::put_each(put, arrays, value.first, value.second);
   } else if constexpr (wraps_array<Value, indices_of<Arrays>>) {

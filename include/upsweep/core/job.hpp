@@ -222,10 +222,8 @@ struct range_call
     if constexpr (!layout_rules<Layout>::hold() || !are_ranges<In, Out, Totals>() ||
                   !has_accumulator) {
       return false;
-    } else if constexpr (range_call::call_types::obeys_rules()) {
-      return zips_match();
     } else {
-      return false;
+      return suits_accumulator();
     }
   }
 
@@ -237,6 +235,14 @@ struct range_call
                range_call::deduces_accumulator>;
 
  private:
+  UPSWEEP_HOST_DEVICE static constexpr bool suits_accumulator() {
+    if constexpr (range_call::call_types::obeys_rules()) {
+      return zips_match();
+    } else {
+      return false;
+    }
+  }
+
   UPSWEEP_HOST_DEVICE static constexpr bool zips_match() {
     using seen = typename range_call::state;
     UPSWEEP_RULE(

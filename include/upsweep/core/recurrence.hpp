@@ -26,6 +26,7 @@ inline constexpr bool becomes_state =
 /// Only the place that runs a function of the index can ask what it returns, so it is told.
 template <class Item, class Array>
 UPSWEEP_HOST_DEVICE const Array& yielding(const Array& array) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is passed straight on.
   return array;
 }
 
@@ -38,6 +39,7 @@ UPSWEEP_HOST_DEVICE index_reader<F, Item> yielding(const index_reader<F>& array)
 /// The caller's `accumulate_as` names the state, and gives way to one that names the map.
 template <class Option>
 UPSWEEP_HOST_DEVICE const Option& unless_accumulator(const Option& given) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is passed straight on.
   return given;
 }
 

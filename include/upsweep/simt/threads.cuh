@@ -97,7 +97,9 @@ UPSWEEP_DEVICE std::uint32_t add_unless(unsigned condition, std::uint32_t amount
 /// The sum of the products of their bytes, added to `sum`.
 UPSWEEP_DEVICE std::uint32_t add_byte_products(std::uint32_t a, std::uint32_t b,
                                                std::uint32_t sum) {
-  return __dp4a(a, b, sum);
+  // NVRTC 12.0 declares `__dp4a` without defining it.
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
 }
 
 /// Within two units in the last place, in a few instructions.
