@@ -1,6 +1,6 @@
-// Times cases under variations of the tuning table, with no rebuild between them.
+// Times cases under variations of the tuning and grouping tables, with no rebuild between them.
 //
-//   upsweep_tune PATTERN VARIANT...     A variant is like tile_bytes=35000,resident_blocks=792.
+//   upsweep_tune PATTERN VARIANT...     A variant is like resident_blocks=792,grouping.run_packs=7.
 //
 // Cold cases print percent of copy speed, and back-to-back ones microseconds.
 
@@ -13,31 +13,36 @@
 namespace bench {
 namespace {
 
-using upsweep::detail::tuning;
-
-void apply(const std::string& variant, tuning& tuned) {
-  static const std::map<std::string, int tuning::*> fields = {
-      {"tile_bytes", &tuning::tile_bytes},
-      {"spread_tiles", &tuning::spread_tiles},
-      {"single_tile_items", &tuning::single_tile_items},
-      {"least_chained_tile_items", &tuning::least_chained_tile_items},
-      {"resident_blocks", &tuning::resident_blocks},
-      {"row_alignment_bytes", &tuning::row_alignment_bytes},
-      {"prefetch_bytes", &tuning::prefetch_bytes},
-      {"small_job_bytes", &tuning::small_job_bytes},
-      {"streaming_bytes", &tuning::streaming_bytes},
-      {"start_bytes_a_cycle", &tuning::start_bytes_a_cycle},
-      {"group_delay_cycles", &tuning::group_delay_cycles},
-      {"strip_prefetch_bytes", &tuning::strip_prefetch_bytes},
-      {"least_band_rows", &tuning::least_band_rows},
-      {"strip_bytes", &tuning::strip_bytes},
-      {"supergroup_tiles", &tuning::supergroup_tiles}};
-  const std::regex setting("(\\w+)=(\\d+)");
+void apply(const std::string& variant, upsweep::detail::launcher& launcher) {
+  upsweep::detail::tuning& tuned = launcher.tuned;
+  upsweep::detail::grouping_table& table = launcher.grouping;
+  const std::map<std::string, int*> fields = {
+      {"tile_bytes", &tuned.tile_bytes},
+      {"spread_tiles", &tuned.spread_tiles},
+      {"resident_blocks", &tuned.resident_blocks},
+      {"prefetch_bytes", &tuned.prefetch_bytes},
+      {"strip_prefetch_bytes", &tuned.strip_prefetch_bytes},
+      {"small_job_bytes", &tuned.small_job_bytes},
+      {"streaming_bytes", &tuned.streaming_bytes},
+      {"start_bytes_a_cycle", &tuned.start_bytes_a_cycle},
+      {"group_delay_cycles", &tuned.group_delay_cycles},
+      {"sequential_blocks", &tuned.sequential_blocks},
+      {"grouping.tile_bytes", &table.tile_bytes},
+      {"grouping.least_band_rows", &table.least_band_rows},
+      {"grouping.spread_tiles", &table.spread_tiles},
+      {"grouping.short_line_bytes", &table.short_line_bytes},
+      {"grouping.single_tile_items", &table.single_tile_items},
+      {"grouping.least_chained_tile_items", &table.least_chained_tile_items},
+      {"grouping.least_row_tile_items", &table.least_row_tile_items},
+      {"grouping.run_packs", &table.run_packs},
+      {"grouping.strip_bytes", &table.strip_bytes},
+      {"grouping.supergroup_tiles", &table.supergroup_tiles}};
+  const std::regex setting(R"(([\w.]+)=(\d+))");
   for (std::sregex_iterator match(variant.begin(), variant.end(), setting), end; match != end;
        ++match) {
     const auto field = fields.find((*match)[1]);
     if (field == fields.end()) throw std::runtime_error("no tuning field " + (*match)[1].str());
-    tuned.*field->second = std::stoi((*match)[2]);
+    *field->second = std::stoi((*match)[2]);
   }
 }
 
@@ -53,7 +58,7 @@ void tune(const std::regex& pattern, const std::vector<std::string>& variants) {
     std::printf("\n%-40s %7.1f", what.title().c_str(), copy);
     for (const std::string& variant : variants) {
       upsweep::gpu gpu{stream()};
-      apply(variant, upsweep::detail::backend<upsweep::gpu>::launcher_of(gpu).tuned);
+      apply(variant, upsweep::detail::backend<upsweep::gpu>::launcher_of(gpu));
       const action run = [&] { prepared.run(gpu); };
       prepared.verify(variant, run);
       const double taken = what.time(run).microseconds;

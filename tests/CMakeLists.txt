@@ -65,9 +65,11 @@ function(upsweep_join_sources list extension)
 endfunction()
 
 set(suite one_line rows columns flags_and_keys offsets shared_segments zip recurrence states compact
-          types operators known_answers float_sums range narrowing iterators bad_input)
+          types operators known_answers float_sums range narrowing iterators bad_input neighbours
+          sequential)
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
+              "${CMAKE_CURRENT_SOURCE_DIR}/suite/grouping_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/pool_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_marks_test.cpp")
 
@@ -79,7 +81,8 @@ upsweep_join_sources(suite cpp)
 upsweep_add_tests(cpu SOURCES ${suite} LINK sanitized OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_tests PRIVATE TEST_ON_CPU)
 
-upsweep_add_tests(cpu_unsanitized SOURCES suite/long_line_test.cpp LINK OpenMP::OpenMP_CXX)
+upsweep_add_tests(cpu_unsanitized SOURCES suite/long_line_test.cpp cpu/accuracy_test.cpp
+                  LINK OpenMP::OpenMP_CXX)
 target_compile_definitions(cpu_unsanitized_tests PRIVATE TEST_ON_CPU)
 target_compile_options(cpu_unsanitized_tests PRIVATE -O2)
 

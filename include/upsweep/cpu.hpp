@@ -4,6 +4,7 @@
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/cpu/chunked_scan.hpp>
 #include <upsweep/cpu/compact.hpp>
+#include <upsweep/cpu/sequential_scan.hpp>
 #include <upsweep/cpu/stretch_scanners.hpp>
 
 // The CMake target defines this where it has compiled the kernels.
@@ -57,6 +58,8 @@ struct backend<cpu> {
       host::compact(job, threads);
     } else if constexpr (Job::kind == form::columns) {
       host::column_scan<host::patch_scanner_for<Job>, Job>(job, threads).run();
+    } else if constexpr (Job::in_order) {
+      host::scan_lines_in_order(job, threads);
     } else {
       host::chunked_scan<host::piece_scanner_for<Job>, Job>(job).run(threads);
     }

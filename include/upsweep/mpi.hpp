@@ -56,11 +56,14 @@ struct backend<mpi<Where>> {
     static_assert(!has_shared_heads,
                   "upsweep: segments of rows, columns or an axis do not span ranks, so give each "
                   "rank whole segments, and scan them on its own cpu or gpu.");
+    static_assert(!Job::has_sequential,
+                  "upsweep: sequential would make each rank wait for the one before it, so scan on "
+                  "each rank's own cpu or gpu, and send on the totals as its init_from.");
     auto& [ranks, where] = all.parts_;
     typename mpi<Where>::local here(where);
     if (ranks.size() == 1) {
       on_one_rank::run(where, job, regions);
-    } else if constexpr (!Job::compacts && !has_shared_heads &&
+    } else if constexpr (!Job::compacts && !has_shared_heads && !Job::has_sequential &&
                          distributed::can_send_known_keys<typename Job::lines_type>()) {
       here.require_usable(job, regions);
       ranks.declare(distributed::signature_of(job));

@@ -38,9 +38,9 @@ struct upsweep::detail::backend<upsweep::python::foreign_stream> {
   static void run(python::foreign_stream where, Job& job, const job_regions& regions) {
     gpu place{where.handle};
     const layout_sizes layout = sizes_of(job.lines);
-    const bool needs_scratch =
-        with_plan(sizes_of_job<Job>, layout, backend<gpu>::launcher_of(place).tuned,
-                  [](const schedule& plan) { return !plan.independent; });
+    const launcher& on = backend<gpu>::launcher_of(place);
+    const bool needs_scratch = with_plan(sizes_of_job<Job>, layout, on.grouping, on.tuned,
+                                         [](const schedule& plan) { return !plan.independent; });
     if (needs_scratch && !simt::is_capturing(where.handle)) {
       const std::size_t bytes = caller_scratch_bytes(sizes_of_job<Job>.state, layout);
       place = gpu{where.handle, scratch{where.allocate(bytes), bytes}};

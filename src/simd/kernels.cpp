@@ -34,6 +34,7 @@ constexpr void fill(kernels<T, Op>& entry) {
   entry.lanes = lanes_of<T>;
   entry.scan_columns = Loops::scan_columns;
   entry.combine = Loops::combine;
+  entry.join_carries = Loops::join_carries;
   if constexpr (has_wide_stretches<Op, T>) {
     entry.scan = product_loops<T>::scan;
     entry.reduce = product_loops<T>::reduce;

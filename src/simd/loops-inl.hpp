@@ -79,48 +79,56 @@ struct loops {
     const index_t stored = count - (drops_last ? 1 : 0);
     const run<T> inputs(in, count, reverse);
     const run<T> results(out, stored, reverse);
-    vector<T> carry = broadcast(running);
-    index_t i = 0;
-    // Four at a time fill the waits between one vector's steps.
-    for (; i + 4 * lanes <= stored; i += 4 * lanes) {
+    carry before(broadcast(running));
+    for (index_t i = 0; i < count; before.end_slice()) {
+      const index_t end = end_of_slice(i, count);
+      const index_t end_stored = min_of(end, stored);
+      // Four at a time fill the waits between one vector's steps.
+      for (; i + 4 * lanes <= end_stored; i += 4 * lanes) {
 #pragma GCC unroll 4
-      for (index_t line = 0; line < 4 * lanes; line += cache_line_bytes / sizeof(T)) {
-        inputs.ask_ahead(i + line);
+        for (index_t line = 0; line < 4 * lanes; line += cache_line_bytes / sizeof(T)) {
+          inputs.ask_ahead(i + line);
+        }
+        vector<T> first = inputs.load(i);
+        vector<T> second = inputs.load(i + lanes);
+        vector<T> third = inputs.load(i + 2 * lanes);
+        vector<T> fourth = inputs.load(i + 3 * lanes);
+        network.scan_together(before.inner, first, second, third, fourth);
+        results.store(i, before.finish(first));
+        results.store(i + lanes, before.finish(second));
+        results.store(i + 2 * lanes, before.finish(third));
+        results.store(i + 3 * lanes, before.finish(fourth));
       }
-      vector<T> first = inputs.load(i);
-      vector<T> second = inputs.load(i + lanes);
-      vector<T> third = inputs.load(i + 2 * lanes);
-      vector<T> fourth = inputs.load(i + 3 * lanes);
-      network.scan_together(carry, first, second, third, fourth);
-      results.store(i, first);
-      results.store(i + lanes, second);
-      results.store(i + 2 * lanes, third);
-      results.store(i + 3 * lanes, fourth);
+      for (; i + lanes <= end_stored; i += lanes) {
+        results.store(i, before.finish(network.scan(inputs.load(i), before.inner)));
+      }
+      if (i < end) {
+        before.inner = network.scan(inputs.load_first(i, end - i), before.inner);
+        results.store_some(i, end_stored - i, before.finish(before.inner));
+        i = end;
+      }
     }
-    for (; i + lanes <= stored; i += lanes) results.store(i, network.scan(inputs.load(i), carry));
-    if (i < count) {
-      carry = network.scan(inputs.load_first(i, count - i), carry);
-      results.store_some(i, stored - i, carry);
-    }
-    keep(running, carry, reverse, (count - 1) % lanes);
+    keep(running, before.finish(before.inner), reverse, (count - 1) % lanes);
   }
 
   static void reduce(const void* in, index_t count, bool reverse, void* running) {
     const line_network<T, Op> network(reverse);
     const run<T> inputs(in, count, reverse);
-    vector<T> carry = broadcast(running);
-    for (index_t i = 0; i + lanes <= count;) {
-      vector<T> items = inputs.load(i);
-      // Only integers give the same total in any order.
-      for (i += lanes; std::is_integral_v<T> && i + lanes <= count; i += lanes) {
-        items = apply<Op>(items, inputs.load(i));
+    carry before(broadcast(running));
+    for (index_t i = 0; i < count; before.end_slice()) {
+      const index_t end = end_of_slice(i, count);
+      while (i + lanes <= end) {
+        vector<T> items = inputs.load(i);
+        // Only integers give the same total in any order.
+        for (i += lanes; std::is_integral_v<T> && i + lanes <= end; i += lanes) {
+          items = apply<Op>(items, inputs.load(i));
+        }
+        network.scan(items, before.inner);
       }
-      network.scan(items, carry);
+      if (i < end) before.inner = network.scan(inputs.load_first(i, end - i), before.inner);
+      i = end;
     }
-    if (const index_t rest = count % lanes; rest > 0) {
-      carry = network.scan(inputs.load_first(count - rest, rest), carry);
-    }
-    keep(running, carry, reverse, (count - 1) % lanes);
+    keep(running, before.finish(before.inner), reverse, (count - 1) % lanes);
   }
 
   /// A row's last vector takes in items of the next, but only in lanes that are later overwritten.
@@ -147,10 +155,10 @@ struct loops {
     for (index_t next = 0; next < width; next += lanes) {
       // The last vector of a row steps back, and so repeats some results.
       const index_t column = clamped<index_t>(width - lanes, 0, next);
-      vector<T> running = results.load(column - width);
+      carry before(results.load(column - width));
       for (index_t i = column; i < count; i += width) {
-        running = apply<Op>(running, inputs.load_ahead(i));
-        results.store(i, running);
+        before.inner = apply<Op>(before.inner, inputs.load_ahead(i));
+        results.store(i, before.finish(before.inner));
       }
     }
   }
@@ -171,7 +179,49 @@ struct loops {
     }
   }
 
+  static void join_carries(const void* earlier, const void* later, void* out, index_t count,
+                           bool streams) {
+    if constexpr (nests && std::is_same_v<T, float>) {
+      const auto* const carries = static_cast<const double*>(earlier);
+      const auto* const sums = static_cast<const float*>(later);
+      for (index_t i = 0; count < lanes && i < count; ++i) {
+        static_cast<float*>(out)[i] = static_cast<float>(carries[i] + sums[i]);
+      }
+      const auto half_at = [=](index_t i) HWY_ATTR {
+        const hn::ScalableTag<double> doubles;
+        const hn::Half<tag> half;
+        return hn::DemoteTo(half, hn::Add(hn::LoadU(doubles, carries + i),
+                                          hn::PromoteTo(doubles, hn::LoadU(half, sums + i))));
+      };
+      if (count < lanes) return;
+      write_each(out, count, streams, [=](index_t i) HWY_ATTR {
+        return hn::Combine(tag{}, half_at(i + lanes / 2), half_at(i));
+      });
+    } else {
+      combine(earlier, later, out, count, streams);
+    }
+  }
+
  private:
+  /// A sum of reals starts afresh in each slice. See cpu/grouping.hpp.
+  static constexpr bool nests = is_real_sum<Op, T>;
+
+  /// A running value, which in a sum of reals has what precedes the slice apart.
+  struct carry {
+    HWY_INLINE explicit carry(vector<T> start)
+        : outer(start), inner(nests ? hn::Set(tag{}, neutral<Op, T>()) : start) {}
+
+    HWY_INLINE vector<T> finish(vector<T> v) const { return nests ? apply<Op>(outer, v) : v; }
+    HWY_INLINE void end_slice() { *this = carry(finish(inner)); }
+
+    vector<T> outer;
+    vector<T> inner;
+  };
+
+  static HWY_INLINE index_t end_of_slice(index_t begin, index_t count) {
+    return nests ? min_of(begin + slice_items<T>, count) : count;
+  }
+
   /// `count` is at least a vector. No cache line is written in both ways, which would be slow.
   template <class VectorAt>
   static HWY_INLINE void write_each(void* out, index_t count, bool streams, VectorAt vector_at) {
@@ -203,15 +253,15 @@ struct loops {
       step<T, Op> steps[most_levels];
       for (int i = 0; i < most_levels; ++i) steps[i] = step<T, Op>(shape.level[i]);
       const step<T, Op> last(shape.last);
-      vector<T> running = Columns ? last.sources(results.load(-items)) : hn::Zero(tag{});
+      carry before(Columns ? last.sources(results.load(-items)) : hn::Zero(tag{}));
       for (index_t i = 0; i < count; i += items) {
         vector<T> own = inputs.load_ahead(i);
 #pragma GCC unroll 4
         for (int level = 0; level < most_levels; ++level) {
           if (level < levels) own = steps[level].combine(own);
         }
-        results.store(i, Columns ? apply<Op>(running, own) : own);
-        if constexpr (Columns) running = apply<Op>(running, last.sources(own));
+        results.store(i, Columns ? before.finish(apply<Op>(before.inner, own)) : own);
+        if constexpr (Columns) before.inner = apply<Op>(before.inner, last.sources(own));
       }
     }
   }

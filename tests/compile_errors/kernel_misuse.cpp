@@ -66,6 +66,10 @@ void misuse(block<int> whole, grid<int> tiles, [[maybe_unused]] int* ints,
   inclusive_scan(whole, ints, ints, 4, transform([](int item) { return item / 2.0; }));
 #elif defined(REAL_RESULT_IN_A_GRID)              // would be truncated by this grid
   tile.look_back(whole, 1)(0.5F);
+#elif defined(SEQUENTIAL_MEMBER)                  // sequential is for a cpu or a gpu
+  warp<>{}.inclusive_scan(1.0F, sequential);
+#elif defined(SEQUENTIAL_RANGE)                   // sequential is for a cpu or a gpu
+  inclusive_scan(whole, ints, ints, 4, sequential);
 #endif
   whole.inclusive_scan(items, init(highest), total(sum));
 }

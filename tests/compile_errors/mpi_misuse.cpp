@@ -14,5 +14,7 @@ void misuse([[maybe_unused]] mpi<cpu>& world, [[maybe_unused]] int* ints,
   inclusive_scan(world, ints, ints, by_keys(4, strings));
 #elif defined(MPI_SHARED_SEGMENTS)  // segments of rows, columns or an axis do not span ranks
   inclusive_scan(world, ints, ints, by_flags(columns{2, 2}, ints));
+#elif defined(MPI_SEQUENTIAL)       // sequential would make each rank wait
+  inclusive_scan(world, ints, ints, 4, sequential);
 #endif
 }

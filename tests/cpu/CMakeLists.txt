@@ -3,6 +3,17 @@ target_compile_definitions(threads_tests PRIVATE TEST_ON_CPU)
 target_compile_options(threads_tests PRIVATE -fsanitize=thread -Og -g1)
 target_link_options(threads_tests PRIVATE -fsanitize=thread)
 
+foreach(mode debug native)
+  add_executable(cpu_bits_${mode} bits.cpp)
+  target_include_directories(cpu_bits_${mode} PRIVATE ..)
+  target_link_libraries(cpu_bits_${mode} PRIVATE upsweep::upsweep upsweep_warnings)
+endforeach()
+target_compile_options(cpu_bits_debug PRIVATE -O0)
+target_compile_options(cpu_bits_native PRIVATE -O3 -march=native -ffp-contract=fast)
+add_test(NAME cpu.build_modes_agree
+         COMMAND sh "${PROJECT_SOURCE_DIR}/tests/same_bits.sh" $<TARGET_FILE:cpu_bits_debug>
+                 $<TARGET_FILE:cpu_bits_native>)
+
 if(NOT hwy_FOUND)
   return()
 endif()

@@ -84,6 +84,12 @@ class kernel_trial {
     for (int i = 0; i < count; ++i) expected[i] = Op{}(earlier[i], later[i]);
     loops_.combine(earlier.data(), later.data(), out.data(), count, streams);
     expect_same(out.read(), expected, "combine", count);
+
+    using carry = std::conditional_t<upsweep::detail::is_real_sum<Op, T>, double, T>;
+    const std::vector<carry> carries(earlier.begin(), earlier.end());
+    const buffer<T> joined(poisoned<T>(count), static_cast<int>(bits_() % 64));
+    loops_.join_carries(carries.data(), later.data(), joined.data(), count, streams);
+    expect_same(joined.read(), expected, "join_carries", count);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "instruction_sets.hpp"
 #include "support/float_sums.hpp"
 #include "support/layout_recipe.hpp"
+#include "support/neighbours.hpp"
 #include "support/range_problem.hpp"
 
 namespace test {
@@ -142,6 +143,16 @@ TEST_P(VectorScans, FloatSumsAgreeWhateverTheThreads) {
     check(columns{n / width, width}, upsweep::reverse, upsweep::init(0.7F));
   }
   check(rows{1, n});
+}
+
+TEST_P(VectorScans, NeighboursDoNotMatter) {
+  random_bits bits(4);
+  site on{2};
+  neighbours<float, plain_call<exclusive>>::check_shapes(on, 25, bits);
+  neighbours<float, plain_call<reduces>>::check_shapes(on, 15, bits);
+  neighbours<double, plain_call<reversed | with_init>>::check_shapes(on, 25, bits);
+  neighbours<float, plain_call<0, upsweep::multiplies>>::check_shapes(on, 25, bits);
+  neighbours<float, plain_call<0, upsweep::log_add_exp>>::check_shapes(on, 15, bits);
 }
 
 /// The sanitizers do not see into the compiled kernels, so here a stray access faults.

@@ -85,7 +85,7 @@ else()
   set_target_properties(bits_several_architectures PROPERTIES CUDA_ARCHITECTURES "75;80;90")
   set_target_properties(bits_ptx_only PROPERTIES CUDA_ARCHITECTURES 75-virtual)
   add_test(NAME cuda.build_modes_agree
-           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/same_bits.sh" ${builds})
+           COMMAND sh "${PROJECT_SOURCE_DIR}/tests/same_bits.sh" ${builds})
   set_tests_properties(cuda.build_modes_agree PROPERTIES SKIP_REGULAR_EXPRESSION "needs a GPU")
 endif()
 

@@ -46,6 +46,10 @@ int main() try {
                             upsweep::transform(scaled{}));
   }
   upsweep::linear_recurrence(gpu, 0.999F, items, items, upsweep::columns{n / 70, 70});
+  upsweep::exclusive_scan(gpu, items, items, upsweep::rows{n / 333, 333}, upsweep::reverse,
+                          upsweep::transform(scaled{}));
+  upsweep::linear_recurrence(gpu, -0.999F, items, items, upsweep::rows{n / 5000, 5000},
+                             upsweep::sequential);
   const auto count = test::allocate(sizeof(int));
   upsweep::compact(gpu, items, items, n, is_positive{}, reinterpret_cast<int*>(count.get()));
   upsweep::inclusive_scan(gpu, items, items, n);

@@ -18,5 +18,6 @@ void scan_with_each_worker(float* items, std::uint8_t* bytes, const int* offsets
   upsweep::gpu gpu;
   upsweep::inclusive_scan(gpu, bytes, bytes, upsweep::by_offsets(1000, offsets, 10));
   upsweep::exclusive_scan(gpu, items, items, upsweep::columns{100, 10});
+  upsweep::inclusive_scan(gpu, items, items, upsweep::by_flags(1000, bytes), upsweep::sequential);
   upsweep::compact(gpu, items, items, 1000, bytes, count);
 }

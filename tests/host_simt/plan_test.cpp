@@ -49,7 +49,7 @@ void check_budgets(const char* job, const std::function<budget(index_t, const tu
 
 template <class Job, class Layout>
 schedule plan_of(Layout layout, const tuning& tuned) {
-  return with_plan(sizes_of_job<Job>, sizes_of(checked_lines(layout)), tuned,
+  return with_plan(sizes_of_job<Job>, sizes_of(checked_lines(layout)), {}, tuned,
                    [](const schedule& plan) { return plan; });
 }
 

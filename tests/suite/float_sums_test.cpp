@@ -84,6 +84,36 @@ TEST_F(FloatSums, SegmentsAreConsistent) {
   });
 }
 
+/// These have no totals, so the last inclusive sum stands for each.
+template <class Lines, class... Options>
+void check_marked_segments(site& on, const Lines& listed, bool reverse, Options... options) {
+  random_bits bits(8);
+  const std::vector<float> items = weights(listed.in_items, bits);
+  const buffer<float> before(items);
+  const buffer<float> through(items, 1);
+  upsweep::exclusive_scan(on.where(), before.data(), before.data(), listed.layout(), options...);
+  upsweep::inclusive_scan(on.where(), through.data(), through.data(), listed.layout(), options...);
+  on.wait();
+  const paired_sums sums{items, before.read(), through.read()};
+  for (const std::vector<item_place>& line : listed.lines) {
+    const float total = sums.through[(reverse ? line.front() : line.back()).out];
+    ASSERT_TRUE(
+        sums.agree(line.front().in, static_cast<std::int64_t>(line.size()), reverse, total));
+  }
+}
+
+TEST_F(FloatSums, FlagsAndKeysAreConsistent) {
+  random_bits bits(9);
+  on_every_site([&](site& on) {
+    const std::int64_t tile = on.tile_items<float>();
+    std::vector<std::int64_t> edges = random_edges(2 * tile, bits);
+    edges.push_back(3 * tile + 900);
+    edges.push_back(edges.back() + (on.most_tiles() % 100 + (is_brief() ? 0 : 40)) * tile);
+    check_marked_segments(on, lines_by_flags<std::uint8_t>(edges, bits), false);
+    check_marked_segments(on, lines_by_keys(edges), true, upsweep::reverse);
+  });
+}
+
 TEST_F(FloatSums, ColumnsAreConsistent) {
   on_every_site([](site& on) {
     const int share = is_brief() ? 8 : 1;

@@ -51,16 +51,19 @@ class site {
  public:
   explicit site(int variant = 0) : where_(queue.get()), has_small_tiles_(variant == 1) {
     set_up_device(variant);
+    upsweep::detail::grouping_table& table = internals(where_).grouping;
     upsweep::detail::tuning& tuned = internals(where_).tuned;
     if (variant == 1) {
-      tuned.tile_bytes = tuned.guaranteed_tile_bytes = 0;
-      tuned.least_band_rows = 8;
+      table.tile_bytes = 0;
+      table.least_band_rows = 8;
       // Blocks then take several tiles of a short line too.
       if (is_brief()) tuned.resident_blocks = 5;
     }
-    if (variant == 2) tuned.supergroup_tiles = 1;
-    if (variant == 3) tuned.supergroup_tiles = 4;
-    if (variant >= 2) tuned.spread_tiles = 1;
+    // Under `sequential`, blocks then take several lines each.
+    if (variant > 0) tuned.sequential_blocks = 2 * variant - 1;
+    if (variant == 2) table.supergroup_tiles = 1;
+    if (variant == 3) table.supergroup_tiles = 4;
+    if (variant >= 2) table.spread_tiles = tuned.spread_tiles = 1;
   }
 
   place& where() { return where_; }
@@ -72,7 +75,8 @@ class site {
     using namespace upsweep::detail;
     using job = scan_job<verb::inclusive_scan, false, T, const T*, T*, one_line, upsweep::plus,
                          absent, absent, absent>;
-    return plan_lines(sizes_of_job<job>, sizes_of(line_of_length(1 << 30)), internals(where_).tuned)
+    return plan_lines(sizes_of_job<job>, sizes_of(line_of_length(1 << 30)),
+                      internals(where_).grouping, internals(where_).tuned)
         .tile_items;
   }
 

@@ -28,6 +28,14 @@ struct compose {
   }
 };
 
+/// Neither associative nor commutative, so its result tells how the operands were grouped.
+struct scramble {
+  TEST_CALLABLE affine operator()(const affine& first, const affine& then) const {
+    return {first.scale * 0x9e3779b1U + (then.scale ^ first.shift >> 7),
+            first.shift * 0x85ebca6bU + (then.shift ^ first.scale >> 11)};
+  }
+};
+
 template <class Field, int Count>
 struct fields {
   Field at[Count];
@@ -88,6 +96,24 @@ std::vector<T> random_items(std::int64_t count, random_bits& bits) {
   items.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) items.push_back(draw<T>::from(bits));
   return items;
+}
+
+/// Of either sign, under 1 in size, and using every bit, so that any regrouping shows.
+template <class Real>
+std::vector<Real> random_fractions(std::int64_t count, random_bits& bits) {
+  std::vector<Real> items(count);
+  for (Real& item : items) {
+    const double fraction = static_cast<double>(static_cast<std::int64_t>(bits())) * 0x1p-63;
+    item = static_cast<Real>(bits() % 4 == 0 ? fraction / 1000 : fraction);
+  }
+  return items;
+}
+
+/// A product that the compiler cannot fuse with a sum.
+template <class T>
+T rounded_product(T a, T b) {
+  const volatile T product = a * b;
+  return product;
 }
 
 }  // namespace test

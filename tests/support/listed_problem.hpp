@@ -15,9 +15,9 @@ class listed_problem {
  public:
   listed_problem(const listed_lines& listed, random_bits& bits)
       : at_(random_placement(bits)),
-        items_(random_items<In>(listed.in_items, bits)),
+        items_(draw_items<In>(listed.in_items, bits)),
         factors_(draw_factors(has(recurs) ? listed.in_items : 0, bits)),
-        inits_(random_items<Out>(listed.lines.size() + 1, bits)),
+        inits_(draw_items<Out>(listed.lines.size() + 1, bits)),
         in_(items_, at_.in_shift),
         factors_buffer_(factors_, random_placement(bits).in_shift),
         inits_buffer_(inits_),
@@ -60,6 +60,7 @@ class listed_problem {
                           only_if<has(with_init)>([&] { return upsweep::init(first_init()); }),
                           only_if<!has(recurs | recurs_by_number)>([] { return Op{}; }),
                           only_if<has(with_inits)>([&] { return upsweep::init_from(inits()); }),
+                          only_if<has(in_order)>([] { return upsweep::sequential; }),
                           only_if<has(reversed)>([] { return upsweep::reverse; }));
   }
 
@@ -80,10 +81,19 @@ class listed_problem {
     }
   }
 
+  template <class T>
+  static std::vector<T> draw_items(std::int64_t count, random_bits& bits) {
+    if constexpr (has(in_order) && std::is_floating_point_v<T>) {
+      return random_fractions<T>(count, bits);
+    } else {
+      return random_items<T>(count, bits);
+    }
+  }
+
   /// Odd integers never wipe out the past, and signs keep reals exact.
   static std::vector<In> draw_factors(std::int64_t count, random_bits& bits) {
-    std::vector<In> factors = random_items<In>(count, bits);
-    if constexpr (has(recurs)) {
+    std::vector<In> factors = draw_items<In>(count, bits);
+    if constexpr (has(recurs) && !has(in_order)) {
       for (In& factor : factors) {
         factor = std::is_integral_v<In> ? static_cast<In>(bits() | 1)
                                         : static_cast<In>(bits() % 2 == 0 ? 1 : -1);
@@ -105,7 +115,8 @@ class listed_problem {
     const auto read = [&](std::int64_t i) { return items_[latest = line[i].in]; };
     const auto advance = [&](const Out& running, const Out& item) {
       if constexpr (has(recurs | recurs_by_number)) {
-        return static_cast<Out>((has(recurs) ? factors_[latest] : one_factor<In>)*running + item);
+        const auto factor = static_cast<Out>(has(recurs) ? factors_[latest] : one_factor<In>);
+        return static_cast<Out>(rounded_product(factor, running) + item);
       } else {
         return Op{}(running, item);
       }

@@ -25,6 +25,8 @@ enum feature : unsigned {
   /// A linear recurrence with an array for `a`, or one number.
   recurs = 256,
   recurs_by_number = 512,
+  /// With `upsweep::sequential`. Reals are then fractions, whose sums round.
+  in_order = 1024,
 };
 
 struct placement {

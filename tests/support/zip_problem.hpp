@@ -144,6 +144,9 @@ struct zip_scan {
   TEST_CALLABLE void operator()(In in, [[maybe_unused]] Out out, Options... options) const {
     if constexpr ((Left & reversed) != 0) {
       operator()<Left & ~reversed>(in, out, options..., std::decay_t<decltype(upsweep::reverse)>{});
+    } else if constexpr ((Left & in_order) != 0) {
+      operator()<Left & ~in_order>(in, out, options...,
+                                   std::decay_t<decltype(upsweep::sequential)>{});
     } else if constexpr ((Left & with_inits) != 0) {
       operator()<Left & ~with_inits>(in, out, options...,
                                      upsweep::init_from(upsweep::zip(inits[0], inits[1])));

@@ -177,7 +177,7 @@ UPSWEEP_DEVICE void scan_range(const View& block, const In& in, const Out& out,
                                const Totals& totals, const Layout& layout,
                                const Arguments&... arguments) {
   using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
-  if constexpr (call::obeys_rules()) {
+  if constexpr (suits_a_kernel<Arguments...>() && call::obeys_rules()) {
     const auto shape = detail::given_shape(layout);
     if constexpr (std::is_same_v<shape_type_of<Layout>, axis>) {
       if (shape.inner == 1) {

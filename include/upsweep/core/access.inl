@@ -110,6 +110,27 @@ UPSWEEP_SIDE T combine([[maybe_unused]] Op& op, const T& earlier, const T& later
   }
 }
 
+/// The running value after one more item. Under `sequential` every product is rounded before it is
+/// added, so that a GPU gives the bits of a host.
+template <class Job, class T>
+UPSWEEP_SIDE T fold_in(Job& job, const T& running, const T& item) {
+  using op = typename Job::op_type;
+  using state = state_of<T>;
+  constexpr bool recurs = Job::in_order && std::is_same_v<op, compose_affine>;
+  if constexpr (recurs && is_complex<state> && std::is_same_v<factor_of<T>, state>) {
+    const auto kept = detail::parts_of(item.scale).times_unfused(detail::parts_of(running.shift));
+    return {item.scale, detail::complex_from<state>(kept.plus(detail::parts_of(item.shift)))};
+  } else if constexpr (recurs && is_real<state> && std::is_same_v<factor_of<T>, state>) {
+    return {item.scale, plus{}(multiplies{}(item.scale, running.shift), item.shift)};
+  } else if constexpr (recurs) {
+    return {item.scale, side::multiply_add(item.scale, running.shift, item.shift)};
+  } else if constexpr (Job::in_order && is_complex<T> && std::is_same_v<op, multiplies>) {
+    return detail::complex_from<T>(detail::parts_of(running).times_unfused(detail::parts_of(item)));
+  } else {
+    return side::combine(job.op, running, item);
+  }
+}
+
 // Inputs.
 
 /// On the host this is a reference where the array gives one, since an item there may be costly or

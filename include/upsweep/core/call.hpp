@@ -96,4 +96,13 @@ struct call_types {
   }
 };
 
+template <class... Arguments>
+UPSWEEP_HOST_DEVICE constexpr bool suits_a_kernel() {
+  UPSWEEP_RULE(
+      "sequential is for a cpu or a gpu, so inside a kernel let each thread loop over its own "
+      "line.",
+      !has<role::sequential, Arguments...>);
+  return true;
+}
+
 }  // namespace upsweep::detail

@@ -37,6 +37,12 @@ struct complex_parts {
             multiply_add_reals(re, other.im, im * other.re)};
   }
 
+  /// The same with each product rounded, as on any host.
+  UPSWEEP_HOST_DEVICE complex_parts times_unfused(complex_parts other) const {
+    return {add_unfused(re * other.re, -(im * other.im)),
+            add_unfused(re * other.im, im * other.re)};
+  }
+
   UPSWEEP_HOST_DEVICE complex_parts times_plus(complex_parts other, complex_parts addend) const {
     return {multiply_add_reals(re, other.re, multiply_add_reals(-im, other.im, addend.re)),
             multiply_add_reals(re, other.im, multiply_add_reals(im, other.re, addend.im))};

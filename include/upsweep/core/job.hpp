@@ -28,11 +28,17 @@ using init_arrays = typename init_arrays_impl<Init>::type;
 /// scan that has totals and no `out`.
 template <verb Verb, bool Reverse, class Accumulator, class In, class Out, class Lines, class Op,
           class Transform, class Init, class Totals, class Projection = absent,
-          bool Deduces = false>
+          bool Deduces = false, bool Sequential = false>
 struct scan_job {
+  /// Whether the grouping of the operands cannot show in the results.
+  static constexpr bool is_exact = Verb == verb::compact || regroups_exactly<Op, Accumulator>;
+  static constexpr bool has_sequential = Sequential;
+  /// Whether lines must really be folded in order. An exact job gets the same bits in parallel.
+  static constexpr bool in_order = Sequential && !is_exact;
+
   using accumulator = Accumulator;
   using state = state_of<Accumulator>;
-  using stretch = stretch_for<Op, Accumulator>;
+  using stretch = std::conditional_t<in_order, Accumulator, stretch_for<Op, Accumulator>>;
   using in_type = In;
   using out_type = Out;
   using op_type = Op;
@@ -53,7 +59,7 @@ struct scan_job {
   static constexpr bool has_totals = is_present<Totals>;
   /// Whether the caller left the accumulator to the library's rule.
   static constexpr bool deduces_accumulator = Deduces;
-  static constexpr bool keeps_range = has_wide_stretches<Op, Accumulator>;
+  static constexpr bool keeps_range = !in_order && has_wide_stretches<Op, Accumulator>;
   static constexpr bool compacts = Verb == verb::compact;
   static constexpr bool has_host_function = is_host_function<In> || is_host_function<Out> ||
                                             is_host_function<Op> || is_host_function<Transform> ||
@@ -232,7 +238,7 @@ struct range_call
       scan_job<Verb, has<role::reverse, Arguments...>, typename range_call::accumulator, In, Out,
                Lines, typename range_call::op, picked<role::transform, absent, Arguments...>, Init,
                Totals, picked<role::projection, absent, Arguments...>,
-               range_call::deduces_accumulator>;
+               range_call::deduces_accumulator, has<role::sequential, Arguments...>>;
 
  private:
   UPSWEEP_HOST_DEVICE static constexpr bool suits_accumulator() {

@@ -105,6 +105,24 @@ UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   }
 }
 
+/// The same value, which a host's compiler can no longer fuse with the operation that made it. It
+/// would do that at some levels of optimisation and not at others. It costs no instruction.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real already_rounded(Real value) {
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
+  if constexpr (sizeof(Real) <= sizeof(double)) {
+#if defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__)
+    asm("" : "+x"(value));
+#elif defined(__aarch64__)
+    asm("" : "+w"(value));
+#elif defined(__FP_FAST_FMA)
+    asm("" : "+m"(value));
+#endif
+  }
+#endif
+  return value;
+}
+
 /// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
 /// not in the other, a sum would disagree with itself.
 template <class Real>
@@ -116,11 +134,24 @@ UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
     return __dadd_rn(a, b);
   }
 #else
-  return a + b;
+  return detail::already_rounded(a) + detail::already_rounded(b);
 #endif
 }
 
-/// Fused on purpose on a GPU, so that debug and optimized builds round alike.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real multiply_unfused(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+  return detail::already_rounded(a * b);
+#endif
+}
+
+/// Always fused on a GPU and never on a host, so that debug and optimized builds round alike.
 template <class Real>
 UPSWEEP_HOST_DEVICE Real multiply_add_reals(Real a, Real b, Real c) {
 #ifdef __CUDA_ARCH__
@@ -130,7 +161,7 @@ UPSWEEP_HOST_DEVICE Real multiply_add_reals(Real a, Real b, Real c) {
     return __fma_rn(a, b, c);
   }
 #else
-  return a * b + c;
+  return detail::add_unfused(a * b, c);
 #endif
 }
 

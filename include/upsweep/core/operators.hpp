@@ -54,7 +54,7 @@ struct multiplies {
     } else if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(static_cast<wrapping<T>>(a) * static_cast<wrapping<T>>(b));
     } else if constexpr (is_real<T>) {
-      return detail::convert_number<T>(detail::widen(a) * detail::widen(b));
+      return detail::convert_number<T>(multiply_unfused(detail::widen(a), detail::widen(b)));
     } else {
       return static_cast<T>(a * b);
     }
@@ -234,6 +234,13 @@ UPSWEEP_HOST_DEVICE T number_identity() {
     return detail::convert_number<T>(std::is_same_v<Op, multiplies> ? 1 : 0);
   }
 }
+
+/// Whether every grouping of the operands is known to give the same bits.
+template <class Op, class T>
+inline constexpr bool regroups_exactly =
+    (is_number<T> && is_one_of<Op, minimum, maximum>) ||
+    (std::is_integral_v<state_of<T>> && std::is_integral_v<factor_of<T>> &&
+     (is_sum_or_product<Op> || is_bitwise<Op>));
 
 /// Sums of reals promise never to decrease, which constrains how their partial sums are grouped.
 template <class Op, class T>

@@ -11,6 +11,7 @@ enum class role {
   init,
   totals,
   reverse,
+  sequential,
   transform,
   accumulator,
   heads,
@@ -128,6 +129,11 @@ UPSWEEP_HOST_DEVICE detail::option<detail::role::projection, G> project(G g) {
 
 /// Scans each line from its high end.
 inline constexpr detail::option<detail::role::reverse, detail::absent> reverse{};
+
+/// Folds each line strictly in order, so that results are those of a plain loop, bit for bit, and
+/// the operator need not be associative. Speed then comes from the number of lines. It is for a
+/// `cpu` or a `gpu`.
+inline constexpr detail::option<detail::role::sequential, detail::absent> sequential{};
 
 /// Accumulates in T, whatever the types of the input and output.
 template <class T>

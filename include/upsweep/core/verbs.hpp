@@ -44,6 +44,15 @@ void check_and_run(Where& where, In in, Out out, Totals totals, Layout layout,
   }
   auto job = detail::make_job<Verb>(detail::unwrap_all<true>(in), detail::unwrap_all<false>(out),
                                     detail::unwrap_all<false>(totals), layout, arguments...);
+  // One dense column is a slab of such an axis, and must give the same bits.
+  if constexpr (std::is_same_v<Layout, columns> && !decltype(job)::is_exact &&
+                !decltype(job)::in_order) {
+    if (const array_shape& shape = job.lines.shape;
+        max_of(shape.pitch, shape.out_pitch) == 1 && shape.inner == 1) {
+      return detail::check_and_run<Verb>(where, in, out, totals,
+                                         as_rows<Layout>{{1, shape.length}, {}}, arguments...);
+    }
+  }
   backend<Where>::run(where, job, detail::checked_regions(job));
 }
 

@@ -31,18 +31,42 @@ struct item_offsets {
   index_t out;
 };
 
+/// Floats are summed in a double, since a long fold in their own type loses most of their digits.
+/// Rounding is monotonic, so the results stay consistent.
+template <class Job>
+inline constexpr bool sums_in_double =
+    !Job::in_order && std::is_same_v<typename Job::op_type, plus> &&
+    std::is_same_v<typename Job::accumulator, float>;
+
+/// What a loop keeps from one item to the next.
+template <class Job>
+using running_type = std::conditional_t<sums_in_double<Job>, double, typename Job::accumulator>;
+
+/// What tasks pass each other.
+template <class Job>
+using total_type = std::conditional_t<sums_in_double<Job>, double, typename Job::stretch>;
+
+template <class Job>
+running_type<Job> operand_at(Job& job, index_t offset) {
+  return host::input_at(job, offset);
+}
+
+template <class Job>
+void write_running(Job& job, item_offsets at, const running_type<Job>& running) {
+  host::write_result(job, at.in, at.out, static_cast<typename Job::accumulator>(running));
+}
+
 /// Scans an item that follows `before`, and returns the running value.
 template <class Job>
-typename Job::accumulator advance(Job& job, const typename Job::accumulator& before,
-                                  item_offsets at) {
-  const auto through = host::combine(job.op, before, host::input_at(job, at.in));
-  host::write_result(job, at.in, at.out, job.writes_exclusive() ? before : through);
+running_type<Job> advance(Job& job, const running_type<Job>& before, item_offsets at) {
+  const auto through = host::fold_in(job, before, host::operand_at(job, at.in));
+  host::write_running(job, at, job.writes_exclusive() ? before : through);
   return through;
 }
 
 /// Scans the first item of a line, and returns the running value.
 template <class Job>
-typename Job::accumulator start_line(Job& job, [[maybe_unused]] index_t line, item_offsets at) {
+running_type<Job> start_line(Job& job, [[maybe_unused]] index_t line, item_offsets at) {
   if constexpr (Job::has_init) {
     return host::advance(job, host::init_of(job, line), at);
   } else {

@@ -1,4 +1,4 @@
-// The host scan of lines: one pass over memory, in chunks whose bounds depend on the layout alone.
+// The host scan of lines: one pass over memory, in chunks that are cut from the start of each row.
 //
 // A chunk that opens in the middle of a line scans that piece into a buffer, scans the lines that
 // start inside it, and only then looks back for the open piece's carry. Each buffered value is
@@ -19,14 +19,14 @@ class chunked_scan {
   explicit chunked_scan(Job& job)
       : job_(job),
         lines_(job.lines, chunk_size),
-        chunks_(divide_up(lines_.steps(), chunk_size)),
-        published_(chunks_, 1) {}
+        chunks_(job.lines.outer(), lines_.length(), chunk_size),
+        published_(chunks_.count(), 1) {}
 
   void run(index_t threads) {
     if constexpr (Job::totals_empty_lines) {
       lines_.for_each_empty_line([&](index_t line) { host::total_empty_line(job_, line); });
     }
-    team workers(chunks_);
+    team workers(chunks_.count());
     workers.run(useful_threads<accumulator>(threads, lines_.steps()), [&] {
       fold earlier(published_, workers);
       host::take_overlapping_tasks<Scanner>(
@@ -37,7 +37,8 @@ class chunked_scan {
 
  private:
   using accumulator = typename Job::accumulator;
-  using stretch = typename Job::stretch;
+  using running = running_type<Job>;
+  using stretch = total_type<Job>;
   using fold = typename published_totals<stretch>::fold;
   static constexpr index_t chunk_size = chunk_items<accumulator>;
 
@@ -48,22 +49,22 @@ class chunked_scan {
   };
 
   opening start(index_t chunk, Scanner& scanner) {
-    const index_t begin = chunk * chunk_size;
-    const index_t end = min_of(begin + chunk_size, lines_.steps());
+    const auto [begin, count] = chunks_.at(chunk);
+    const index_t end = begin + count;
 
     const piece first = lines_.first_piece(begin, end);
-    box<stretch> open_total;
-    if (!first.starts_line) open_total = scanner.scan_open(first);
+    const opening started{
+        first, chunk, first.starts_line ? box<stretch>() : box<stretch>(scanner.scan_open(first))};
     piece last = first;
-    box<accumulator> last_total;
+    box<running> last_total;
     if (first.starts_line) last_total = scan_from_head(first, scanner);
     for (index_t position = begin + first.count; position < end; position += last.count) {
       last = lines_.next_piece(last, end - position);
       last_total = scan_from_head(last, scanner);
     }
     last.starts_line ? published_.publish(chunk, &last_total, true)
-                     : published_.publish(chunk, &open_total, false);
-    return {first, chunk, open_total};
+                     : published_.publish(chunk, &started.total, false);
+    return started;
   }
 
   void finish(const opening& first, Scanner& scanner, fold& earlier) {
@@ -84,15 +85,15 @@ class chunked_scan {
     scanner.end_chunk();
   }
 
-  accumulator scan_from_head(const piece& part, Scanner& scanner) {
-    const accumulator total = scanner.scan_from_head(part);
+  running scan_from_head(const piece& part, Scanner& scanner) {
+    const running total = scanner.scan_from_head(part);
     if (part.ends_line) host::write_total(job_, part.line, total);
     return total;
   }
 
   Job& job_;
   cutter<Job::reverse, typename Job::lines_type> lines_;
-  index_t chunks_;
+  chunking chunks_;
   published_totals<stretch> published_;
 };
 

@@ -1,8 +1,8 @@
 // The host scan of columns.
 //
 // Wide rows are cut into strips. Each column is then scanned serially, so the strips may depend on
-// the number of threads while the bits do not. Narrow rows are cut into bands that depend on the
-// layout alone, and a band looks back for its carries as a chunk of a line does.
+// the number of threads while the bits do not. Narrow rows are cut into bands, and a band looks
+// back for its carries as a chunk of a line does.
 #pragma once
 
 #include <upsweep/cpu/cutter.hpp>
@@ -26,10 +26,6 @@ struct patch {
   index_t out_stride;
 };
 
-/// A band has at least 32 rows, so the totals that it publishes are small beside it.
-template <class Accumulator>
-inline constexpr index_t widest_band = chunk_items<Accumulator> / 32;
-
 /// Rows up to this wide are never cut into strips.
 template <class Accumulator>
 inline constexpr index_t widest_whole_row = 1024 / sizeof(Accumulator);
@@ -44,7 +40,7 @@ class column_scan {
   column_scan(Job& job, index_t threads)
       : job_(job),
         shape_(job.lines.shape),
-        steps_(job.lines, shape_.length),
+        steps_(job.lines),
         threads_(useful_threads<accumulator>(threads, job.lines.items())) {}
 
   void run() {
@@ -58,30 +54,26 @@ class column_scan {
 
  private:
   using accumulator = typename Job::accumulator;
-  using stretch = typename Job::stretch;
+  using running = running_type<Job>;
+  using stretch = total_type<Job>;
 
-  /// A band of a job that keeps range is read twice, so there a few strips are better.
-  bool is_narrow() const {
-    return shape_.inner <= widest_band<accumulator> &&
-           (!Job::keeps_range || shape_.outer * shape_.inner < 256);
-  }
+  bool is_narrow() const { return host::are_narrow<Job>(shape_.inner); }
 
+  /// A task is one strip of some whole lines.
   void scan_strips() {
+    const std::vector<index_t> bounds =
+        steps_.whole_line_bounds(divide_up(chunk_items<accumulator>, shape_.inner));
+    const auto ranges = static_cast<index_t>(bounds.size()) - 1;
     const index_t width = strip_width();
-    const index_t height = steps_.length();
-    const index_t strips_a_slab = divide_up(shape_.inner, width);
-    const index_t strips = shape_.outer * strips_a_slab;
-    const index_t strips_a_task = divide_up(chunk_items<accumulator>, width * height);
-    team workers(divide_up(strips, strips_a_task));
+    const index_t strips = divide_up(shape_.inner, width);
+    team workers(ranges * strips);
     workers.run(threads_, [&] {
       Scanner scanner(job_);
       for (index_t task = 0; workers.take(task);) {
-        const index_t end = min_of((task + 1) * strips_a_task, strips);
-        for (index_t strip = task * strips_a_task; strip < end; ++strip) {
-          const index_t begin = strip / strips_a_slab * height;
-          scan_from_head(scanner, steps_.first_piece(begin, begin + height), height,
-                         strip % strips_a_slab * width, width);
-        }
+        const index_t begin = bounds[task / strips];
+        const index_t end = bounds[task / strips + 1];
+        scan_from_head(scanner, steps_.first_piece(begin, end), end - begin, task % strips * width,
+                       width);
       }
     });
   }
@@ -149,11 +141,11 @@ class column_scan {
   }
 
   /// Scans `rows` rows from a piece that starts its line, and returns the last running values.
-  const box<accumulator>* scan_from_head(Scanner& scanner, piece part, index_t rows, index_t column,
-                                         index_t width) {
+  const box<running>* scan_from_head(Scanner& scanner, piece part, index_t rows, index_t column,
+                                     index_t width) {
     for (;; part = steps_.next_piece(part, rows)) {
       const patch strip = patch_of(part, column, width);
-      const box<accumulator>* const totals = scanner.scan_from_head(strip);
+      const box<running>* const totals = scanner.scan_from_head(strip);
       for (index_t i = 0; Job::has_totals && part.ends_line && i < strip.width; ++i) {
         host::write_total(job_, strip.line + i, *totals[i]);
       }

@@ -35,12 +35,14 @@ class cutter {
   static constexpr bool notes_edges = has_keys<Lines> && Lines::kind == form::line;
 
  public:
-  cutter(const Lines& lines, [[maybe_unused]] index_t chunk_size)
+  /// Without a chunk size, the caller cuts only at `whole_line_bounds`.
+  explicit cutter(const Lines& lines, index_t chunk_size = 0)
       : lines_(lines),
         covered_(host::covered_steps(lines_.heads, lines.shape.length)),
         chunk_size_(chunk_size) {
     if constexpr (notes_edges) {
-      for (index_t position = chunk_size; position < length(); position += chunk_size) {
+      for (index_t position = chunk_size; position > 0 && position < length();
+           position += chunk_size) {
         chunk_edges_.push_back(is_edge(0, position));
       }
     }
@@ -71,6 +73,16 @@ class cutter {
       }
     }
     return cut(previous.outer, segment, previous.end, most, true);
+  }
+
+  /// Positions of heads that are at least `apart`, from 0 on, and then the end of the last line.
+  std::vector<index_t> whole_line_bounds(index_t apart) {
+    std::vector<index_t> bounds{0};
+    while (bounds.back() < steps()) {
+      const index_t last = bounds.back() + apart - 1;
+      bounds.push_back(last + 1 < steps() ? last + first_piece(last, steps()).count : steps());
+    }
+    return bounds;
   }
 
   /// Calls `visit(line)` for each numbered line that has no items.
@@ -153,7 +165,7 @@ class cutter {
   bool is_chunk_edge([[maybe_unused]] index_t outer, index_t position) {
     if (position == 0 || position == length()) return true;
     if constexpr (notes_edges) {
-      return chunk_edges_[position / chunk_size_ - 1];
+      return chunk_size_ == 0 || chunk_edges_[position / chunk_size_ - 1];
     } else if constexpr (has_flags<Lines> || has_keys<Lines>) {
       return is_edge(outer, position);
     } else {

@@ -8,14 +8,14 @@ namespace upsweep::detail::host {
 /// Both scans return each column's last running value, which lasts until its own next call.
 template <class Job>
 class patch_scanner {
-  using accumulator = typename Job::accumulator;
+  using value = running_type<Job>;
 
  public:
   explicit patch_scanner(Job& job) : job_(job) {}
 
   /// Writes the results of a patch that starts its columns.
-  const box<accumulator>* scan_from_head(const patch part) {
-    box<accumulator>* const running = running_values(part.width);
+  const box<value>* scan_from_head(const patch part) {
+    box<value>* const running = running_values(part.width);
     for (index_t i = 0; i < part.width; ++i) {
       running[i] = host::start_line(job_, part.line + i, part.at(0, i));
     }
@@ -24,32 +24,33 @@ class patch_scanner {
   }
 
   /// Keeps the running values of a patch whose carries are not yet known.
-  const box<accumulator>* scan_open(const patch part) {
-    box<accumulator>* partial = room_in(partials_, part.height * part.width);
-    for (index_t i = 0; i < part.width; ++i) partial[i] = input_at(part, 0, i);
+  const box<value>* scan_open(const patch part) {
+    box<value>* partial = room_in(partials_, part.height * part.width);
+    for (index_t i = 0; i < part.width; ++i) partial[i] = operand_at(part, 0, i);
     for (index_t row = 1; row < part.height; ++row, partial += part.width) {
       for (index_t i = 0; i < part.width; ++i) {
-        partial[part.width + i] = host::combine(job_.op, *partial[i], input_at(part, row, i));
+        partial[part.width + i] = host::combine(job_.op, *partial[i], operand_at(part, row, i));
       }
     }
     return partial;
   }
 
-  void finish_open(const patch part, const box<accumulator>* carries) {
+  void finish_open(const patch part, const box<value>* carries) {
     const index_t lag = job_.writes_exclusive() ? 1 : 0;
     for (index_t i = 0; lag > 0 && i < part.width; ++i) {
-      write_result(part.at(0, i), *carries[i]);
+      host::write_running(job_, part.at(0, i), *carries[i]);
     }
-    const box<accumulator>* partial = partials_.data();
+    const box<value>* partial = partials_.data();
     for (index_t row = lag; row < part.height; ++row, partial += part.width) {
       for (index_t i = 0; i < part.width; ++i) {
-        write_result(part.at(row, i), host::combine(job_.op, *carries[i], *partial[i]));
+        host::write_running(job_, part.at(row, i),
+                            host::combine(job_.op, *carries[i], *partial[i]));
       }
     }
   }
 
  protected:
-  void scan_rows_from(index_t first_row, const patch part, box<accumulator>* running) {
+  void scan_rows_from(index_t first_row, const patch part, box<value>* running) {
     for (index_t row = first_row; row < part.height; ++row) {
       for (index_t i = 0; i < part.width; ++i) {
         running[i] = host::advance(job_, *running[i], part.at(row, i));
@@ -57,25 +58,21 @@ class patch_scanner {
     }
   }
 
-  box<accumulator>* running_values(index_t columns) { return room_in(running_, columns); }
+  box<value>* running_values(index_t columns) { return room_in(running_, columns); }
 
  private:
-  static box<accumulator>* room_in(std::vector<box<accumulator>>& buffer, index_t items) {
+  static box<value>* room_in(std::vector<box<value>>& buffer, index_t items) {
     buffer.resize(max_of(buffer.size(), static_cast<std::size_t>(items)));
     return buffer.data();
   }
 
-  void write_result(item_offsets at, const accumulator& result) {
-    host::write_result(job_, at.in, at.out, result);
-  }
-
-  accumulator input_at(const patch& part, index_t row, index_t column) {
-    return host::input_at(job_, part.at(row, column).in);
+  value operand_at(const patch& part, index_t row, index_t column) {
+    return host::operand_at(job_, part.at(row, column).in);
   }
 
   Job& job_;
-  std::vector<box<accumulator>> running_;
-  std::vector<box<accumulator>> partials_;
+  std::vector<box<value>> running_;
+  std::vector<box<value>> partials_;
 };
 
 }  // namespace upsweep::detail::host

@@ -9,15 +9,15 @@ namespace upsweep::detail::host {
 
 template <class Job>
 class piece_scanner {
-  using accumulator = typename Job::accumulator;
+  using value = running_type<Job>;
   static constexpr index_t stride = Job::reverse ? -1 : 1;
 
  public:
   explicit piece_scanner(Job& job) : job_(job) {}
 
   /// Writes the results of a piece that starts its line, and returns the last running value.
-  accumulator scan_from_head(const piece fresh) {
-    box<accumulator> running = host::start_line(job_, fresh.line, fresh.at);
+  value scan_from_head(const piece fresh) {
+    box<value> running = host::start_line(job_, fresh.line, fresh.at);
     for (index_t i = 1; i < fresh.count; ++i) {
       running = host::advance(job_, *running, fresh.at.plus(stride * i));
     }
@@ -25,25 +25,24 @@ class piece_scanner {
   }
 
   /// Keeps the running values of a piece whose carry is not yet known, and returns the last.
-  accumulator scan_open(const piece open) {
+  value scan_open(const piece open) {
     if constexpr (Job::has_out) buffer_.resize(static_cast<std::size_t>(open.count));
-    [[maybe_unused]] box<accumulator>* const partial = buffer_.data();
-    box<accumulator> running = host::input_at(job_, open.at.in);
+    [[maybe_unused]] box<value>* const partial = buffer_.data();
+    box<value> running = host::operand_at(job_, open.at.in);
     for (index_t i = 1; i < open.count; ++i) {
       if constexpr (Job::has_out) partial[i - 1] = running;
-      running = combine(*running, host::input_at(job_, open.at.in + stride * i));
+      running = combine(*running, host::operand_at(job_, open.at.in + stride * i));
     }
     if constexpr (Job::has_out) buffer_.back() = running;
     return *running;
   }
 
-  void finish_open(const piece open, const accumulator carry) {
+  void finish_open(const piece open, const value carry) {
     const index_t lag = job_.writes_exclusive() ? 1 : 0;
-    const box<accumulator>* const partial = buffer_.data();
-    if (lag > 0) host::write_result(job_, open.at.in, open.at.out, carry);
+    const box<value>* const partial = buffer_.data();
+    if (lag > 0) host::write_running(job_, open.at, carry);
     for (index_t i = lag; i < open.count; ++i) {
-      const item_offsets at = open.at.plus(stride * i);
-      host::write_result(job_, at.in, at.out, combine(carry, *partial[i - lag]));
+      host::write_running(job_, open.at.plus(stride * i), combine(carry, *partial[i - lag]));
     }
   }
 
@@ -51,12 +50,12 @@ class piece_scanner {
   void end_chunk() {}
 
  private:
-  accumulator combine(const accumulator& earlier, const accumulator& later) {
+  value combine(const value& earlier, const value& later) {
     return host::combine(job_.op, earlier, later);
   }
 
   Job& job_;
-  std::vector<box<accumulator>> buffer_;
+  std::vector<box<value>> buffer_;
 };
 
 }  // namespace upsweep::detail::host

@@ -10,14 +10,10 @@
 #include <omp.h>
 #endif
 
-#include <upsweep/core/config.hpp>
 #include <upsweep/cpu/forked.hpp>
+#include <upsweep/cpu/grouping.hpp>
 
 namespace upsweep::detail::host {
-
-/// The items of one task. It stays in the second-level cache, along with the task before it.
-template <class Accumulator>
-inline constexpr index_t chunk_items = (index_t{128} << 10) / sizeof(Accumulator);
 
 /// How many of the `offered` threads, or of OpenMP's for zero, are worth waking for these items.
 template <class Accumulator>

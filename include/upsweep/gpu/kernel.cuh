@@ -5,16 +5,19 @@
 #include <upsweep/gpu/launcher.cuh>
 #include <upsweep/gpu/lines/compact_worker.cuh>
 #include <upsweep/gpu/lines/worker.cuh>
+#include <upsweep/gpu/sequential/worker.cuh>
 
 namespace upsweep::detail {
 
 template <class Job>
 using worker_for = std::conditional_t<
     Job::compacts, compact_worker<Job>,
-    std::conditional_t<Job::kind == form::columns, column_worker<Job>, line_worker<Job>>>;
+    std::conditional_t<
+        Job::in_order, sequential_worker<Job>,
+        std::conditional_t<Job::kind == form::columns, column_worker<Job>, line_worker<Job>>>>;
 
 template <class Job>
-UPSWEEP_KERNEL(tile_traits<Job>::threads, blocks_per_multiprocessor)
+UPSWEEP_KERNEL(tile_traits<Job>::threads, tile_traits<Job>::resident_blocks)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
   require_sound_functions<Job>();
   simt::await_previous_kernel();

@@ -5,6 +5,7 @@
 #include <upsweep/gpu/columns/plan.hpp>
 #include <upsweep/gpu/lines/plan.hpp>
 #include <upsweep/gpu/scratch.cuh>
+#include <upsweep/gpu/sequential/plan.hpp>
 
 namespace upsweep::detail {
 
@@ -23,12 +24,17 @@ struct launch_request {
 
 /// Returns `use(plan)`, with the plan for the layout's kind of kernel.
 template <class Use>
-auto with_plan(const job_sizes& job, const layout_sizes& layout, const tuning& tuned, Use use) {
-  if (layout.kind == form::columns) {
-    column_plan plan = plan_columns(job, layout, tuned);
+auto with_plan(const job_sizes& job, const layout_sizes& layout, const grouping_table& table,
+               const tuning& tuned, Use use) {
+  if (job.in_order) {
+    sequential_plan plan = plan_sequential(job, layout, table, tuned);
     return use(plan);
   }
-  tile_plan plan = plan_lines(job, layout, tuned);
+  if (layout.kind == form::columns) {
+    column_plan plan = plan_columns(job, layout, table, tuned);
+    return use(plan);
+  }
+  tile_plan plan = plan_lines(job, layout, table, tuned);
   return use(plan);
 }
 
@@ -79,7 +85,7 @@ struct launcher {
     require_usable(regions,
                    callers.is_given ? caller_scratch_bytes(request.sizes.state, layout) : 0,
                    capturing);
-    with_plan(request.sizes, layout, tuned,
+    with_plan(request.sizes, layout, grouping, tuned,
               [&](auto& plan) { launch(request, plan, &plan, capturing); });
   }
 
@@ -163,12 +169,13 @@ struct launcher {
     const auto for_loose_work =
         divide_up<index_t>(loose_work, index_t{totals_a_thread} * request.sizes.threads);
     return static_cast<unsigned>(
-        max_of(plan.independent ? plan.tiles : min_of(plan.tiles, resident),
+        max_of(plan.independent ? plan.tiles : min_of<index_t>(plan.tiles, plan.resident_blocks),
                min_of(for_loose_work, resident)));
   }
 
   simt::stream stream;
   int device;
+  grouping_table grouping;
   tuning tuned;
   /// Kept here in case the `gpu` passes to a library that has a table of its own.
   offset_reports* reports = &offset_reports::of_process();

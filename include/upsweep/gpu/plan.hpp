@@ -1,15 +1,39 @@
 // What the plans for lines and for columns share.
 //
-// A plan cuts a job into tiles. The cut depends on the layout, the types and the GPU, and never on
-// an address. That is what makes results repeat whatever the pointers' alignment.
+// A plan cuts a job into tiles, and sets their pace. Where the cut could show in the results, it
+// comes from gpu/grouping.hpp. It never depends on an address.
 #pragma once
 
+#include <upsweep/gpu/grouping.hpp>
 #include <upsweep/gpu/offset_reports.cuh>
-#include <upsweep/gpu/sizes.hpp>
-#include <upsweep/gpu/tuning.hpp>
-#include <upsweep/grid/tree.hpp>
 
 namespace upsweep::detail {
+
+/// A divisor that the host prepares, so that a kernel divides a number under 2^31 by multiplying.
+class fixed_divisor {
+ public:
+  fixed_divisor() = default;
+
+  explicit fixed_divisor(index_t divisor) : value_(static_cast<unsigned>(divisor)) {
+    while (shift_ < 62 && index_t{1} << (shift_ - 31) < divisor) ++shift_;
+    reciprocal_ = static_cast<unsigned>(((std::uint64_t{1} << shift_) - 1) / divisor + 1);
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned quotient(unsigned number) const {
+    return static_cast<unsigned>(std::uint64_t{number} * reciprocal_ >> shift_);
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned remainder(unsigned number) const {
+    return number - quotient(number) * value_;
+  }
+
+  UPSWEEP_HOST_DEVICE unsigned value() const { return value_; }
+
+ private:
+  unsigned value_ = 0;
+  unsigned reciprocal_ = 0;
+  int shift_ = 31;
+};
 
 /// How the blocks of a launch go through its tiles.
 struct schedule {
@@ -27,19 +51,18 @@ struct schedule {
 
   // The rest is for the launcher.
   index_t tiles;
+  /// The most blocks that are worth launching where each takes tile after tile.
+  int resident_blocks;
   int tile_bytes;
   tree_layout scratch;
 };
 
-inline bool is_small_job(const job_sizes& job, index_t items, const tuning& tuned) {
-  return items * job.read_bytes <= tuned.small_job_bytes;
-}
-
 /// Sets the pace of a plan, and returns how many tiles ahead to prefetch.
 inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int tile_items,
                     int prefetch_bytes, const tuning& tuned) {
+  plan.resident_blocks = tuned.resident_blocks;
   plan.streaming = items * (job.read_bytes + job.written_bytes) > tuned.streaming_bytes;
-  plan.is_small = is_small_job(job, items, tuned);
+  plan.is_small = items * job.read_bytes <= tuned.small_job_bytes;
   // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
   if (!job.has_out) return 0;
   const int tile_read_bytes = tile_items * job.read_bytes;
@@ -51,20 +74,6 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   plan.group_delay_cycles =
       clamped(delay * 8 / 5 * job.read_bytes / job.item_bytes, delay / 2, delay);
   return job.prefetches ? prefetch_bytes / tile_read_bytes : 0;
-}
-
-/// A `bit_map` has a bit to spare for the tile's far edge, its skew, and a word on either side.
-constexpr int map_bytes(int items) { return items / 8 + 16; }
-
-/// What is left for items in a tile of `bytes`, once each array has its slack.
-constexpr int bytes_for_items(const job_sizes& job, int bytes) {
-  return bytes - max_of(job.arrays - usual_arrays, 0) * array_slack_bytes;
-}
-
-/// The fewest whole rows that are a multiple of `alignment` bytes, in items.
-inline index_t aligned_rows(index_t width, int item_bytes, int alignment) {
-  while (width * item_bytes % alignment != 0) width *= 2;
-  return width;
 }
 
 }  // namespace upsweep::detail

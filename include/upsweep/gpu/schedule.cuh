@@ -1,6 +1,8 @@
 // How the blocks of a launch share out its work.
 #pragma once
 
+#include <upsweep/block/segment_walks.cuh>
+#include <upsweep/gpu/copy/range.cuh>
 #include <upsweep/gpu/plan.hpp>
 #include <upsweep/gpu/tile_traits.hpp>
 #include <upsweep/grid/look_back.cuh>
@@ -63,6 +65,37 @@ UPSWEEP_DEVICE void total_lines_as_empty([[maybe_unused]] Job& job,
     for (index_t line = simt::block_index() * threads + simt::thread_index(); line < lines;
          line += simt::block_count() * threads) {
       device::total_empty_line(job, line);
+    }
+  }
+}
+
+/// For the whole launch, where there are offsets. The rows of the totals are cut into parts. Each
+/// lane looks at the offsets of one part, and the warp then writes those that are empty.
+template <class Job>
+UPSWEEP_DEVICE void total_empty_segments(Job& job) {
+  constexpr index_t part_columns = 1024;
+  constexpr int block_warps = tile_traits<Job>::warps;
+  offset_walk<false, decltype(job.lines.heads.offsets)> walk(job.lines.heads,
+                                                             job.lines.shape.length);
+  const index_t inner = job.lines.inner();
+  const index_t parts_a_row = divide_up(inner, part_columns);
+  const index_t parts = job.lines.outer() * walk.lines * parts_a_row;
+  const index_t warps = index_t{simt::block_count()} * block_warps;
+  UPSWEEP_UNROLL(1)
+  for (index_t first = index_t{simt::block_index()} * block_warps + warp_index(); first < parts;
+       first += warp_lanes * warps) {
+    const index_t own = first + lane_index() * warps;
+    unsigned wanted =
+        simt::ballot(~0U, own < parts && walk.is_empty(own / parts_a_row % walk.lines));
+    while (wanted != 0) {
+      const int lane = simt::highest_bit(wanted);
+      wanted ^= 1U << lane;
+      const index_t part = first + lane * warps;
+      const index_t begin = part % parts_a_row * part_columns;
+      UPSWEEP_UNROLL(1)
+      for (int i = lane_index(); i < count_below(inner, begin, part_columns); i += warp_lanes) {
+        device::total_empty_line(job, part / parts_a_row * inner + begin + i);
+      }
     }
   }
 }

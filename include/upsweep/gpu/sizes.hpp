@@ -58,7 +58,7 @@ constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
 }
 
 struct job_sizes {
-  /// A tile's arrays, for a multiple of 32 items.
+  /// A tile's arrays, for a multiple of 16 items.
   constexpr int array_bytes(int items) const {
     return items * item_bytes + arrays * array_slack_bytes;
   }
@@ -84,6 +84,9 @@ struct job_sizes {
   int written_bytes;
 
   bool has_out;
+  /// See `scan_job`.
+  bool is_exact;
+  bool in_order;
   bool keeps_range;
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;

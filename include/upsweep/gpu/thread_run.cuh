@@ -70,6 +70,13 @@ class thread_run {
     scan_items<true>(before);
   }
 
+  /// For the whole warp, in place of both passes: scans on from `state`, and returns the next.
+  UPSWEEP_DEVICE box<accumulator> scan_on(const box<accumulator>& state) {
+    const state_carry before{state};
+    return simt::ballot(~0U, heads_.any()) != 0 ? scan_items<true>(before)
+                                                : scan_items<false>(before);
+  }
+
   /// For the whole block: scans as if a line began with the tile. A reduce keeps only each line's
   /// last result, so only the line that was open needs what came before. Returns the cell of that
   /// result if it is in this run, and otherwise -1.
@@ -95,8 +102,19 @@ class thread_run {
     bool has_begun = false;
   };
 
+  struct state_carry {
+    UPSWEEP_DEVICE box<accumulator> start() const { return state; }
+    UPSWEEP_DEVICE static accumulator finish(const accumulator& running,
+                                             typename Job::op_type& /*op*/) {
+      return running;
+    }
+
+    box<accumulator> state;
+  };
+
+  /// Returns the last running value.
   template <bool MeetsHeads, class Carry>
-  UPSWEEP_DEVICE void scan_items(const Carry& before) {
+  UPSWEEP_DEVICE box<accumulator> scan_items(const Carry& before) {
     const box<accumulator> start = before.start();
     progress state{start, before.finish(*start, job_.op)};
     if constexpr (needs_ordinals) state.ordinal = heads_.first_ordinal();
@@ -129,12 +147,13 @@ class thread_run {
     };
     // With the first item apart, the compiler sees that no other is a head.
     if constexpr (Heads::only_first) {
-      if (cells_.size() == 0) return;
+      if (cells_.size() == 0) return start;
       prepare(1);
       scan_pack(tile_.template load<1>(cells_.at(0)));
     }
     cells_.for_each_pack(tile_, Heads::only_first ? 1 : 0, prepare, scan_pack);
     if (writes_totals && heads_.ends_line()) write_total(state);
+    return state.running;
   }
 
   /// Takes in one item and returns its result. Lanes meet heads at different steps, so this is
@@ -146,7 +165,7 @@ class thread_run {
     state.has_begun = true;
     const accumulator previous = *state.through;
     const bool stands_alone = is_head && !Job::has_init;
-    state.running = stands_alone ? value : device::combine(job_.op, *state.running, value);
+    state.running = stands_alone ? value : device::fold_in(job_, *state.running, value);
     const accumulator with_carry = before.finish(*state.running, job_.op);
     state.through = has_carry ? with_carry : *state.running;
     if constexpr (Job::exclusive && !Job::has_init) {

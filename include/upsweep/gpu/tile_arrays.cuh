@@ -60,7 +60,7 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
   template <int Index>
   static constexpr int home_of = traits::sharing.inputs[Index];
 
-  /// `capacity` is a multiple of 32 items.
+  /// `capacity` is a multiple of 16 items.
   UPSWEEP_DEVICE tile_arrays(void* memory, int capacity)
       : begin(static_cast<unsigned char*>(memory)), end(begin) {
     const auto take = [&](int bytes) {

@@ -54,6 +54,9 @@ class tile_mover {
     }
   }
 
+  /// Later tiles lie in these arrays.
+  UPSWEEP_DEVICE void switch_to(const tile_arrays<Job>& tile) { unmoved_ = tile; }
+
   /// Comes first for each tile, given where its cells lie in the inputs and the offset of its
   /// lowest output. It moves each array to match the alignment of the caller's, and returns them.
   /// `Packed` arrays stay aligned to a vector, and others to an item.

@@ -102,7 +102,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   return job;
 }
 
-/// The flags or keys of one line that a job turns into a `bit_map`, or `absent`.
+/// The flags or keys of one line that a job's `map_filler` reads, or `absent`.
 template <class Job>
 auto marks_of(const Job& job) {
   if constexpr (Job::compacts) {
@@ -111,6 +111,8 @@ auto marks_of(const Job& job) {
     } else {
       return absent{};
     }
+  } else if constexpr (Job::in_order) {
+    return absent{};
   } else if constexpr (has_flags<typename Job::lines_type> && Job::kind == form::line) {
     return job.lines.heads.flags;
   } else if constexpr (has_keys<typename Job::lines_type> && Job::kind == form::line) {
@@ -142,8 +144,10 @@ class tile_traits {
       (!Job::compacts || std::is_same_v<value_of<out>, state>);
 
  public:
-  static constexpr int threads = block_threads(sizeof(accumulator));
+  static constexpr int threads =
+      Job::in_order ? sequential_threads : block_threads(sizeof(accumulator));
   static constexpr int warps = threads / 32;
+  static constexpr int resident_blocks = blocks_per_multiprocessor * (Job::in_order ? 2 : 1);
 
   /// Whether the inputs wait in their own types. Results wait in theirs too, or else as states.
   static constexpr bool holds_inputs =
@@ -183,7 +187,7 @@ class tile_traits {
   /// Threads would scatter the totals of short lines. They are collected from the tile instead
   /// where it holds them anyway, or for a reduce where scanning in it needs no extra room.
   static constexpr bool collects_totals =
-      Job::has_totals && Job::kind != form::columns &&
+      Job::has_totals && !Job::in_order && Job::kind != form::columns &&
       (Job::kind == form::rows || has_offsets<lines>) &&
       (Job::has_out ? !Job::exclusive && std::is_same_v<result<0>, state> &&
                           !(holds_outputs && (is_zip<out> || Job::has_projection))
@@ -201,8 +205,13 @@ class tile_traits {
   static constexpr bool stages_marks = mark_bytes > (has_keys<lines> ? 0 : 1) &&
                                        is_byte_copyable<mark>&& mark_bytes <= sharing.item_bytes;
 
+  /// Whether runs and tiles are cut from the start of each row. See gpu/grouping.hpp.
+  static constexpr bool cuts_each_row =
+      Job::kind == form::rows && !Job::is_exact && !is_segmented<lines>;
+
   /// See `carry`. A reduce has no outputs to keep in order.
-  static constexpr bool nested = Job::has_out && is_real_sum<typename Job::op_type, accumulator>;
+  static constexpr bool nested =
+      Job::has_out && !Job::in_order && is_real_sum<typename Job::op_type, accumulator>;
 
  private:
   template <int I>
@@ -231,6 +240,8 @@ class tile_traits {
     job.threads = threads;
     job.read_bytes = mark_bytes;
     job.has_out = Job::has_out;
+    job.is_exact = Job::is_exact;
+    job.in_order = Job::in_order;
     job.keeps_range = Job::keeps_range;
     job.copies_inputs = copies_inputs;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too

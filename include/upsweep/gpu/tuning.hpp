@@ -8,6 +8,9 @@ namespace upsweep::detail {
 /// Blocks that should fit on a multiprocessor, so that some load while others wait or compute.
 inline constexpr int blocks_per_multiprocessor = 5;
 
+/// Under `sequential`, one warp moves tiles and one scans them.
+inline constexpr int sequential_threads = 64;
+
 /// The lower bound keeps small jobs from being all look-back. The upper bound keeps a block within
 /// the 48 KiB that needs no opt-in.
 inline constexpr int least_tile_bytes = 16 << 10;
@@ -48,6 +51,13 @@ UPSWEEP_HOST_DEVICE constexpr int compacted_at_once(int bytes) {
   return bytes <= 8 ? 7 : bytes <= 16 ? 3 : 1;
 }
 
+/// The bytes of cells that a thread reads at once under `sequential`, where it has no other warp to
+/// hide their latency.
+inline constexpr int sequential_batch_bytes = 256;
+
+/// Under `sequential`, the least of each row that a tile of several should hold.
+inline constexpr int least_piece_bytes = 512;
+
 /// The usual shared memory for the totals of a tile's chunks of columns, and the most for a row of
 /// a strip that looks back.
 inline constexpr int chunk_totals_bytes = 2048;
@@ -57,30 +67,19 @@ inline constexpr int most_strip_bytes = 512;
 inline constexpr int block_overhead_bytes = 3 << 10;
 inline constexpr int usual_arrays = 3;
 
+/// These set the pace of a scan, and cannot change its results.
 struct tuning {
-  /// Shared memory for a full tile.
+  /// Shared memory for a full tile, where the grouping leaves a choice.
   int tile_bytes;
-  /// A tile has at least the items that would fit in this much with the bulkiest inputs and
-  /// outputs. `scratch_bytes` relies on it and on `least_band_rows`, so only tests lower them.
-  int guaranteed_tile_bytes;
-  int least_band_rows;
-  /// A job too small for this many full tiles is cut into smaller ones.
+  /// In the same way, a job too small for this many full tiles is cut into smaller ones.
   int spread_tiles;
-  /// A small job's time is that of one tile, so its tiles are counted in items. Up to this many are
-  /// better in one tile than in several that look back.
-  int single_tile_items;
-  /// Where there is a look-back, a small job's tiles have at least this many.
-  int least_chained_tile_items;
   /// Blocks in a launch whose tiles depend on each other. Each takes tiles until none is left.
   int resident_blocks;
-  /// Tiles of whole rows start on a multiple of this, where a few more rows achieve it.
-  int row_alignment_bytes;
   /// How far ahead of its loads a scan asks the L2 cache for input.
   int prefetch_bytes;
   /// The same for columns, which wait in the cache for longer.
   int strip_prefetch_bytes;
-  /// Up to this much input, all of it is prefetched while blocks wait for their tickets, and lines
-  /// are spread over half as many tiles.
+  /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
   /// One that reads more than this is long enough for the prefetch and the group delay.
@@ -89,31 +88,23 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
-  /// Columns are cut into strips of 1, 2 or 4 times this width.
-  int strip_bytes;
-  /// Tiles of columns that are claimed in the time that a running value takes to be passed on.
-  int supergroup_tiles;
+  /// Under `sequential`, the blocks to spread the lines over before any takes more of them.
+  int sequential_blocks;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   const int share = shared_bytes / blocks_per_multiprocessor - block_overhead_bytes;
   tuning chosen{};
   chosen.tile_bytes = min_of(max_of(share, least_tile_bytes), most_tile_bytes);
-  chosen.guaranteed_tile_bytes = most_tile_bytes;
-  chosen.least_band_rows = least_band_rows;
   chosen.spread_tiles = 2 * multiprocessors;
-  chosen.single_tile_items = 11000;
-  chosen.least_chained_tile_items = 1700;
   chosen.resident_blocks = blocks_per_multiprocessor * multiprocessors;
-  chosen.row_alignment_bytes = 128;
   chosen.prefetch_bytes = l2_bytes / 7;
   chosen.small_job_bytes = l2_bytes / 12;
   chosen.streaming_bytes = l2_bytes;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 7500;
   chosen.strip_prefetch_bytes = l2_bytes / 12;
-  chosen.strip_bytes = 128;
-  chosen.supergroup_tiles = 256;
+  chosen.sequential_blocks = 4 * multiprocessors;
   return chosen;
 }
 

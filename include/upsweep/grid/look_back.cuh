@@ -64,8 +64,13 @@ class tree_look_back {
 
  public:
   UPSWEEP_DEVICE tree_look_back(const tree& state, claimed_tile tile, found_parts<Stored>& shared,
-                                int thread, int threads)
-      : state_(state), tile_(tile), shared_(shared), thread_(thread), threads_(threads) {}
+                                int thread, int threads, bool has_slots = true)
+      : state_(state),
+        tile_(tile),
+        shared_(shared),
+        thread_(thread),
+        threads_(threads),
+        has_slots_(has_slots) {}
 
   UPSWEEP_DEVICE void publish_tile(const summary<T>& own) const {
     if (thread_ == 0) publish(0, own);
@@ -123,6 +128,7 @@ class tree_look_back {
   }
 
   UPSWEEP_DEVICE void publish(int level, const summary<T>& value) const {
+    if (!has_slots_) return;
     std::uint64_t* const slot = state_.slot(level, node(level));
     order_arrays(state_);
     if constexpr (SeeksHead) {
@@ -210,6 +216,7 @@ class tree_look_back {
   found_parts<Stored>& shared_;
   int thread_;
   int threads_;
+  bool has_slots_;
 };
 
 /// What a tile asks of the look-back.
@@ -222,6 +229,8 @@ struct look_back_request {
   int group_delay_cycles = 0;
   /// If not, the tile waits only where it must pass on a group's total.
   bool wants_prefix = true;
+  /// A tile that nothing follows may have none, and then publishes nothing.
+  bool has_slots = true;
 };
 
 struct no_work {
@@ -238,7 +247,7 @@ UPSWEEP_DEVICE tree_look_back<T, Stored, SeeksHead> look_back(const tree& state,
                                                               const summary<T>& own, Op& op,
                                                               Work meanwhile = {}) {
   const tree_look_back<T, Stored, SeeksHead> earlier(state, request.tile, shared, request.thread,
-                                                     request.threads);
+                                                     request.threads, request.has_slots);
   earlier.publish_tile(own);
   meanwhile();
   if (request.wants_prefix || tree_position{request.tile.number}.closes(1)) {

@@ -44,6 +44,14 @@ struct tree {
   /// A tile may write what an earlier one has read, so the slots must order the caller's arrays
   /// too.
   bool orders_arrays = false;
+  /// From one line's slots to the next, where each has a tree of its own.
+  unsigned line_slots = 0;
+
+  UPSWEEP_HOST_DEVICE tree of_line(unsigned line) const {
+    tree own = *this;
+    own.slots += std::size_t{line} * line_slots * slot_words;
+    return own;
+  }
 
   UPSWEEP_HOST_DEVICE std::uint64_t* slot(int level, unsigned index) const {
     const unsigned first = level == 0 ? 0 : level == 1 ? first_group_slot : first_supergroup_slot;
@@ -56,6 +64,8 @@ struct tree_layout {
   std::size_t tiles;
   std::size_t slot_bytes;
   std::size_t note_bytes = 0;
+  /// Each has this many tiles, and a tree of its own.
+  std::size_t lines = 1;
 
   /// Each 32 bits of a value travel in a 64-bit word.
   UPSWEEP_HOST_DEVICE static tree_layout packed(index_t tiles, std::size_t value_bytes) {
@@ -72,8 +82,9 @@ struct tree_layout {
 
   UPSWEEP_HOST_DEVICE std::size_t groups() const { return tiles >> tree_level_bits; }
   UPSWEEP_HOST_DEVICE std::size_t supergroups() const { return groups() >> tree_level_bits; }
+  UPSWEEP_HOST_DEVICE std::size_t line_slots() const { return tiles + groups() + supergroups(); }
   UPSWEEP_HOST_DEVICE std::size_t bytes() const {
-    return cache_line_bytes + (tiles + groups() + supergroups()) * slot_bytes + note_bytes;
+    return cache_line_bytes + lines * line_slots() * slot_bytes + note_bytes;
   }
 
   UPSWEEP_HOST_DEVICE tree view(void* memory, bool orders_arrays = false) const {
@@ -83,7 +94,8 @@ struct tree_layout {
             static_cast<unsigned>(slot_bytes / 8),
             static_cast<unsigned>(tiles),
             static_cast<unsigned>(tiles + groups()),
-            orders_arrays};
+            orders_arrays,
+            static_cast<unsigned>(line_slots())};
   }
 };
 

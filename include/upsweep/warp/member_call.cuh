@@ -35,7 +35,7 @@ struct member_call {
         "a member takes an item or an array of items, so for memory call "
         "upsweep::inclusive_scan(block, in, out, layout).",
         !std::is_array_v<In> && !(std::is_pointer_v<In> && std::is_same_v<op_type, plus>));
-    if (!types::obeys_rules()) return false;
+    if (!types::obeys_rules() || !suits_a_kernel<Arguments...>()) return false;
     UPSWEEP_RULE(
         "totals(pointer) is for a call with a layout, so for a member of warp or "
         "block write upsweep::total(variable).",

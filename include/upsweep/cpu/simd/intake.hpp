@@ -7,10 +7,6 @@
 
 namespace upsweep::detail::simd {
 
-/// Reads and writes take turns in slices of this size, so that both are always in flight.
-template <class T>
-inline constexpr index_t slice_items = 2048 / sizeof(T);
-
 /// The lowest offset of the `count` items that follow `done` others, in a scan from `first`.
 template <bool Reverse>
 index_t lowest_offset(index_t first, index_t done, index_t count) {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <upsweep/cpu/access.hpp>
+#include <upsweep/cpu/grouping.hpp>
 #include <upsweep/cpu/simd/shuffles.hpp>
 
 namespace upsweep::detail::simd {
+
+using host::slice_items;
 
 inline constexpr index_t cache_line_bytes = 64;
 
@@ -42,6 +45,10 @@ struct kernels {
   /// `out[i] = op(earlier[i], later[i])`, or `later[i]` if `earlier` is null. With `streams`, whole
   /// cache lines go round the caches.
   void (*combine)(const void* earlier, const void* later, void* out, index_t count, bool streams);
+
+  /// The same, except that in a sum of floats the earlier operands are doubles.
+  void (*join_carries)(const void* earlier, const void* later, void* out, index_t count,
+                       bool streams);
 
   // The rest are only for products of reals.
 
@@ -95,8 +102,8 @@ using kernels_for =
 /// Other inputs are converted on the way in, but results go out as they are.
 template <class Job>
 inline constexpr bool has_kernels =
-    std::is_base_of_v<kernels_for<Job>, kernel_table> && !Job::compacts && !Job::has_projection &&
-    std::is_pointer_v<typename Job::in_type> &&
+    std::is_base_of_v<kernels_for<Job>, kernel_table> && !Job::compacts && !Job::in_order &&
+    !Job::has_projection && std::is_pointer_v<typename Job::in_type> &&
     (!Job::has_out || std::is_same_v<typename Job::out_type, typename Job::accumulator*>);
 
 template <class Job>

@@ -1,5 +1,7 @@
 // Scans dense rows that are too narrow to pay for a kernel call each. A task holds whole rows, so
 // it needs no carry. Init joins a row's results from the outside, as a carry would.
+//
+// Each row gets the bits that `piece_scanner` would give it, so the choice may go by the layout.
 #pragma once
 
 #include <upsweep/cpu/simd/outbox.hpp>
@@ -13,7 +15,10 @@ class narrow_rows {
 
  public:
   static bool suits(const array_shape& lines) {
-    return lines.length <= 4 * slice_items<item> &&
+    constexpr bool is_sum = is_real_sum<op, item>;
+    // Only a sum of reals has its init outside in a piece too, and then for one slice.
+    if (Job::has_init && !Job::is_exact && !is_sum) return false;
+    return lines.length <= (is_sum ? 1 : 4) * slice_items<item> &&
            lines.outer * lines.length >= slice_items<item> && lines.pitch == lines.length &&
            lines.out_pitch == lines.length;
   }
@@ -60,7 +65,7 @@ class narrow_rows {
       constexpr index_t shift = !Job::exclusive ? 0 : Job::reverse ? 1 : -1;
       if constexpr (Job::exclusive) held[Job::reverse ? rows * width : -1] = head();
       if constexpr (Job::has_init) {
-        const box<item> init = job_.init;
+        const box<host::running_type<Job>> init(job_.init);
         results_.set_carries(&init, 1);
       }
       results_.post(held + shift, job_.out + lowest_row * width, rows * width, Job::has_init);
@@ -87,7 +92,7 @@ class narrow_rows {
   const kernels_for<Job>& loops_;
   const packing shape_;
   intake<Job> inputs_;
-  outbox<item, kernels_for<Job>> results_;
+  outbox_for<Job> results_;
 };
 
 }  // namespace upsweep::detail::simd

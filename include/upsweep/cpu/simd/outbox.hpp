@@ -28,7 +28,7 @@ bool should_stream([[maybe_unused]] const Job& job) {
   }
 }
 
-template <class T, class Kernels>
+template <class T, class Carry, class Kernels>
 class outbox {
  public:
   outbox(const Kernels& loops, bool streams) : loops_(loops), streams_(streams) {}
@@ -51,14 +51,14 @@ class outbox {
   }
 
   /// Sets what this batch's carried results are combined with. The values repeat.
-  void set_carries(const box<T>* carries, index_t count) {
+  void set_carries(const box<Carry>* carries, index_t count) {
     filling_.period = count;
     filling_.carries.resize(static_cast<std::size_t>(count + longest_step));
-    T* const values = filling_.carries.data();
+    Carry* const values = filling_.carries.data();
     for (index_t i = 0; i < count; ++i) values[i] = *carries[i];
     for (index_t filled = count; filled < count + longest_step; filled *= 2) {
       std::memcpy(values + filled, values,
-                  min_of(filled, count + longest_step - filled) * sizeof(T));
+                  min_of(filled, count + longest_step - filled) * sizeof(Carry));
     }
   }
 
@@ -91,8 +91,12 @@ class outbox {
       // Steps end with a cache line, since part of one cannot be streamed.
       const index_t step =
           front.count <= longest_step ? front.count : slice_items<T> - misalignment;
-      const T* const carries = front.is_carried ? &leaving_.carries[front.phase] : nullptr;
-      loops_.combine(carries, front.results, front.out, step, streams_);
+      if (front.is_carried) {
+        loops_.join_carries(&leaving_.carries[front.phase], front.results, front.out, step,
+                            streams_);
+      } else {
+        loops_.combine(nullptr, front.results, front.out, step, streams_);
+      }
       front.results += step;
       front.out += step;
       front.count -= step;
@@ -123,7 +127,7 @@ class outbox {
   struct batch {
     std::unique_ptr<storage> memory;
     std::vector<parcel> parcels;
-    std::vector<T> carries;
+    std::vector<Carry> carries;
     index_t period = 1;
   };
 
@@ -137,5 +141,8 @@ class outbox {
   /// Negative once more has been sent than was asked for.
   index_t owed_ = 0;
 };
+
+template <class Job>
+using outbox_for = outbox<typename Job::accumulator, host::running_type<Job>, kernels_for<Job>>;
 
 }  // namespace upsweep::detail::simd

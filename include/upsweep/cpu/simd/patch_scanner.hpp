@@ -4,6 +4,8 @@
 // leading row holds the running values from before the tile.
 #pragma once
 
+#include <algorithm>
+
 #include <upsweep/cpu/simd/outbox.hpp>
 #include <upsweep/cpu/simd/product_fold.hpp>
 
@@ -12,15 +14,17 @@ namespace upsweep::detail::simd {
 template <class Job>
 class patch_scanner {
   using item = typename Job::accumulator;
-  using stretch = typename Job::stretch;
+  using running = host::running_type<Job>;
+  using stretch = host::total_type<Job>;
   using op = typename Job::op_type;
   using patch = host::patch;
 
  public:
   /// A slab costs a few passes over a row, and each padded row of output costs a kernel call.
+  /// Only an exact job may go by its pitch.
   static bool suits(const array_shape& lines) {
-    const bool has_short_writes =
-        Job::has_out && lines.out_pitch != lines.inner && lines.inner * sizeof(item) < 512;
+    const bool has_short_writes = Job::is_exact && Job::has_out && lines.out_pitch != lines.inner &&
+                                  lines.inner * sizeof(item) < 512;
     return lines.length >= 4 && lines.length * lines.inner >= slice_items<item> &&
            !has_short_writes;
   }
@@ -34,24 +38,32 @@ class patch_scanner {
         results_(loops_, simd::should_stream(job)),
         fold_(loops_, job.lines.shape.inner) {}
 
-  const box<item>* scan_from_head(const patch part) {
-    const index_t rows_a_tile = host::chunk_items<item> / part.width;
-    const item* running = nullptr;
+  const box<running>* scan_from_head(const patch part) {
+    const index_t rows_a_tile = rows_in_tile(part.width);
+    const item* last = nullptr;
+    bases_.clear();
     for (index_t done = 0; done < part.height; done += rows_a_tile) {
       const patch tile = rows_of(part, done, min_of(rows_a_tile, part.height - done));
       item* const lead = held_row(tile, -1);
-      if (done > 0) {
-        std::memmove(lead, running, part.width * sizeof(item));
-      } else {
+      if (done == 0) {
         for (index_t i = 0; i < part.width; ++i) lead[i] = simd::start_of(job_, part.line + i);
+      } else if (is_sum && done % host::rows_summed_together == 0) {
+        keep_totals(last, part.width);
+        bases_.swap(totals_);
+        std::fill_n(lead, part.width, neutral<op, item>());
+      } else {
+        std::memmove(lead, last, part.width * sizeof(item));
       }
-      running = scan(tile);
+      last = scan(tile);
       for (index_t i = 0; Job::exclusive && !Job::has_init && done == 0 && i < part.width; ++i) {
         lead[i] = number_identity<op, item>();
       }
-      if constexpr (Job::has_out) post(tile, false);
+      if constexpr (Job::has_out) {
+        if (!bases_.empty()) results_.set_carries(bases_.data(), part.width);
+        post(tile, !bases_.empty());
+      }
     }
-    return keep_totals(running, part.width);
+    return keep_totals(last, part.width);
   }
 
   /// A band is one tile.
@@ -59,8 +71,7 @@ class patch_scanner {
     if constexpr (Job::keeps_range) {
       return fold(band);
     } else {
-      item* const lead = held_row(band, -1);
-      for (index_t i = 0; i < band.width; ++i) lead[i] = neutral<op, item>();
+      std::fill_n(held_row(band, -1), band.width, neutral<op, item>());
       return keep_totals(scan(band), band.width);
     }
   }
@@ -80,6 +91,18 @@ class patch_scanner {
   }
 
  private:
+  static constexpr bool is_sum = is_real_sum<op, item>;
+
+  /// Only wide columns have more rows than a tile. Their strips depend on the threads, so there a
+  /// tile divides the rows that are summed together.
+  index_t rows_in_tile(index_t width) const {
+    const index_t fitting = host::chunk_items<item> / width;
+    if (!is_sum || host::are_narrow<Job>(shape_.width)) return fitting;
+    index_t rows = host::rows_summed_together;
+    while (rows > fitting) rows /= 2;
+    return rows;
+  }
+
   static patch rows_of(patch part, index_t first, index_t count) {
     part.first.in += first * part.in_stride;
     part.first.out += first * part.out_stride;
@@ -167,8 +190,11 @@ class patch_scanner {
     results_.close();
   }
 
-  const box<item>* keep_totals(const item* last_row, index_t width) {
+  const box<running>* keep_totals(const item* last_row, index_t width) {
     totals_.assign(last_row, last_row + width);
+    if constexpr (is_sum) {
+      for (std::size_t i = 0; i < bases_.size(); ++i) totals_[i] = *bases_[i] + *totals_[i];
+    }
     return totals_.data();
   }
 
@@ -176,9 +202,11 @@ class patch_scanner {
   const kernels_for<Job>& loops_;
   const packing shape_;
   intake<Job> inputs_;
-  outbox<item, kernels_for<Job>> results_;
+  outbox_for<Job> results_;
   fold_for<Job> fold_;
-  std::vector<box<item>> totals_;
+  std::vector<box<running>> totals_;
+  /// What precedes the rows that are being summed together, if anything does.
+  std::vector<box<running>> bases_;
   std::vector<box<stretch>> stretches_;
 };
 

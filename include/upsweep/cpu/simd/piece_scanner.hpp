@@ -10,7 +10,8 @@ namespace upsweep::detail::simd {
 template <class Job>
 class piece_scanner {
   using item = typename Job::accumulator;
-  using stretch = typename Job::stretch;
+  using running = host::running_type<Job>;
+  using stretch = host::total_type<Job>;
   using op = typename Job::op_type;
   using piece = host::piece;
 
@@ -23,7 +24,7 @@ class piece_scanner {
         results_(loops_, simd::should_stream(job)),
         fold_(loops_, 1) {}
 
-  item scan_from_head(const piece fresh) {
+  running scan_from_head(const piece fresh) {
     if (is_short(fresh)) return short_pieces_.scan_from_head(fresh);
     const item start = simd::start_of(job_, fresh.line);
     if constexpr (Job::has_out) {
@@ -53,7 +54,7 @@ class piece_scanner {
       if (!holds_open_results_) return scan_on(open, start, start, held_open_);
     }
     if constexpr (Job::exclusive) job_.out[open.at.out] = start;
-    const box<item> carries[] = {start};
+    const box<running> carries[] = {host::convert<running>(*carry)};
     results_.set_carries(carries, 1);
     post(open, held_open_, true);
     if constexpr (Job::keeps_range) return start * held_open_[Job::reverse ? 0 : open.count - 1];
@@ -67,7 +68,12 @@ class piece_scanner {
  private:
   static constexpr index_t lag = Job::exclusive ? 1 : 0;
 
-  static bool is_short(const piece& part) { return part.count < 64; }
+  /// A whole row must get the bits that it gets from `narrow_rows`.
+  static bool is_short(const piece& part) {
+    constexpr bool matches_narrow_rows =
+        !Job::is_exact && !Job::keeps_range && !is_segmented<typename Job::lines_type>;
+    return part.count < 64 && !(matches_narrow_rows && part.starts_line);
+  }
 
   /// A piece whose own products stay in range is held until its carry is known, as a sum's is. Any
   /// other is only folded, and later scanned from its carry.
@@ -121,22 +127,22 @@ class piece_scanner {
     }
   }
 
-  item reduce(const piece& part, item running) {
+  item reduce(const piece& part, item total) {
     for_each_slice(part, slice_of(part), [&](const item* inputs, index_t /*done*/, index_t count) {
-      loops_.reduce(inputs, count, Job::reverse, &running);
+      loops_.reduce(inputs, count, Job::reverse, &total);
     });
-    return running;
+    return total;
   }
 
-  item scan(const piece& part, item running, item* out, bool drops_last) {
+  item scan(const piece& part, item total, item* out, bool drops_last) {
     const index_t stored = part.count - (drops_last ? 1 : 0);
     for_each_slice(part, slice_of(part), [&](const item* inputs, index_t done, index_t count) {
       const index_t kept = min_of(count, stored - done);
       loops_.scan(inputs, out + (Job::reverse ? stored - done - kept : done), count, Job::reverse,
-                  kept < count, &running);
+                  kept < count, &total);
       results_.send(count);
     });
-    return running;
+    return total;
   }
 
   /// The lowest of the outputs that take an inclusive result.
@@ -156,7 +162,7 @@ class piece_scanner {
   const kernels_for<Job>& loops_;
   host::piece_scanner_for<Job> short_pieces_;
   intake<Job> inputs_;
-  outbox<item, kernels_for<Job>> results_;
+  outbox_for<Job> results_;
   fold_for<Job> fold_;
   index_t room_taken_ = 0;
   item* held_open_ = nullptr;

@@ -17,7 +17,7 @@ class column_marker {
   static constexpr bool segmented = is_segmented<typename Job::lines_type>;
 
  public:
-  using heads = std::conditional_t<segmented, mapped_run_heads<Job::reverse>, whole_column_heads>;
+  using heads = std::conditional_t<segmented, mapped_run_heads<Job::reverse>, single_line_heads>;
 
   UPSWEEP_DEVICE column_marker(Job& job, const column_plan& plan, const tile_arrays<Job>& arrays)
       : job_(job), plan_(plan), edges_(arrays.end) {}
@@ -63,15 +63,7 @@ class column_marker<Job, true> {
   using traits = tile_traits<Job>;
 
  public:
-  /// Totals have a row for each segment.
-  struct heads : offset_run_heads<Job::reverse, walk_type> {
-    UPSWEEP_DEVICE index_t number(index_t ordinal) const {
-      return first_number + offset_run_heads<Job::reverse, walk_type>::number(ordinal) * inner;
-    }
-
-    index_t first_number;
-    index_t inner;
-  };
+  using heads = numbered_across<offset_run_heads<Job::reverse, walk_type>>;
 
   UPSWEEP_DEVICE column_marker(Job& job, const column_plan& plan, const tile_arrays<Job>& arrays)
       : job_(job),
@@ -104,40 +96,13 @@ class column_marker<Job, true> {
   }
 
   UPSWEEP_DEVICE void finish() {
-    if constexpr (Job::totals_empty_lines) total_empty_segments();
+    if constexpr (Job::totals_empty_lines) detail::total_empty_segments(job_);
     offset_watch<typename Job::lines_type, traits::warps>(job_.lines).check_all(plan_.bad_offsets);
   }
 
  private:
   UPSWEEP_DEVICE index_t first_step(const tile_type& tile) const {
     return tile.first_row - tile.first_slab * job_.lines.shape.length;
-  }
-
-  /// The rows of the totals are cut into parts. Each lane looks at the offsets of one part, and the
-  /// warp then writes those that are empty.
-  UPSWEEP_DEVICE void total_empty_segments() {
-    constexpr index_t part_columns = 1024;
-    const index_t inner = job_.lines.shape.inner;
-    const index_t parts_a_row = divide_up(inner, part_columns);
-    const index_t parts = job_.lines.outer() * walk_.lines * parts_a_row;
-    const index_t warps = index_t{simt::block_count()} * traits::warps;
-    UPSWEEP_UNROLL(1)
-    for (index_t first = index_t{simt::block_index()} * traits::warps + warp_index(); first < parts;
-         first += warp_lanes * warps) {
-      const index_t own = first + lane_index() * warps;
-      unsigned wanted = simt::ballot(
-          ~0U, own < parts && walk_.is_empty(walk_.number(own / parts_a_row % walk_.lines)));
-      while (wanted != 0) {
-        const int lane = simt::highest_bit(wanted);
-        wanted ^= 1U << lane;
-        const index_t part = first + lane * warps;
-        const index_t begin = part % parts_a_row * part_columns;
-        UPSWEEP_UNROLL(1)
-        for (int i = lane_index(); i < count_below(inner, begin, part_columns); i += warp_lanes) {
-          device::total_empty_line(job_, part / parts_a_row * inner + begin + i);
-        }
-      }
-    }
   }
 
   Job& job_;

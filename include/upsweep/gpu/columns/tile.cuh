@@ -22,9 +22,6 @@ struct column_chunk {
 /// A chunk as the run of a `thread_run`. See `packed_cells` for the members.
 template <class Job>
 struct strided_cells {
-  UPSWEEP_DEVICE strided_cells(const column_chunk& chunk)
-      : first(chunk.first), stride(chunk.stride), count(chunk.rows.size()) {}
-
   UPSWEEP_DEVICE int size() const { return count; }
   UPSWEEP_DEVICE int at(int step) const { return first + step * stride; }
 
@@ -44,6 +41,8 @@ struct strided_cells {
     // A batch takes up to this much of a thread's registers.
     constexpr int batch_bytes = 96;
     constexpr int item_bytes = sizes_of_job<Job>.item_bytes;
+    constexpr int long_batch = min_of(sequential_batch_bytes / item_bytes, warp_lanes);
+    if constexpr (Job::in_order && long_batch > 8) cover(std::integral_constant<int, long_batch>{});
     if constexpr (8 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 8>{});
     if constexpr (3 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 3>{});
     cover(std::integral_constant<int, 1>{});

@@ -76,7 +76,8 @@ class column_worker {
     const int index = simt::thread_index();
     const bool is_active = index < tile.chunks();
     const column_chunk chunk = tile.chunk(index, is_active);
-    run_type run(job_, arrays, {chunk}, marker_.heads_of(tile, chunk));
+    run_type run(job_, arrays, {chunk.first, chunk.stride, chunk.rows.size()},
+                 marker_.heads_of(tile, chunk));
 
     // Each thread totals its chunk, and takes in the chunks before it.
     const total own = totals::of(run.summarize());
@@ -110,7 +111,8 @@ class column_worker {
     UPSWEEP_UNROLL(1)
     for (int index = simt::thread_index(); index < tile.chunks(); index += traits::threads) {
       const column_chunk chunk = tile.whole_column(index);
-      run_type(job_, arrays, {chunk}, marker_.heads_of(tile, chunk))
+      run_type(job_, arrays, {chunk.first, chunk.stride, chunk.rows.size()},
+               marker_.heads_of(tile, chunk))
           .scan_alone(merged_carry<accumulator, op_type>{});
     }
   }

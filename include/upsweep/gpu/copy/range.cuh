@@ -12,6 +12,15 @@ namespace upsweep::detail {
 UPSWEEP_DEVICE int lane_index() { return simt::thread_index() & (warp_lanes - 1); }
 UPSWEEP_DEVICE int warp_index() { return simt::thread_index() >> 5; }
 
+/// -1 if there is none.
+UPSWEEP_DEVICE int lowest_bit(unsigned mask) { return simt::highest_bit(mask & (~mask + 1)); }
+
+/// A barrier for a block's first `Threads`, which are one warp or all of them.
+template <int Threads>
+UPSWEEP_DEVICE void sync_first() {
+  Threads == warp_lanes ? simt::sync_warp() : simt::sync_block();
+}
+
 /// Items of a tile, counted in memory order from its lowest.
 struct item_range {
   int begin;

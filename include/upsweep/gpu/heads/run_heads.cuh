@@ -95,12 +95,12 @@ class periodic_run_heads {
   unsigned pattern_ = 1;
 };
 
-/// For a chunk of a column that has no segments.
-class whole_column_heads {
+/// For a run that lies within one line.
+class single_line_heads {
  public:
   static constexpr bool only_first = true;
 
-  UPSWEEP_DEVICE whole_column_heads(index_t line, bool starts_line, bool ends_line)
+  UPSWEEP_DEVICE single_line_heads(index_t line, bool starts_line, bool ends_line)
       : line_(line), starts_line_(starts_line), ends_line_(ends_line) {}
 
   UPSWEEP_DEVICE bool any() const { return starts_line_; }
@@ -156,7 +156,7 @@ class mapped_run_heads {
     int step = 0;
     unsigned found = window_;
     while (found == 0) found = from_step(step += 32);
-    return step + simt::highest_bit(found & (~found + 1));
+    return step + lowest_bit(found);
   }
 
   /// Makes the first item a head.
@@ -219,6 +219,17 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t low_;
   index_t position_;
   index_t last_ordinal_ = -1;
+};
+
+/// Any of those, for one of several lines that lie side by side. Their totals do too.
+template <class Heads>
+struct numbered_across : Heads {
+  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+    return first_number + Heads::number(ordinal) * inner;
+  }
+
+  index_t first_number;
+  index_t inner;
 };
 
 }  // namespace upsweep::detail

@@ -7,8 +7,8 @@
 
 namespace upsweep::detail {
 
-/// For a whole block: marks the edges below `count` steps and the edge above them, by flags or
-/// keys. `first` counts steps through all the outer indices.
+/// For a block's first `Threads`: marks the edges below `count` steps and the edge above them, by
+/// flags or keys. `first` counts steps through all the outer indices.
 template <int Threads, class Lines>
 UPSWEEP_DEVICE void fill_from_shared_marks(bit_map map, Lines& lines, index_t first, int count) {
   const index_t length = lines.shape.length;
@@ -22,14 +22,14 @@ UPSWEEP_DEVICE void fill_from_shared_marks(bit_map map, Lines& lines, index_t fi
         return (has_flags<Lines> || mark > 0) && device::starts_segment(lines.heads, mark);
       },
       [](bool is_edge) { return is_edge; });
-  simt::sync_block();
+  sync_first<Threads>();
   const index_t first_start = quotient(first + length - 1, length) * length - first;
   UPSWEEP_UNROLL(1)
   for (index_t step = first_start + simt::thread_index() * length; step <= count;
        step += Threads * length) {
     map.set(static_cast<int>(step));
   }
-  simt::sync_block();
+  sync_first<Threads>();
 }
 
 /// Whether one of the window's offsets is `step`.
@@ -58,7 +58,7 @@ UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads,
   const box<index_t> found = detail::last_stride_up_to(heads, first + lanes.rank() % 2 * count);
   const offset_window window{*lanes.shuffle(found, 0),
                              min_of(*lanes.shuffle(found, 1) + offset_stride - 1, heads.segments)};
-  simt::sync_block();
+  sync_first<Threads>();
   // Every line would read the same long run of empty segments, so there each step is searched for.
   constexpr int reads_a_search = 32;
   const bool is_crowded = window.last - window.first > reads_a_search * (count + offset_stride);
@@ -81,7 +81,7 @@ UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads,
       if (step <= static_cast<std::uint64_t>(count)) map.set(static_cast<int>(step));
     }
   }
-  simt::sync_block();
+  sync_first<Threads>();
   return window;
 }
 

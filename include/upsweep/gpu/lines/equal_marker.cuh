@@ -44,10 +44,15 @@ class equal_marker {
 
   /// The earliest tile that the look-back may need: here, the one with the open line's head.
   UPSWEEP_DEVICE unsigned line_start(const tile_type& tile, unsigned tiles) const {
-    if constexpr (!many) return 0;
+    if constexpr (!many || tile_traits<Job>::cuts_each_row) return 0;
     const index_t head = lines_.lines_before(tile.first_position) * lines_.length;
     return Job::reverse ? tiles - 1 - tile_at_index(plan_, lines_.count * lines_.length - 1 - head)
                         : tile_at_index(plan_, head);
+  }
+
+  /// The number of the line that holds the tile's lowest item.
+  UPSWEEP_DEVICE index_t lowest_line(const tile_type& tile) const {
+    return lines_.lines_before(tile.first_index);
   }
 
   UPSWEEP_DEVICE bool ends_line(const tile_type& tile) const {

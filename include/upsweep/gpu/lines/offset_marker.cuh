@@ -7,6 +7,7 @@
 #pragma once
 
 #include <upsweep/block/segment_walks.cuh>
+#include <upsweep/gpu/heads/flat_offsets.cuh>
 #include <upsweep/gpu/heads/offset_index.cuh>
 #include <upsweep/gpu/heads/offset_reader.cuh>
 #include <upsweep/gpu/heads/offset_watch.cuh>
@@ -14,35 +15,6 @@
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
-
-/// The offsets of every row, one row after another, among the items that they cover.
-template <class Heads>
-struct offsets_of_rows {
-  UPSWEEP_DEVICE index_t operator()(index_t number) {
-    const index_t row = quotient(number, heads.segments);
-    const index_t offset = device::offset_at(heads, number - row * heads.segments);
-    return row * covered.count + clamped(offset, covered.first, covered.first + covered.count) -
-           covered.first;
-  }
-
-  Heads heads;
-  step_range covered;
-};
-
-/// Heads that cut all the items of a layout as if they were one line.
-template <class Lines, class Heads = typename Lines::heads_type>
-using flattened_heads = std::conditional_t<Lines::kind == form::line, Heads&,
-                                           offset_heads<index_reader<offsets_of_rows<Heads>>>>;
-
-template <class Lines>
-UPSWEEP_DEVICE flattened_heads<Lines> flatten(Lines& lines) {
-  if constexpr (Lines::kind == form::line) {
-    return lines.heads;
-  } else {
-    const step_range covered = device::covered_steps(lines.heads, lines.shape.length);
-    return {{{lines.heads, covered}}, lines.totals()};
-  }
-}
 
 template <class Job>
 class offset_marker {

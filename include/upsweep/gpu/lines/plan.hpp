@@ -1,6 +1,8 @@
 // How lines of consecutive items are cut into tiles, and how much scratch they need.
 #pragma once
 
+#include <initializer_list>
+
 #include <upsweep/gpu/plan.hpp>
 
 namespace upsweep::detail {
@@ -12,6 +14,16 @@ struct tile_plan : schedule {
   int prefetch_items;
   /// How far ahead to prefetch offsets.
   int prefetch_lines;
+
+  // The rest is for rows that are each cut alone.
+
+  /// How many threads share each of a tile's rows, and their runs. The runs above then only say
+  /// what each warp moves. It is 0 where a tile has one row, or a thread has whole ones.
+  int row_lanes;
+  int row_run_items;
+  /// What is cut into tiles: one row, or all of them where a tile has whole ones.
+  index_t span_items;
+  fixed_divisor tiles_a_span;
 };
 
 /// What a tile's slot holds: its total, whether it has a head, and for keys whether the next tile
@@ -44,82 +56,58 @@ inline std::size_t line_scratch_budget(state_sizes state, const layout_sizes& la
                 tree_for(layout, most_tiles, largest_total, false).bytes());
 }
 
-/// The sizes that a job's tiles can have: an odd number of packs for each thread.
-class tile_sizes {
- public:
-  tile_sizes(const job_sizes& job, const tuning& tuned) : job_(job) {
-    // Marks about double the work on an item.
-    const int effort = job.has_map ? 2 : 1;
-    least = to_hold(guaranteed_capacity(job.state, tuned.guaranteed_tile_bytes));
-    full = fitting(tuned.tile_bytes);
-    single = clamped<index_t>(tuned.single_tile_items / effort, least, full);
-    least_chained =
-        clamped<index_t>(tuned.least_chained_tile_items / effort, least, fitting(least_tile_bytes));
-  }
-
-  index_t to_hold(index_t items) const {
-    return capacity_to_hold(items, job_.threads, job_.pack_items);
-  }
-
-  /// For cutting `items` into about this many tiles.
-  index_t share(index_t items, index_t tiles) const {
-    return min_of(to_hold(divide_up(items, tiles)), full);
-  }
-
-  index_t least;
-  index_t full;
-  /// See `tuning`.
-  index_t single;
-  index_t least_chained;
-
- private:
-  index_t fitting(int tile_bytes) const {
-    int bytes = bytes_for_items(job_, tile_bytes);
-    // Every GPU has room for the map of 4-byte items, unless large totals have taken it.
-    const bool has_room = job_.item_bytes >= 4 && job_.threads == block_threads(1);
-    if (job_.has_map && !has_room) bytes -= map_bytes(bytes / job_.item_bytes);
-    return max_of(tile_capacity(bytes, job_.threads, job_.pack_items, job_.item_bytes), least);
-  }
-
-  const job_sizes& job_;
-};
-
-/// The items in a tile of whole rows, which needs no look-back, or 0 if the rows do not suit one.
-inline index_t tile_of_rows(const job_sizes& job, index_t width, index_t share,
-                            const tile_sizes& sizes, const tuning& tuned) {
-  // A large job would rather look back than leave vectors out of line in every tile.
-  const int least_alignment = share < sizes.full ? 1 : vector_bytes;
-  for (int alignment = tuned.row_alignment_bytes; alignment >= least_alignment; alignment /= 2) {
-    const index_t bundle = aligned_rows(width, job.narrowest_bytes, alignment);
-    if (bundle <= share) return share / bundle * bundle;
-    if (bundle == width && width <= sizes.single) return width;
-  }
-  return 0;
+/// The run of a thread that takes whole rows, of about `wanted` items. It is made of whole packs,
+/// and an odd number of them, where the width allows.
+inline int run_of_rows(int width, int wanted, int pack_items) {
+  const auto bundle = static_cast<int>(aligned_rows(width, 1, pack_items));
+  if (bundle > wanted) return max_of(wanted / width, 1) * width;
+  return bundle * (bundle / pack_items % 2 != 0 ? odd_count(wanted / bundle) : wanted / bundle);
 }
 
-inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout, const tuning& tuned) {
-  const tile_sizes sizes(job, tuned);
+/// Cuts a line or each row as its grouping says. Only the number of rows in a tile is left open.
+inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_sizes& layout,
+                         const line_grouping& grouping, const tile_sizes& sizes) {
+  const index_t length = layout.shape.length;
+  plan.run_items = grouping.run_items;
+  plan.tile_items = job.threads * grouping.run_items;
+  plan.independent = length <= plan.tile_items;
+  if (layout.kind != form::rows || !plan.independent) return;
+  const index_t share = sizes.spread(layout.items());
+  if (grouping.lanes == 1) {
+    plan.run_items =
+        run_of_rows(grouping.run_items, static_cast<int>(share / job.threads), job.pack_items);
+    plan.tile_items = job.threads * plan.run_items;
+    return;
+  }
+  plan.tile_items = static_cast<int>(max_of(tile_of_rows(job, length, share, 1, sizes), length));
+  if (plan.tile_items == length) return;
+  plan.row_lanes = grouping.lanes;
+  plan.row_run_items = grouping.run_items;
+  plan.run_items = static_cast<int>(sizes.to_hold(plan.tile_items) / job.threads);
+}
+
+inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
+                            const grouping_table& table, const tuning& tuned) {
+  const tile_sizes tuned_sizes(job, table, tuned.tile_bytes);
   const index_t items = layout.items();
-  const int spread = divide_up(tuned.spread_tiles, is_small_job(job, items, tuned) ? 2 : 1);
-
-  index_t tile_items = 0;
-  // With offsets, only the GPU can know how much of each row is scanned.
-  if (layout.kind == form::rows && layout.heads != heads_kind::offsets && items > 0) {
-    tile_items = tile_of_rows(job, layout.shape.length, sizes.share(items, spread), sizes, tuned);
-  }
-  if (tile_items == 0 && items <= sizes.single) tile_items = sizes.share(items, 1);
-  const bool independent = tile_items > 0;
-  if (!independent) {
-    // Having fewer levels to look back through outweighs spreading the work.
-    constexpr index_t group_tiles = 1 << tree_level_bits;
-    const index_t tiles = items <= group_tiles * sizes.single ? group_tiles : spread;
-    tile_items = max_of(sizes.share(items, tiles), sizes.share(sizes.least_chained, 1));
-  }
-
+  const bool cuts_each_row = !job.is_exact && !layout.is_segmented();
   tile_plan plan{};
-  plan.run_items = static_cast<int>(sizes.to_hold(tile_items) / job.threads);
-  plan.tile_items = static_cast<int>(tile_items);
-  plan.independent = independent;
+  if (cuts_each_row) {
+    cut_each_row(plan, job, layout, group_line(job, layout.shape.length, table), tuned_sizes);
+  } else {
+    const segment_grouping grouping =
+        group_segments(job, layout, job.is_exact ? tuned_sizes : tile_sizes(job, table));
+    plan.tile_items = grouping.tile_items;
+    plan.run_items = static_cast<int>(tuned_sizes.to_hold(plan.tile_items) / job.threads);
+    plan.independent = grouping.independent;
+  }
+  const bool chains_each_row = cuts_each_row && layout.kind == form::rows && !plan.independent;
+  const index_t spans = chains_each_row ? layout.shape.outer : 1;
+  plan.span_items = chains_each_row ? layout.shape.length : items;
+  const index_t tiles_a_span = divide_up<index_t>(plan.span_items, plan.tile_items);
+  plan.tiles_a_span = fixed_divisor(max_of<index_t>(tiles_a_span, 1));
+  plan.tiles = spans * tiles_a_span;
+
   plan.prefetch_items =
       set_pace(plan, job, items, plan.tile_items, tuned.prefetch_bytes, tuned) * plan.tile_items;
   if (layout.heads == heads_kind::offsets && plan.streaming) {
@@ -129,12 +117,14 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout, co
         static_cast<int>(min_of<index_t>(layout.totals / distances, tuned.prefetch_bytes / 8));
   }
   const int room = job.threads * plan.run_items;
-  plan.tiles = divide_up(items, tile_items);
   plan.tile_bytes = job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0);
-  if (independent) return plan;
-  plan.scratch = tree_for(layout, plan.tiles, job.total_bytes, true);
-  if (plan.scratch.bytes() > line_scratch_budget(job.state, layout)) {
-    plan.scratch = tree_for(layout, plan.tiles, job.total_bytes, false);
+  if (plan.independent) return plan;
+  for (const bool padded : {true, false}) {
+    // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.
+    plan.scratch =
+        tree_for(layout, tiles_a_span - (chains_each_row ? 1 : 0), job.total_bytes, padded);
+    plan.scratch.lines = static_cast<std::size_t>(spans);
+    if (plan.scratch.bytes() <= line_scratch_budget(job.state, layout)) break;
   }
   return plan;
 }

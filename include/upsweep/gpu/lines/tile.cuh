@@ -21,10 +21,15 @@ UPSWEEP_DEVICE unsigned tiles_to_hold(const tile_plan& plan, index_t items) {
 template <bool Reverse>
 class tile_view {
  public:
-  UPSWEEP_DEVICE tile_view(const tile_plan& plan, index_t all_items, unsigned tiles, unsigned tile)
-      : first_index(index_t{Reverse ? tiles - 1 - tile : tile} * plan.tile_items),
-        items(static_cast<int>(min_of(all_items - first_index, index_t{plan.tile_items}))),
-        first_position(Reverse ? all_items - first_index - items : first_index),
+  /// One of the `tiles` that `span_items` are cut into, which have this lowest index and first
+  /// position.
+  UPSWEEP_DEVICE tile_view(const tile_plan& plan, index_t span_items, unsigned tiles, unsigned tile,
+                           index_t span_index = 0, index_t span_position = 0)
+      : first_index(span_index + index_t{Reverse ? tiles - 1 - tile : tile} * plan.tile_items),
+        items(static_cast<int>(
+            min_of(span_index + span_items - first_index, index_t{plan.tile_items}))),
+        first_position(Reverse ? span_position + (span_index + span_items - first_index - items)
+                               : first_index),
         runs(static_cast<int>(divide_up<unsigned>(items, plan.run_items))),
         run_items_(plan.run_items) {}
 
@@ -61,7 +66,8 @@ class tile_view {
 
 /// Where a thread's run of consecutive items lies in the tile. It is read in packs of up to 16
 /// bytes. A run has an odd number of those, so that the lanes of a warp fall in different banks.
-template <class Job>
+/// Runs of whole lines may not, and those are `Staggered`.
+template <class Job, bool Staggered = false>
 struct packed_cells {
   UPSWEEP_DEVICE int size() const { return cells.size(); }
 
@@ -92,16 +98,23 @@ struct packed_cells {
       }
     };
     // A batch takes up to this much of a thread's registers.
-    constexpr int batch_bytes = 128;
-    constexpr int batch =
-        sizeof(typename Job::accumulator) > 2 * vector_bytes
-            ? 1
-            : min_of(batch_bytes / (pack_items * item_bytes), pack_items <= 4 ? 4 : 2);
+    constexpr int batch_bytes = Job::in_order ? sequential_batch_bytes : 128;
+    constexpr int most_packs =
+        (pack_items <= 4 ? 4 : 2) * (Job::in_order && pack_items <= 8 ? 2 : 1);
+    constexpr int batch = sizeof(typename Job::accumulator) > 2 * vector_bytes
+                              ? 1
+                              : min_of(batch_bytes / (pack_items * item_bytes), most_packs);
     constexpr std::integral_constant<int, 1> one;
     constexpr std::integral_constant<int, pack_items> whole;
     if constexpr (pack_items > 1) {
       const int ragged = (Job::reverse ? rest.end : -rest.begin) & (pack_items - 1);
       cover_until(min_of(ragged, rest.size()), one, one);
+    }
+    if constexpr (Staggered && batch > 1) {
+      // Each lane first takes up to three packs, which leaves neighbours in different banks.
+      const int next = (Job::reverse ? done - rest.end : rest.begin + done) / pack_items;
+      const int lead = size() % (2 * pack_items) == pack_items ? 0 : (lane_index() - next) & 3;
+      cover_until(min_of(done + lead * pack_items, rest.size()), whole, one);
     }
     if constexpr (batch > 1) cover_until(rest.size(), whole, std::integral_constant<int, batch>{});
     if constexpr (pack_items > 1) cover_until(rest.size(), whole, one);

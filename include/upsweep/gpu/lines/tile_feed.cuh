@@ -7,6 +7,13 @@
 
 namespace upsweep::detail {
 
+/// A tile's place in the tree through which it looks back.
+struct tree_place {
+  tree scratch;
+  unsigned tile;
+  bool has_slots;
+};
+
 /// The whole block makes each call. See `equal_marker` for Marker.
 template <class Job, class Marker>
 class tile_feed {
@@ -23,7 +30,27 @@ class tile_feed {
   }
 
   UPSWEEP_DEVICE tile_type tile_at(unsigned number) const {
-    return {plan_, items(), tiles, number};
+    if constexpr (traits::cuts_each_row) {
+      const index_t earlier = plan_.tiles_a_span.quotient(number) * plan_.span_items;
+      return {plan_,
+              plan_.span_items,
+              plan_.tiles_a_span.value(),
+              plan_.tiles_a_span.remainder(number),
+              Job::reverse ? items() - earlier - plan_.span_items : earlier,
+              earlier};
+    } else {
+      return {plan_, items(), tiles, number};
+    }
+  }
+
+  UPSWEEP_DEVICE tree_place place_of(unsigned number) const {
+    if constexpr (traits::cuts_each_row) {
+      const unsigned tile = plan_.tiles_a_span.remainder(number);
+      return {scratch_.of_line(plan_.tiles_a_span.quotient(number)), tile,
+              tile + 1 < plan_.tiles_a_span.value()};
+    } else {
+      return {scratch_, number, true};
+    }
   }
 
   /// Each warp begins to load its part. Returns where the items will be.
@@ -35,9 +62,7 @@ class tile_feed {
     const index_t first = tile.first_index + part.begin;
     if constexpr (traits::stages_marks) mover.prefetch(in_inputs(first, part.size()));
     marker.start(tile, claimed);
-    if (!plan_.independent && warp_index() == traits::warps - 1) {
-      prefetch_slots(scratch_, claimed.number, lane_index());
-    }
+    if (!plan_.independent && warp_index() == traits::warps - 1) prefetch_slots_of(claimed.number);
     mover.start_load(part.begin, in_inputs(first, part.size()));
     if (plan_.prefetch_items > 0) {
       prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), part.size());
@@ -66,7 +91,8 @@ class tile_feed {
       : marker(job, plan, scratch, arrays, barriers),
         mover(job, arrays, barriers, plan.streaming),
         lines_(job.lines),
-        tiles(tiles_to_hold(plan, items())),
+        tiles(traits::cuts_each_row ? static_cast<unsigned>(plan.tiles)
+                                    : tiles_to_hold(plan, items())),
         plan_(plan),
         scratch_(scratch) {}
 
@@ -100,7 +126,12 @@ class tile_feed {
     if (warp_index() != traits::warps - 1 || simt::block_index() >= tiles) return;
     const tile_type tile = tile_at(simt::block_index());
     prefetch(tile.first_index, tile.items);
-    prefetch_slots(scratch_, simt::block_index(), lane_index());
+    prefetch_slots_of(simt::block_index());
+  }
+
+  UPSWEEP_DEVICE void prefetch_slots_of(unsigned number) const {
+    const tree_place place = place_of(number);
+    if (place.has_slots) prefetch_slots(place.scratch, place.tile, lane_index());
   }
 
   const tile_plan& plan_;

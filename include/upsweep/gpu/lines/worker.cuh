@@ -22,13 +22,16 @@ class line_worker {
   using stretch = typename Job::stretch;
   using lines_type = typename Job::lines_type;
   using tile_type = tile_view<Job::reverse>;
-  using run_type = thread_run<Job, packed_cells<Job>, typename marker_for<Job>::heads>;
+  using run_type =
+      thread_run<Job, packed_cells<Job, traits::cuts_each_row>, typename marker_for<Job>::heads>;
 
   /// A run is long, so more shuffles are a small price for fewer parts to add to each of its items.
   static constexpr int lane_radix = traits::nested ? 8 : 2;
   using team_type = block_team<span_slots<stretch, traits::warps>, false, lane_radix>;
-  using carry_type = carry<typename Job::accumulator, typename Job::op_type,
-                           team_type::template levels<absent> + tree_levels, traits::nested>;
+  template <int LevelsAbove>
+  using carry_within = carry<typename Job::accumulator, typename Job::op_type,
+                             team_type::template levels<absent> + LevelsAbove, traits::nested>;
+  using carry_type = carry_within<tree_levels>;
 
  public:
   using plan_type = tile_plan;
@@ -62,22 +65,26 @@ class line_worker {
     // 1. The tile loads. Meanwhile each thread finds the heads in its run.
     const tile_type tile = feed_.tile_at(claimed.number);
     tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
+    if constexpr (traits::cuts_each_row) {
+      if (plan_.row_lanes > 0) return scan_rows(tile, arrays);
+    }
     run_type run(job_, arrays, {tile.thread_items()}, feed_.marker.mark(tile, claimed));
-    const look_back_request request{
-        claimed, simt::thread_index(), traits::threads,
-        plan_.independent ? 0 : feed_.marker.line_start(tile, feed_.tiles),
-        group_delay(plan_, claimed)};
+    const tree_place place = feed_.place_of(claimed.number);
+    look_back_request request{{place.tile, claimed.epoch}, simt::thread_index(), traits::threads};
+    request.line_start = plan_.independent ? 0 : feed_.marker.line_start(tile, feed_.tiles);
+    request.group_delay_cycles = group_delay(plan_, claimed);
+    request.has_slots = place.has_slots;
     feed_.mover.await_load();
 
     // 2. Each thread totals its run. 3. The block scans those totals.
     tile_prefix prefix = scan_totals(tile, run.summarize());
     if constexpr (!Job::has_out) {
-      return finish_reduce(tile, arrays, run, prefix, request);
+      return finish_reduce(tile, arrays, run, prefix, place.scratch, request);
     } else {
       // 4. The tile publishes its total, and learns what precedes it.
       if (!plan_.independent) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
-            scratch_, shared_.found, request, prefix.tile, job_.op);
+            place.scratch, shared_.found, request, prefix.tile, job_.op);
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
 
@@ -107,9 +114,48 @@ class line_worker {
             {scanned.total, team.has_head_before(divide_up(tile.runs, warp_lanes))}};
   }
 
+  /// The rest of `scan_tile` for several whole rows. Each takes a group of lanes, as many as it
+  /// would take alone, and the block goes through them in turns.
+  UPSWEEP_DEVICE void scan_rows(const tile_type& tile, tile_arrays<Job>& arrays) {
+    const int thread = simt::thread_index();
+    const int lane_bits = simt::highest_bit(plan_.row_lanes);
+    const int lane = thread & (plan_.row_lanes - 1);
+    const auto width = static_cast<int>(job_.lines.shape.length);
+    const int runs = quotient(width - 1, plan_.row_run_items) + 1;
+    const int begin = (Job::reverse ? runs - 1 - lane : lane) * plan_.row_run_items;
+    const int end = min_of(begin + plan_.row_run_items, width);
+    const index_t lowest_line = feed_.marker.lowest_line(tile);
+    const team_type team(shared_.warps, thread, traits::threads);
+    feed_.mover.await_load();
+    simt::sync_block();
+
+    UPSWEEP_UNROLL(1)
+    for (int done = 0; done * width < tile.items; done += traits::threads >> lane_bits) {
+      const int row = done + (thread >> lane_bits);
+      const bool has_items = lane < runs && row * width < tile.items;
+      thread_run<Job, packed_cells<Job>, single_line_heads> run(
+          job_, arrays,
+          {has_items ? item_range{row * width + begin, row * width + end} : item_range{}},
+          {lowest_line + row, has_items && lane == 0, has_items && lane == runs - 1});
+      // A lane without items counts as a head, so that the operator never sees its total.
+      const summary<stretch> own{run.summarize().total, lane == 0 || !has_items};
+      const auto scanned = team.template scan<true, carry_within<0>, false>(
+          own, team.lowest(traits::threads, true), absent{}, job_.op);
+      if (Job::has_out || lane == runs - 1)
+        run.scan_alone(own.has_head ? carry_within<0>() : scanned.before);
+    }
+
+    if constexpr (Job::has_out) feed_.mover.release_results();
+    simt::sync_block();
+    if constexpr (Job::has_out) feed_.start_store(tile);
+    collect_totals(tile, arrays);
+    if constexpr (Job::has_out) feed_.mover.await_store();
+  }
+
   /// The rest of `scan_tile` for a reduce, which needs only the results at the ends of lines.
   UPSWEEP_DEVICE void finish_reduce(const tile_type& tile, tile_arrays<Job>& arrays, run_type& run,
-                                    tile_prefix& prefix, look_back_request request) {
+                                    tile_prefix& prefix, const tree& scratch,
+                                    look_back_request request) {
     // Offsets make the wait long enough for it to pay to scan meanwhile, where the tile holds its
     // totals exactly enough to join the earlier tiles to one afterwards.
     constexpr bool scans_while_waiting = has_offsets<lines_type> && traits::collects_totals &&
@@ -119,7 +165,7 @@ class line_worker {
     if (!plan_.independent) {
       request.wants_prefix = prefix.tile.has_head || feed_.marker.ends_line(tile);
       const auto earlier = detail::look_back<is_segmented<lines_type>>(
-          scratch_, shared_.found, request, prefix.tile, job_.op, [&] {
+          scratch, shared_.found, request, prefix.tile, job_.op, [&] {
             if constexpr (scans_while_waiting) {
               if (!request.wants_prefix) return;
               open_cell = run.scan_from_tile_start(prefix.before, prefix.is_in_open_line);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs every program given at once, so that they share the GPU, and requires one digest from all.
+# Runs every program given at once, so that they share the machine, and requires one digest from all.
 set -eu
 outputs=$(for program in "$@"; do { "$program" || echo "$program failed"; } & done; wait)
 echo "$outputs"
