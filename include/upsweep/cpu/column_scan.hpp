@@ -81,10 +81,12 @@ class column_scan {
   /// As wide as gives each thread as many strips as the next, in units of four cache lines.
   index_t strip_width() const {
     if (shape_.inner <= widest_whole_row<accumulator> || is_narrow()) return shape_.inner;
+    // Under `sequential` only the running values wait in the cache, and no results.
+    constexpr index_t widest = Job::in_order ? chunk_items<accumulator> : widest_strip<accumulator>;
     const index_t sharing = divide_up<index_t>(threads_, shape_.outer);
-    const index_t strips = round_up(divide_up(shape_.inner, widest_strip<accumulator>), sharing);
+    const index_t strips = round_up(divide_up(shape_.inner, widest), sharing);
     const auto unit = divide_up<index_t>(256, sizeof(accumulator));
-    return min_of(round_up(divide_up(shape_.inner, strips), unit), widest_strip<accumulator>);
+    return min_of(round_up(divide_up(shape_.inner, strips), unit), widest);
   }
 
   /// The first piece of a band, which is the only one that can need carries.

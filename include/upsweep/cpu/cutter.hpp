@@ -61,6 +61,10 @@ class cutter {
 
   piece next_piece(const piece& previous, index_t most) {
     constexpr index_t direction = Reverse ? -1 : 1;
+    if constexpr (Lines::kind == form::rows && !is_segmented<Lines>) {
+      // Short rows would otherwise take longer to cut than to scan.
+      if (previous.count == length() && most >= length()) return whole_row_after(previous);
+    }
     if (Lines::kind != form::line && previous.end == length()) {
       return cut(previous.outer + direction, segment_at(0), 0, most, true);
     }
@@ -131,6 +135,15 @@ class cutter {
             outer,
             segment,
             end};
+  }
+
+  piece whole_row_after(piece row) const {
+    constexpr index_t direction = Reverse ? -1 : 1;
+    row.line += direction;
+    row.outer += direction;
+    row.at.in += direction * lines_.shape.pitch;
+    row.at.out += direction * lines_.shape.out_pitch;
+    return row;
   }
 
   index_t line_of(index_t outer, index_t segment) const {

@@ -51,6 +51,7 @@ class patch_scanner {
 
  protected:
   void scan_rows_from(index_t first_row, const patch part, box<value>* running) {
+    if (part.width <= few_columns) return scan_each_column_from(first_row, part, running);
     for (index_t row = first_row; row < part.height; ++row) {
       for (index_t i = 0; i < part.width; ++i) {
         running[i] = host::advance(job_, *running[i], part.at(row, i));
@@ -61,6 +62,23 @@ class patch_scanner {
   box<value>* running_values(index_t columns) { return room_in(running_, columns); }
 
  private:
+  /// With this few, each row would wait for the last one's running values to pass through memory.
+  static constexpr index_t few_columns = 7;
+
+  /// Takes so few rows at a time that the processor overlaps one column with the next.
+  void scan_each_column_from(index_t first_row, const patch part, box<value>* running) {
+    constexpr index_t rows_at_once = 16;
+    for (index_t begin = first_row; begin < part.height; begin += rows_at_once) {
+      const index_t end = min_of(begin + rows_at_once, part.height);
+      for (index_t i = 0; i < part.width; ++i) {
+        box<value> own = running[i];
+        for (index_t row = begin; row < end; ++row)
+          own = host::advance(job_, *own, part.at(row, i));
+        running[i] = own;
+      }
+    }
+  }
+
   static box<value>* room_in(std::vector<box<value>>& buffer, index_t items) {
     buffer.resize(max_of(buffer.size(), static_cast<std::size_t>(items)));
     return buffer.data();
