@@ -17,7 +17,7 @@ using worker_for = std::conditional_t<
         std::conditional_t<Job::kind == form::columns, column_worker<Job>, line_worker<Job>>>>;
 
 template <class Job>
-UPSWEEP_KERNEL(tile_traits<Job>::threads, tile_traits<Job>::resident_blocks)
+UPSWEEP_KERNEL(tile_traits<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
   require_sound_functions<Job>();
   simt::await_previous_kernel();

@@ -147,7 +147,6 @@ class tile_traits {
   static constexpr int threads =
       Job::in_order ? sequential_threads : block_threads(sizeof(accumulator));
   static constexpr int warps = threads / 32;
-  static constexpr int resident_blocks = blocks_per_multiprocessor * (Job::in_order ? 2 : 1);
 
   /// Whether the inputs wait in their own types. Results wait in theirs too, or else as states.
   static constexpr bool holds_inputs =

@@ -187,7 +187,7 @@ class flag_track_marker : public mapped_track_marker<Job> {
     const unsigned higher_spans = claimed.number / plan_.strips;
     UPSWEEP_UNROLL(1)
     for (unsigned done = 0; done < higher_spans; done += warp_lanes) {
-      box<index_t> edge = no_edge;
+      box<index_t> edge = index_t{no_edge};
       if (const unsigned up = done + lane_index() + 1; up <= higher_spans) {
         edge = await_published<index_t>(note(claimed.number - up * plan_.strips), claimed.epoch);
         order_arrays(scratch_);
