@@ -25,6 +25,7 @@ struct scan_call {
   strided_layout layout;
   bool exclusive;
   bool reverse;
+  bool sequential;
   /// If there are marks, the layout is one row.
   std::optional<segment_marks> marks;
   /// The place turns the marks into a bit for each item, so that one kernel serves them all.
@@ -47,6 +48,7 @@ struct recurrence_call {
   const void* initial;
   strided_layout layout;
   bool reverse;
+  bool sequential;
 };
 
 /// Gives device memory of that many bytes, for the work that the call puts on its stream.

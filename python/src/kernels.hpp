@@ -13,6 +13,16 @@ void with_optional(bool is_wanted, Option option, Next next, Options... options)
   is_wanted ? next(options..., option) : next(options...);
 }
 
+/// The same for `sequential`, where the operator rounds. Integers are exact in any order.
+template <class Lane, class Next, class... Options>
+void with_order([[maybe_unused]] bool is_sequential, Next next, Options... options) {
+  if constexpr (std::is_integral_v<Lane>) {
+    next(options...);
+  } else {
+    with_optional(is_sequential, sequential, next, options...);
+  }
+}
+
 template <class In, class Out, class Place, class... Options>
 void scan_with(Place& where, const scan_call& call, Options... options) {
   const auto scan_over = [&](auto layout) {
@@ -29,14 +39,19 @@ void scan_with(Place& where, const scan_call& call, Options... options) {
 template <class Place, class Lane>
 void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
   using state = state_for<Lane>;
+  const auto scan_as_asked = [&](auto... options) {
+    with_order<Lane>(
+        call.sequential, [&](auto... all) { scan_with<Lane, Lane>(where, call, all...); },
+        options...);
+  };
   if constexpr (!std::is_integral_v<Lane>) {
     if (call.op == operation::log_sum_exp) {
       // The library knows no identity in the CPU's halves.
       const auto lowest = init(-std::numeric_limits<state>::infinity());
-      return scan_with<Lane, Lane>(where, call, log_add_exp{}, lowest);
+      return scan_as_asked(log_add_exp{}, lowest);
     }
     if (call.op == operation::product) {
-      return scan_with<Lane, Lane>(where, call, multiplies{}, init(state{1}));
+      return scan_as_asked(multiplies{}, init(state{1}));
     }
   } else if constexpr (sizeof(Lane) < 8) {
     if (call.out_type.bytes == 8) {
@@ -45,7 +60,7 @@ void kernels<Place, Lane>::run(Place& where, const scan_call& call) {
     }
   }
   if (call.op == operation::sum && call.out_type.kind != item_kind::boolean) {
-    return scan_with<Lane, Lane>(where, call);
+    return scan_as_asked();
   }
   const chosen_operator<state> op(call.op, call.out_type);
   if constexpr (sizeof(Lane) == 1) {
@@ -68,9 +83,12 @@ void kernels<Place, Lane>::run([[maybe_unused]] Place& where,
         linear_recurrence(where, a, static_cast<const Lane*>(call.b), static_cast<Lane*>(call.h),
                           layout, accumulate_as<state>, options...);
       };
+      const auto in_order = [&](auto... chosen) {
+        with_order<Lane>(call.sequential, recur, chosen...);
+      };
       const auto with_initial = [&](auto... chosen) {
         with_optional(call.initial != nullptr, init_from(static_cast<const state*>(call.initial)),
-                      recur, chosen...);
+                      in_order, chosen...);
       };
       if (call.a != nullptr) {
         with_optional(call.reverse, reverse, with_initial, static_cast<const Lane*>(call.a));

@@ -46,8 +46,8 @@ std::size_t scratch_bytes([[maybe_unused]] index_t outer, [[maybe_unused]] index
 }
 
 bool scan(operation op, const dlpack_view& in, const dlpack_view& out, int axis, bool exclusive,
-          bool reverse, marking kind, const dlpack_view* marks, std::uintptr_t stream,
-          nb::handle allocate) {
+          bool reverse, bool sequential, marking kind, const dlpack_view* marks,
+          std::uintptr_t stream, nb::handle allocate) {
   raise_earlier_errors(out.device);
   const index_t length = in.dimensions.at(axis).size;
   if (marks != nullptr && kind == marking::offsets && marks->device == host_memory) {
@@ -68,25 +68,26 @@ bool scan(operation op, const dlpack_view& in, const dlpack_view& out, int axis,
     const view edge = out.narrowed(axis, reverse ? length : 0, 1);
     const std::optional<strided_layout> items = layout_of(edge, edge, axis);
     if (!items) return false;
-    run(scan_call{op, out.type, out.type, edge.data, edge.data, *items, true, false, {}},
+    run(scan_call{op, out.type, out.type, edge.data, edge.data, *items, true, false, false, {}},
         out.device, stream, allocate);
   }
-  scan_call call{op, in.type, out.type, in.data, body.data, *layout, exclusive, reverse, {}};
+  scan_call call{op,      in.type,   out.type, in.data,    body.data,
+                 *layout, exclusive, reverse,  sequential, {}};
   if (marks != nullptr) call.marks = segment_marks{kind, marks};
   run(call, out.device, stream, allocate);
   return true;
 }
 
 void recur(const dlpack_view* a, constant_factor factor, const dlpack_view& b, const dlpack_view& h,
-           const dlpack_view* initial, int axis, bool reverse, std::uintptr_t stream,
-           nb::handle allocate) {
+           const dlpack_view* initial, int axis, bool reverse, bool sequential,
+           std::uintptr_t stream, nb::handle allocate) {
   raise_earlier_errors(h.device);
   if (h.is_empty()) return;
   const std::optional<strided_layout> layout = layout_of(h, h, axis);
   if (!layout) detail::fail("the states of a recurrence are not dense");
   const auto data_of = [](const view* array) { return array != nullptr ? array->data : nullptr; };
   run(recurrence_call{h.type, data_of(a), factor, b.data, h.data, data_of(initial), *layout,
-                      reverse},
+                      reverse, sequential},
       h.device, stream, allocate);
 }
 
@@ -136,10 +137,10 @@ void bind(nb::module_& core) {
 
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   const nb::arg plain;
-  core.def("scan", scan, plain, plain, plain, plain, plain, plain, plain, nb::arg().none(), plain,
-           plain, without_gil);
-  core.def("recur", recur, nb::arg().none(), plain, plain, plain, nb::arg().none(), plain, plain,
+  core.def("scan", scan, plain, plain, plain, plain, plain, plain, plain, plain, nb::arg().none(),
            plain, plain, without_gil);
+  core.def("recur", recur, nb::arg().none(), plain, plain, plain, nb::arg().none(), plain, plain,
+           plain, plain, plain, without_gil);
   core.def(
       "validate_offsets",
       [](const dlpack_view& offsets, index_t items) { validate_offsets(offsets, items); },

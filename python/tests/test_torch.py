@@ -74,6 +74,7 @@ def test_opcheck(random):
     calls += [(torch.ops.upsweep.linear_recurrence, each, {}) for each in recurrence_calls(random)]
     calls = calls[::5]
     calls.append((torch.ops.upsweep.linear_recurrence, (None, random(2, 5)), {"factor": 0.5}))
+    calls += [(*call[:2], {**call[2], "sequential": True}) for call in (calls[0], calls[-1])]
     for operator, arguments, options in calls:
         assert set(torch.library.opcheck(operator, arguments, options).values()) == {"SUCCESS"}
 

@@ -17,6 +17,7 @@ class Scan(NamedTuple):
     result: ItemType
     exclusive: bool
     reverse: bool
+    sequential: bool
     include_initial: bool
     # It means nothing in a call without marks.
     marking: Marking
@@ -36,6 +37,7 @@ class Recurrence(NamedTuple):
     axis: int
     result: ItemType
     reverse: bool
+    sequential: bool
     # The type in which the kernel reads and writes. It is wider than the result only for the sake
     # of an `a` or an `initial` that a narrower one would spoil.
     working: ItemType

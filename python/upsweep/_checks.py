@@ -111,6 +111,7 @@ def checked_scan(
     offsets: object,
     flags: object,
     keys: object,
+    sequential: object,
 ) -> tuple[Scan, Array | None]:
     """The call, and its offsets, flags or keys as an array of the library."""
     item = library.type_of("x", x)
@@ -138,10 +139,8 @@ def checked_scan(
     if offsets is not None or flags is not None or keys is not None:
         marking, marks = _checked_segments(library, x, bool(include_initial), offsets, flags, keys)
     # A named tuple's own constructor takes three times as long.
-    call = tuple.__new__(
-        Scan,
-        (operation, index, result, bool(exclusive), bool(reverse), bool(include_initial), marking),
-    )
+    options = bool(exclusive), bool(reverse), bool(sequential), bool(include_initial)
+    call = tuple.__new__(Scan, (operation, index, result, *options, marking))
     if out is not None and out.shape != (shape := call.result_shape(x.shape)):
         raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
     return call, marks
@@ -206,7 +205,13 @@ def _checked_initial(
 
 
 def checked_recurrence(
-    library: Library, a: Array, b: Array, axis: object, initial: Array, reverse: object
+    library: Library,
+    a: Array,
+    b: Array,
+    axis: object,
+    initial: Array,
+    reverse: object,
+    sequential: object,
 ) -> tuple[Recurrence, Array | Number, Array | Number | None]:
     """The call, and its `a` and `initial` as arrays of the library or as Python numbers."""
     result = factor_type = library.type_of("b", b)
@@ -231,7 +236,8 @@ def checked_recurrence(
     ):
         # A 0-d tensor or a weak type of JAX does not widen the result, but 0.999 is 1 in bfloat16.
         working = state_type(result)
-    call = Recurrence(shape, checked_axis(axis, "b", len(shape)), result, bool(reverse), working)
+    index = checked_axis(axis, "b", len(shape))
+    call = Recurrence(shape, index, result, bool(reverse), bool(sequential), working)
     if initial is not None:
         initial = _number_or_array(library, "initial", initial, b)
         call, initial = _checked_initial(library, call, initial)

@@ -22,6 +22,8 @@ dtype: the result's type, to which `x` is cast first. {promotion}
 out: receives the result, and is returned. It may be `x`.
 offsets, flags, keys: at most one, to cut a 1-D `x` into segments that are scanned alone. A segment
     starts at each offset, at each non-zero flag, or wherever the key changes.
+sequential: folds each line strictly in order, so that the result is a plain loop's, bit for bit.
+    Speed then comes from the number of lines.
 """
 _WIDENS = "By default bools and integers widen to\n    the library's default size."
 _KEEPS = "By default it is the type of `x`."
@@ -42,6 +44,7 @@ class Cumulative(Protocol):
         offsets: object = None,
         flags: object = None,
         keys: object = None,
+        sequential: bool = False,
     ) -> ArrayT: ...
 
 
@@ -60,6 +63,7 @@ def _cumulative(
         offsets: object = None,
         flags: object = None,
         keys: object = None,
+        sequential: bool = False,
     ) -> ArrayT:
         library = library_of("x", x)
         x = library.readable("x", x)
@@ -76,6 +80,7 @@ def _cumulative(
             offsets,
             flags,
             keys,
+            sequential,
         )
         result: ArrayT = library.scan(call, x, marks, out)
         if marks is not None:

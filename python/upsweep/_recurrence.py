@@ -22,7 +22,13 @@ def _compiles_with_float(a: object, b: object, initial: object) -> bool:
 
 
 def linear_recurrence(
-    a: object, b: ArrayT, axis: int = -1, *, initial: object = None, reverse: bool = False
+    a: object,
+    b: ArrayT,
+    axis: int = -1,
+    *,
+    initial: object = None,
+    reverse: bool = False,
+    sequential: bool = False,
 ) -> ArrayT:
     """`h[t] = a[t] * h[t - 1] + b[t]` along an axis.
 
@@ -33,15 +39,20 @@ def linear_recurrence(
     initial: the state before each line, as a number or an array that broadcasts to the result's
         shape without `axis`. Without it a line starts at its first `b`, whatever its first `a`.
     reverse: takes `h[t + 1]` in place of `h[t - 1]`.
+    sequential: takes the steps strictly in order, and rounds each product and then each sum. The
+        result is then a plain loop's, bit for bit. Speed comes from the number of lines.
     """
     if _compiles_with_float(a, b, initial):
         # PyTorch may hand a stale float across a graph break, and the operator needs none.
         from .torch import linear_recurrence as in_graph
 
-        return cast(ArrayT, cast(Any, in_graph)(a, b, axis, initial=initial, reverse=reverse))
+        options = {"initial": initial, "reverse": reverse, "sequential": sequential}
+        return cast(ArrayT, cast(Any, in_graph)(a, b, axis, **options))
     library = library_of("b", b)
     b = library.readable("b", b)
-    call, factors, first_states = checked_recurrence(library, a, b, axis, initial, reverse)
+    call, factors, first_states = checked_recurrence(
+        library, a, b, axis, initial, reverse, sequential
+    )
     states: ArrayT = library.recur(call, factors, b, first_states)
     hand_back(library, a, factors)
     hand_back(library, initial, first_states)

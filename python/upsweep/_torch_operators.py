@@ -46,10 +46,11 @@ def _checked_cumsum(
     offsets: Tensor | None = None,
     flags: Tensor | None = None,
     keys: Tensor | None = None,
+    sequential: bool = False,
 ) -> tuple[Scan, Tensor, Tensor | None]:
     x = LIBRARY.readable("x", x)
     options = exclusive, reverse, include_initial, dtype, None, offsets, flags, keys
-    call, marks = checked_scan(LIBRARY, Operation.sum, x, axis, *options)
+    call, marks = checked_scan(LIBRARY, Operation.sum, x, axis, *options, sequential)
     return call, x, marks
 
 
@@ -65,7 +66,7 @@ def _trace_cumsum(*arguments: Any) -> Tensor:
 
 
 def _save_cumsum(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    x, axis, ctx.exclusive, ctx.reverse, ctx.include_initial, _, *marks = inputs
+    x, axis, ctx.exclusive, ctx.reverse, ctx.include_initial, _, *marks, ctx.sequential = inputs
     ctx.axis, ctx.dtype = axis or 0, x.dtype
     ctx.save_for_backward(*marks)
 
@@ -75,7 +76,8 @@ def _cumsum_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         gradient = gradient.narrow(ctx.axis, 0 if ctx.reverse else 1, gradient.shape[ctx.axis] - 1)
     wider = torch.promote_types(gradient.dtype, ctx.dtype)
     options = ctx.axis, ctx.exclusive, not ctx.reverse, False, wider
-    return cumsum(gradient, *options, *ctx.saved_tensors).to(ctx.dtype), *[None] * 8
+    for_x = cumsum(gradient, *options, *ctx.saved_tensors, ctx.sequential)
+    return for_x.to(ctx.dtype), *[None] * 9
 
 
 def _autocast_cumsum(x: Tensor, *arguments: Any) -> Tensor:
@@ -94,7 +96,7 @@ cumsum = torch.library.custom_op(
     mutates_args=(),
     schema="(Tensor x, int? axis=None, bool exclusive=False, bool reverse=False, "
     "bool include_initial=False, ScalarType? dtype=None, "
-    "Tensor? offsets=None, Tensor? flags=None, Tensor? keys=None) -> Tensor",
+    "Tensor? offsets=None, Tensor? flags=None, Tensor? keys=None, bool sequential=False) -> Tensor",
 )
 cumsum.register_fake(_trace_cumsum)
 cumsum.register_autograd(_cumsum_gradient, setup_context=_save_cumsum)
@@ -110,11 +112,11 @@ def _checked_recurrence(
     reverse: bool = False,
     factor: Number | None = None,
     start: Number | None = None,
+    sequential: bool = False,
 ) -> tuple[Recurrence, Array | Number, Tensor, Array | Number | None]:
     b = LIBRARY.readable("b", b)
-    call, factors, states = checked_recurrence(
-        LIBRARY, factor if a is None else a, b, axis, start if initial is None else initial, reverse
-    )
+    a, initial = factor if a is None else a, start if initial is None else initial
+    call, factors, states = checked_recurrence(LIBRARY, a, b, axis, initial, reverse, sequential)
     return call, factors, b, states
 
 
@@ -140,7 +142,7 @@ def _trace_recurrence(*arguments: Any) -> Tensor:
 
 
 def _save_recurrence(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    a, b, axis, initial, ctx.reverse, ctx.factor, ctx.start = inputs
+    a, b, axis, initial, ctx.reverse, ctx.factor, ctx.start, ctx.sequential = inputs
     # Each input's gradient needs the range of that input's type, which may exceed the result's.
     wanted = [each.dtype for each in (a, b, initial) if each is not None and each.requires_grad]
     ctx.dtype = reduce(torch.promote_types, wanted, output.dtype)
@@ -161,7 +163,8 @@ def _recurrence_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...
         if following.shape[axis] > 1:
             # What wraps round is first in the opposite direction, where it has no effect.
             following = following.roll(1 if reverse else -1, axis)
-    g = linear_recurrence(following, gradient.to(ctx.dtype), axis, None, not reverse, ctx.factor)
+    options = axis, None, not reverse, ctx.factor, None, ctx.sequential
+    g = linear_recurrence(following, gradient.to(ctx.dtype), *options)
 
     for_a = for_initial = None
     if h is not None:
@@ -174,7 +177,7 @@ def _recurrence_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...
             scale = ctx.factor if a is None else a.expand_as(g).select(axis, first)
             for_initial = (scale * g.select(axis, first)).sum_to_size(initial.shape)
     for_b = g.sum_to_size(ctx.b_shape) if ctx.needs_input_grad[1] else None
-    return for_a, for_b, None, for_initial, None, None, None
+    return for_a, for_b, None, for_initial, None, None, None, None
 
 
 class _ProductOfNonzeros(torch.autograd.Function):  # type: ignore[misc]
@@ -215,7 +218,7 @@ linear_recurrence = torch.library.custom_op(
     _run_recurrence,
     mutates_args=(),
     schema="(Tensor? a, Tensor b, int axis=-1, Tensor? initial=None, bool reverse=False, "
-    "Scalar? factor=None, Scalar? start=None) -> Tensor",
+    "Scalar? factor=None, Scalar? start=None, bool sequential=False) -> Tensor",
 )
 linear_recurrence.register_fake(_trace_recurrence)
 linear_recurrence.register_autograd(_recurrence_gradient, setup_context=_save_recurrence)

@@ -22,6 +22,7 @@ def cumsum(
     offsets: _torch.Tensor | None = None,
     flags: _torch.Tensor | None = None,
     keys: _torch.Tensor | None = None,
+    sequential: bool = False,
 ) -> _torch.Tensor:
     """`upsweep.cumsum` without `out`, differentiable in `x`."""
     if dtype is not None and not isinstance(dtype, _torch.dtype):
@@ -36,6 +37,7 @@ def cumsum(
         None if offsets is None else _arguments.tensor("offsets", offsets),
         None if flags is None else _arguments.tensor("flags", flags),
         None if keys is None else _arguments.tensor("keys", keys),
+        bool(sequential),
     )
 
 
@@ -46,6 +48,7 @@ def linear_recurrence(
     *,
     initial: _torch.Tensor | float | None = None,
     reverse: bool = False,
+    sequential: bool = False,
 ) -> _torch.Tensor:
     """`upsweep.linear_recurrence`, differentiable in `a`, `b` and `initial`."""
     b = _arguments.tensor("b", b)
@@ -59,5 +62,5 @@ def linear_recurrence(
     factor, factors = (None, factors) if isinstance(factors, _torch.Tensor) else (factors, None)
     start, states = (None, states) if isinstance(states, _torch.Tensor) else (states, None)
     return _operators.linear_recurrence(
-        factors, b, _arguments.axis(axis), states, bool(reverse), factor, start
+        factors, b, _arguments.axis(axis), states, bool(reverse), factor, start, bool(sequential)
     )

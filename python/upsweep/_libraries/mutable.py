@@ -21,8 +21,10 @@ Allocator = Callable[[int], int]
 def run_scan(
     call: Scan, x: View, out: View, marks: View | None, stream: int, allocate: Allocator
 ) -> bool:
-    operation, axis, _, exclusive, reverse, _, marking = call
-    return _core.scan(operation, x, out, axis, exclusive, reverse, marking, marks, stream, allocate)
+    operation, axis, _, exclusive, reverse, sequential, _, marking = call
+    return _core.scan(
+        operation, x, out, axis, exclusive, reverse, sequential, marking, marks, stream, allocate
+    )
 
 
 def run_recurrence(
@@ -35,10 +37,12 @@ def run_recurrence(
     allocate: Allocator,
 ) -> None:
     if isinstance(a, View):
-        _core.recur(a, 0, b, h, initial, call.axis, call.reverse, stream, allocate)
+        _core.recur(a, 0, b, h, initial, call.axis, call.reverse, call.sequential, stream, allocate)
     else:
         factor = float(a) if call.result.kind == "float" else int(a) % (1 << 64)
-        _core.recur(None, factor, b, h, initial, call.axis, call.reverse, stream, allocate)
+        _core.recur(
+            None, factor, b, h, initial, call.axis, call.reverse, call.sequential, stream, allocate
+        )
 
 
 def _along(axis: int, part: slice) -> tuple[slice, ...]:
