@@ -30,7 +30,7 @@ endif()
 
 add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_axes.cu cases_products.cu
                                cases_segments.cu cases_arrays.cu cases_packed.cu
-                               cases_compact.cu cases_in_kernel.cu
+                               cases_sequential.cu cases_compact.cu cases_in_kernel.cu
                                cases_taskflow_layer.cu cases_cub_layer.cu cases_cudpp_layer.cu
                                sweep/cases.cu ${sweep_scans})
 target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings

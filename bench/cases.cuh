@@ -41,6 +41,7 @@ void add_one_line_cases(std::vector<benchmark_case>& cases);
 void add_row_cases(std::vector<benchmark_case>& cases);
 void add_axis_cases(std::vector<benchmark_case>& cases);
 void add_product_cases(std::vector<benchmark_case>& cases);
+void add_sequential_cases(std::vector<benchmark_case>& cases);
 void add_segment_cases(std::vector<benchmark_case>& cases);
 void add_array_cases(std::vector<benchmark_case>& cases);
 void add_packed_cases(std::vector<benchmark_case>& cases);
@@ -58,6 +59,7 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_row_cases(cases);
   add_axis_cases(cases);
   add_product_cases(cases);
+  add_sequential_cases(cases);
   add_segment_cases(cases);
   add_array_cases(cases);
   add_packed_cases(cases);

@@ -150,8 +150,9 @@ def cpu_tables(runs: list[CpuRun]) -> str:
         for run, case in zip(runs, alike, strict=True):
             rates = (case.upsweep, case.serial, case.parallel, case.copy)
             if case.serial:
-                peers.append([case.name, str(run.threads), *(f"{rate:.1f}" for rate in rates)])
-        if alike[0].floor <= 100:
+                cells = (f"{rate:.1f}" if rate else "" for rate in rates)
+                peers.append([case.name, str(run.threads), *cells])
+        if alike[0].floor < 100:
             percents = (f"{100 * case.upsweep / case.copy:.0f}" for case in alike)
             copies.append([alike[0].name, *percents, str(alike[0].floor or "")])
     return f"{markdown(peers)}\n\n{markdown(copies)}"

@@ -14,7 +14,7 @@ namespace {
 
 struct cpu_case {
   std::string name;
-  /// In percent of the copy's rate, or where it is over 100 of the better scan's. 0 is none.
+  /// In percent of the copy's rate, or where it is 100 or more of the better scan's. 0 is none.
   int floor;
   std::function<rates()> measure;
 };
@@ -50,27 +50,68 @@ rates rows_of(std::int64_t width) {
       .beside_copy(0, upsweep::rows{large / width, width});
 }
 
-rates along(upsweep::axis shape) {
+trial<float> sums_along(upsweep::axis shape) {
   const std::int64_t slab = shape.length * shape.inner;
   const auto follows = [=](std::int64_t i) {
     return i % slab < shape.inner ? -1 : i - shape.inner;
   };
-  return trial<float>(shape.outer * slab, follows).beside_copy(0, shape);
+  return trial<float>(shape.outer * slab, follows);
 }
 
-rates segments_of(int mean_length, bool by_offsets) {
-  std::mt19937 bits(2);
-  std::vector<std::uint8_t> flags(large);
-  std::vector<int> offsets;
-  for (int i = 0; i < large; ++i) {
-    flags[i] = i == 0 || bits() % mean_length == 0 ? 1 : 0;
-    if (flags[i] != 0) offsets.push_back(i);
+rates along(upsweep::axis shape) { return sums_along(shape).beside_copy(0, shape); }
+
+rates in_order_along(upsweep::axis shape) {
+  return sums_along(shape).beside_loop(shape, [=](const float* in, float* out) {
+    loop_along_axis(in, out, shape.outer, shape.length, shape.inner);
+  });
+}
+
+struct random_segments {
+  explicit random_segments(int mean_length) {
+    std::mt19937 bits(2);
+    for (int i = 0; i < large; ++i) {
+      flags.push_back(i == 0 || bits() % mean_length == 0 ? 1 : 0);
+      if (flags[i] != 0) offsets.push_back(i);
+    }
+    offsets.push_back(large);
   }
-  offsets.push_back(large);
-  trial<float> sums(large, [&](std::int64_t i) { return flags[i] != 0 ? -1 : i - 1; });
-  if (!by_offsets) return sums.beside_copy(large, upsweep::by_flags(large, flags.data()));
-  return sums.beside_copy(offsets.size() * sizeof(int),
-                          upsweep::by_offsets(large, offsets.data(), offsets.size() - 1));
+
+  trial<float> sums() const {
+    return trial<float>(large, [this](std::int64_t i) { return flags[i] != 0 ? -1 : i - 1; });
+  }
+
+  std::vector<std::uint8_t> flags;
+  std::vector<int> offsets;
+};
+
+rates segments_of(int mean_length, bool by_offsets) {
+  const random_segments cut(mean_length);
+  if (!by_offsets) return cut.sums().beside_copy(large, upsweep::by_flags(large, cut.flags.data()));
+  return cut.sums().beside_copy(
+      cut.offsets.size() * sizeof(int),
+      upsweep::by_offsets(large, cut.offsets.data(), cut.offsets.size() - 1));
+}
+
+rates in_order_by_flags(int mean_length) {
+  const random_segments cut(mean_length);
+  return cut.sums().beside_loop(
+      upsweep::by_flags(large, cut.flags.data()),
+      [&](const float* in, float* out) { loop_by_flags(in, out, large, cut.flags.data()); });
+}
+
+void add_sequential(std::vector<cpu_case>& cases) {
+  const auto add = [&](const std::string& name, upsweep::axis shape) {
+    cases.push_back({"sequential " + name, 100, [=] { return in_order_along(shape); }});
+  };
+  add("one line", {1, large, 1});
+  for (const int size : {3, 64, 8192}) {
+    add("rows of " + std::to_string(size), {large / size, size, 1});
+    add(std::to_string(size) + " columns", {1, large / size, size});
+  }
+  for (const int mean : {16, 10000}) {
+    cases.push_back({"sequential flags, " + std::to_string(mean), 100,
+                     [=] { return in_order_by_flags(mean); }});
+  }
 }
 
 std::vector<cpu_case> all_cases() {
@@ -95,6 +136,7 @@ std::vector<cpu_case> all_cases() {
     cases.push_back({"offsets" + lengths, 0, [=] { return segments_of(mean, true); }});
     cases.push_back({"flags" + lengths, 0, [=] { return segments_of(mean, false); }});
   }
+  add_sequential(cases);
   return cases;
 }
 
@@ -111,7 +153,7 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
     if (!std::regex_search("cpu/" + what.name, pattern)) continue;
     const rates rate = what.measure();
     const double percent =
-        100 * rate.upsweep / (what.floor > 100 ? std::max(rate.serial, rate.parallel) : rate.copy);
+        100 * rate.upsweep / (what.floor >= 100 ? std::max(rate.serial, rate.parallel) : rate.copy);
     std::printf("cpu/%-26s %8.2f %8.2f %8.2f %8.2f %8.1f %6d%s\n", what.name.c_str(), rate.upsweep,
                 rate.copy, rate.serial, rate.parallel, percent, what.floor,
                 percent < what.floor ? "  under the floor" : "");

@@ -1,6 +1,6 @@
 #include "peers.hpp"
 
-#include <cstdint>
+#include <algorithm>
 #include <cstring>
 #include <execution>
 #include <numeric>
@@ -10,6 +10,24 @@ namespace bench {
 template <class T>
 void serial_sums(const T* in, T* out, std::size_t n) {
   std::inclusive_scan(in, in + n, out);
+}
+
+void loop_along_axis(const float* in, float* out, std::size_t outer, std::size_t length,
+                     std::size_t inner) {
+  const std::size_t slab = length * inner;
+  for (; outer > 0; --outer, in += slab, out += slab) {
+    if (inner == 1) {
+      std::partial_sum(in, in + slab, out);
+    } else {
+      std::copy_n(in, inner, out);
+      for (std::size_t i = inner; i < slab; ++i) out[i] = out[i - inner] + in[i];
+    }
+  }
+}
+
+void loop_by_flags(const float* in, float* out, std::size_t n, const std::uint8_t* flags) {
+  float sum = 0;
+  for (std::size_t i = 0; i < n; ++i) out[i] = sum = flags[i] != 0 ? in[i] : sum + in[i];
 }
 
 #ifdef _PSTL_PAR_BACKEND_TBB

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace bench {
 
 /// `std::inclusive_scan`.
 template <class T>
 void serial_sums(const T* in, T* out, std::size_t n);
+
+/// Plain loops, along the middle axis of an array and over segments.
+void loop_along_axis(const float* in, float* out, std::size_t outer, std::size_t length,
+                     std::size_t inner);
+void loop_by_flags(const float* in, float* out, std::size_t n, const std::uint8_t* flags);
 
 /// False where oneTBB was not found, and `parallel_sums` is then serial.
 bool has_tbb();

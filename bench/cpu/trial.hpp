@@ -84,6 +84,16 @@ class trial {
     return {each[0], each[1], each[2], median_rates(in_.size(), {parallel}).front()};
   }
 
+  /// Under `sequential`, beside `loop(in, out)`.
+  template <class Layout, class Loop>
+  rates beside_loop(Layout layout, Loop loop) {
+    const action serial = [&] { loop(in_.data(), out_.data()); };
+    verify("the loop", serial);
+    const std::vector<double> each =
+        median_rates(in_.size(), {verified_scan(layout, upsweep::sequential), copy(), serial});
+    return {each[0], each[1], each[2]};
+  }
+
  private:
   template <class... Arguments>
   action verified_scan(Arguments... arguments) {
