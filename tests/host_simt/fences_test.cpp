@@ -38,6 +38,14 @@ TEST(Fences, OutputAsKeys) {
   });
 }
 
+TEST(Fences, OutputAsKeysUnderSequential) {
+  expect_fences_only_when_overwriting([](place& gpu, const int* keys, int* out, std::int64_t n) {
+    const buffer<int> in{std::vector<int>(n)};
+    upsweep::inclusive_scan(gpu, in.data(), out, upsweep::by_keys(n, keys), std::minus<>(),
+                            upsweep::sequential);
+  });
+}
+
 template <class Layout>
 void check_totals_as_inits() {
   expect_fences_only_when_overwriting(

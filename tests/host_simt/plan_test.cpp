@@ -82,14 +82,15 @@ using outputs = zipped<absent, Items*...>;
 template <class In, class Accumulator, class Out,
           class Op = std::conditional_t<is_affine<Accumulator>, compose_affine, upsweep::plus>>
 struct jobs {
-  template <class Layout>
-  using over =
-      scan_job<verb::inclusive_scan, false, Accumulator, In, Out,
-               decltype(checked_lines(std::declval<Layout>())), Op, absent, absent, absent>;
+  template <class Layout, bool Sequential = false>
+  using over = scan_job<verb::inclusive_scan, false, Accumulator, In, Out,
+                        decltype(checked_lines(std::declval<Layout>())), Op, absent, absent, absent,
+                        absent, false, Sequential>;
 
   template <class LayoutOf>
   static void check_layouts(LayoutOf layout_of) {
     check_sizes<over<decltype(layout_of(0))>>(layout_of);
+    check_sizes<over<decltype(layout_of(0)), true>>(layout_of);
   }
 
   static void check() {
@@ -98,8 +99,13 @@ struct jobs {
     check_layouts([&](index_t n) { return upsweep::by_keys(n, keys); });
     check_layouts([&](index_t n) { return upsweep::by_offsets(n, keys, n / 3); });
     for (const index_t other : {1, 3, 40, 65, 200, 5000}) {
-      check_layouts([&](index_t n) { return upsweep::columns{n, other}; });
-      check_layouts([&](index_t n) { return upsweep::columns{other, n}; });
+      for (const bool is_long : {false, true}) {
+        check_layouts(
+            [&](index_t n) { return is_long ? upsweep::rows{other, n} : upsweep::rows{n, other}; });
+        check_layouts([&](index_t n) {
+          return is_long ? upsweep::columns{n, other} : upsweep::columns{other, n};
+        });
+      }
       check_layouts([&](index_t n) { return upsweep::axis{n, other, 3}; });
       check_layouts([&](index_t n) { return upsweep::by_flags(upsweep::columns{n, other}, keys); });
       check_layouts([&](index_t n) { return upsweep::by_flags(upsweep::axis{n, other, 3}, keys); });

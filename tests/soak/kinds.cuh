@@ -95,16 +95,18 @@ inline problem sums_by_flags(std::int64_t n, random_bits& bits) {
                                    word* out) { upsweep::exclusive_scan(gpu, in, out, layout()); });
 }
 
-inline problem maps_by_keys(std::int64_t n, random_bits& bits) {
+template <class... Options>
+problem maps_by_keys(std::int64_t n, random_bits& bits) {
   const std::vector<line> segments = random_segments(n, bits);
   std::vector<int> runs;
   for (const line& each : segments) runs.insert(runs.end(), each.length, each.first);
   const device_memory keys = on_device(runs);
   const auto layout = [n, keys] { return upsweep::by_keys(n, as<const int>(keys)); };
   return pose<wide, wide>(
-      "composition by keys", scratch_bytes<wide>(layout()), segments, verb::inclusive, compose{},
-      bits, [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const wide* in, wide* out) {
-        upsweep::inclusive_scan(gpu, in, out, layout(), compose{});
+      sizeof...(Options) > 0 ? "sequential by keys" : "composition by keys",
+      scratch_bytes<wide>(layout()), segments, verb::inclusive, compose{}, bits,
+      [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const wide* in, wide* out) {
+        upsweep::inclusive_scan(gpu, in, out, layout(), compose{}, Options{}...);
       });
 }
 
@@ -163,7 +165,8 @@ inline constexpr kind kinds[] = {line_sum<word>,
                                  sums_by_flags,
                                  reverse_maps,
                                  widening_rows,
-                                 maps_by_keys,
+                                 maps_by_keys<>,
+                                 maps_by_keys<std::decay_t<decltype(upsweep::sequential)>>,
                                  recurrence_along_an_axis,
                                  float_totals_by_offsets,
                                  compaction,
