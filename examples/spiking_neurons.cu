@@ -14,7 +14,6 @@ namespace {
 
 constexpr int steps = 1000;
 constexpr int neurons = 8192;
-constexpr float leak = 0.95F;
 constexpr float threshold = 1;
 
 struct integrate {
@@ -24,6 +23,8 @@ struct integrate {
     const float kept = potential >= threshold ? 0 : upsweep::multiplies{}(leak, potential);
     return upsweep::plus{}(kept, current);
   }
+
+  float leak = 0.95F;
 };
 
 void simulate(const float* currents, float* potentials) {
