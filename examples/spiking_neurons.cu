@@ -14,17 +14,15 @@ namespace {
 
 constexpr int steps = 1000;
 constexpr int neurons = 8192;
+constexpr float leak = 0.95F;
 constexpr float threshold = 1;
 
 struct integrate {
-  /// A compiler may fuse `leak * potential + current` in one build and not in another. Upsweep's
-  /// own operators always round.
+  /// A compiler may fuse `leak * potential + current` in one build and not in another. It never
+  /// fuses `upsweep::plus`.
   __host__ __device__ float operator()(float potential, float current) const {
-    const float kept = potential >= threshold ? 0 : upsweep::multiplies{}(leak, potential);
-    return upsweep::plus{}(kept, current);
+    return upsweep::plus{}(potential >= threshold ? 0 : leak * potential, current);
   }
-
-  float leak = 0.95F;
 };
 
 void simulate(const float* currents, float* potentials) {

@@ -1,5 +1,6 @@
 // Prints digests of scans that round. Every level of optimisation must print the same.
 
+#include <cmath>
 #include <complex>
 #include <cstdio>
 #include <string_view>
@@ -35,6 +36,12 @@ void print_digests(const std::vector<float>& factors, const std::vector<float>& 
   print_digest(out);
   upsweep::linear_recurrence(cpu, factors.data(), items.data(), out.data(), layout,
                              upsweep::sequential);
+  print_digest(out);
+  upsweep::inclusive_scan(cpu, items.data(), out.data(), layout, scaled, upsweep::sequential);
+  print_digest(out);
+  upsweep::inclusive_scan(cpu, indexed, out.data(), layout, upsweep::accumulate_as<double>,
+                          upsweep::transform([](float item) { return item * 1e8 / 3 * 0.333; }),
+                          upsweep::project([](double sum) { return std::fmod(sum, 1); }));
   print_digest(out);
 }
 

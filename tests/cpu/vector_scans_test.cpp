@@ -155,6 +155,20 @@ TEST_P(VectorScans, NeighboursDoNotMatter) {
   neighbours<float, plain_call<0, upsweep::log_add_exp>>::check_shapes(on, 15, bits);
 }
 
+TEST_P(VectorScans, StreamingDoesNotMatter) {
+  random_bits bits(5);
+  site on{2};
+  constexpr std::int64_t n = upsweep::detail::simd::least_streamed_bytes / 4;
+  using float_products = neighbours<float, plain_call<0, upsweep::multiplies>>;
+  using double_products = neighbours<double, plain_call<exclusive | reversed, upsweep::multiplies>>;
+  for (const std::int64_t width : {256, 50000}) {
+    neighbours<float, plain_call<exclusive>>::check_rows(on, {n / width + 1, width}, bits);
+    float_products::check_rows(on, {n / width + 1, width}, bits);
+    double_products::check_rows(on, {n / 2 / width + 1, width}, bits);
+  }
+  float_products::check_slabs(on, {n / 50000 + 1, 5000, 10}, bits);
+}
+
 /// The sanitizers do not see into the compiled kernels, so here a stray access faults.
 TEST_P(VectorScans, TouchNothingPastEitherEnd) {
   const std::int64_t page = sysconf(_SC_PAGESIZE) / sizeof(int);

@@ -85,6 +85,9 @@ UPSWEEP_SIDE T combine([[maybe_unused]] Op& op, const T& earlier, const T& later
     return {
         has_wide_stretches<Op, T> ? later.scale : side::combine(times, later.scale, earlier.scale),
         shift};
+  } else if constexpr (is_host && std::is_floating_point_v<T> && std::is_same_v<Op, plus>) {
+    // `operand_at` has rounded any product, so a sum's chain is spared `already_rounded`.
+    return earlier + later;
   } else if constexpr (is_complex<T> && std::is_same_v<Op, plus>) {
     return detail::complex_from<T>(detail::parts_of(earlier).plus(detail::parts_of(later)));
   } else if constexpr (is_complex<T> && std::is_same_v<Op, multiplies>) {

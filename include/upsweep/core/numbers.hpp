@@ -105,23 +105,24 @@ UPSWEEP_HOST_DEVICE To convert_number(const From& value) {
   }
 }
 
-/// The same value, which a host's compiler can no longer fuse with the operation that made it. It
-/// would do that at some levels of optimisation and not at others. It costs no instruction.
+#if defined(__GNUC__) && !defined(__CUDA_ARCH__) && \
+    (defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__aarch64__))
+/// The optimiser must assume that this can change.
+[[gnu::used]] inline int opaque_one = 1;
+
+/// The same value. A host's compiler would fuse a product with a sum at some levels of optimisation
+/// and not at others, and now it can fuse only this exact one. An `asm` barrier would also keep
+/// loops from being vectorised.
+template <class Real>
+Real already_rounded(Real value) {
+  return value * static_cast<Real>(opaque_one);
+}
+#else
 template <class Real>
 UPSWEEP_HOST_DEVICE Real already_rounded(Real value) {
-#if defined(__GNUC__) && !defined(__CUDA_ARCH__)
-  if constexpr (sizeof(Real) <= sizeof(double)) {
-#if defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__)
-    asm("" : "+x"(value));
-#elif defined(__aarch64__)
-    asm("" : "+w"(value));
-#elif defined(__FP_FAST_FMA)
-    asm("" : "+m"(value));
-#endif
-  }
-#endif
   return value;
 }
+#endif
 
 /// Rounds on its own. Fused with a product from the caller's transform in one pass over a tile and
 /// not in the other, a sum would disagree with itself.
@@ -135,19 +136,6 @@ UPSWEEP_HOST_DEVICE Real add_unfused(Real a, Real b) {
   }
 #else
   return detail::already_rounded(a) + detail::already_rounded(b);
-#endif
-}
-
-template <class Real>
-UPSWEEP_HOST_DEVICE Real multiply_unfused(Real a, Real b) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<Real, float>) {
-    return __fmul_rn(a, b);
-  } else {
-    return __dmul_rn(a, b);
-  }
-#else
-  return detail::already_rounded(a * b);
 #endif
 }
 

@@ -54,7 +54,7 @@ struct multiplies {
     } else if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(static_cast<wrapping<T>>(a) * static_cast<wrapping<T>>(b));
     } else if constexpr (is_real<T>) {
-      return detail::convert_number<T>(multiply_unfused(detail::widen(a), detail::widen(b)));
+      return detail::convert_number<T>(detail::widen(a) * detail::widen(b));
     } else {
       return static_cast<T>(a * b);
     }

@@ -48,7 +48,13 @@ using total_type = std::conditional_t<sums_in_double<Job>, double, typename Job:
 
 template <class Job>
 running_type<Job> operand_at(Job& job, index_t offset) {
-  return host::input_at(job, offset);
+  using in = typename Job::in_type;
+  constexpr bool may_be_product = !std::is_pointer_v<in> || Job::has_transform;
+  if constexpr (may_be_product && is_real_sum<typename Job::op_type, running_type<Job>>) {
+    return detail::already_rounded<running_type<Job>>(host::input_at(job, offset));
+  } else {
+    return host::input_at(job, offset);
+  }
 }
 
 template <class Job>
@@ -70,9 +76,9 @@ running_type<Job> start_line(Job& job, [[maybe_unused]] index_t line, item_offse
   if constexpr (Job::has_init) {
     return host::advance(job, host::init_of(job, line), at);
   } else {
-    const auto item = host::input_at(job, at.in);
+    const auto item = host::operand_at(job, at.in);
     if (!job.writes_exclusive()) {
-      host::write_result(job, at.in, at.out, item);
+      host::write_running(job, at, item);
     } else if constexpr (Job::exclusive) {
       host::write_result(job, at.in, at.out, host::first_result(job));
     }

@@ -105,17 +105,16 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
 /// The flags or keys of one line that a job's `map_filler` reads, or `absent`.
 template <class Job>
 auto marks_of(const Job& job) {
+  [[maybe_unused]] constexpr bool fills_map = Job::kind == form::line && !Job::in_order;
   if constexpr (Job::compacts) {
     if constexpr (Job::keeps_by_flags) {
       return job.keep;
     } else {
       return absent{};
     }
-  } else if constexpr (Job::in_order) {
-    return absent{};
-  } else if constexpr (has_flags<typename Job::lines_type> && Job::kind == form::line) {
+  } else if constexpr (has_flags<typename Job::lines_type> && fills_map) {
     return job.lines.heads.flags;
-  } else if constexpr (has_keys<typename Job::lines_type> && Job::kind == form::line) {
+  } else if constexpr (has_keys<typename Job::lines_type> && fills_map) {
     return job.lines.heads.keys;
   } else {
     return absent{};

@@ -101,8 +101,10 @@ class piece_scanner {
   /// is null unless the piece has taken some already.
   item scan_on(const piece& part, item start, [[maybe_unused]] item first_exclusive, item* room) {
     item total{};
-    // An exclusive scan in place would overwrite each input before reading it.
-    if (results_.streams() || (Job::exclusive && static_cast<const void*>(job_.in) == job_.out)) {
+    // An exclusive scan in place would overwrite each input before reading it, and a product that
+    // drops its last result would group the ones before it differently.
+    const bool is_in_place = static_cast<const void*>(job_.in) == job_.out;
+    if (results_.streams() || (Job::exclusive && (is_in_place || Job::keeps_range))) {
       item* const held = room != nullptr ? room : take_room(part);
       total = scan(part, start, held, false);
       post(part, held, false);
@@ -113,8 +115,10 @@ class piece_scanner {
     return total;
   }
 
+  /// A product is rounded after each slice, so its slices must not go by the size of the job.
   index_t slice_of(const piece& part) const {
-    return inputs_.converts || results_.streams() ? slice_items<item> : part.count;
+    return Job::keeps_range || inputs_.converts || results_.streams() ? slice_items<item>
+                                                                      : part.count;
   }
 
   /// Calls `use(inputs, done, count)` for each slice of `step` items, in scan order.
