@@ -99,7 +99,7 @@ struct backend<gpu> {
   template <class Job>
   static void run(const gpu& where, Job& job, const job_regions& regions) {
     if constexpr (suits_a_gpu<Job::has_host_function, typename Job::accumulator>()) {
-      launcher_of(where).run(detail::request_for(job), regions);
+      launcher_of(where).run(detail::request_for(job), planner_for<Job>(), regions);
     }
   }
 

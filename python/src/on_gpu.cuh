@@ -39,8 +39,8 @@ struct upsweep::detail::backend<upsweep::python::foreign_stream> {
     gpu place{where.handle};
     const layout_sizes layout = sizes_of(job.lines);
     const launcher& on = backend<gpu>::launcher_of(place);
-    const bool needs_scratch = with_plan(sizes_of_job<Job>, layout, on.grouping, on.tuned,
-                                         [](const schedule& plan) { return !plan.independent; });
+    const bool needs_scratch =
+        !planner_for<Job>()(sizes_of_job<Job>, layout, on.grouping, on.tuned).independent;
     if (needs_scratch && !simt::is_capturing(where.handle)) {
       const std::size_t bytes = caller_scratch_bytes(sizes_of_job<Job>.state, layout);
       place = gpu{where.handle, scratch{where.allocate(bytes), bytes}};

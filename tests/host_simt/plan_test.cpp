@@ -48,16 +48,15 @@ void check_budgets(const char* job, const std::function<budget(index_t, const tu
 }
 
 template <class Job, class Layout>
-schedule plan_of(Layout layout, const tuning& tuned) {
-  return with_plan(sizes_of_job<Job>, sizes_of(checked_lines(layout)), {}, tuned,
-                   [](const schedule& plan) { return plan; });
+auto plan_of(Layout layout, const tuning& tuned) {
+  return planner_for<Job>()(sizes_of_job<Job>, sizes_of(checked_lines(layout)), {}, tuned);
 }
 
 template <class Job, class Layout>
 budget budget_of(Layout layout, const tuning& tuned) {
   using factor = factor_of<typename Job::accumulator>;
   using state = typename Job::state;
-  const schedule plan = plan_of<Job>(layout, tuned);
+  const auto plan = plan_of<Job>(layout, tuned);
   return {
       upsweep::scratch_bytes<std::conditional_t<(sizeof(factor) > sizeof(state)), factor, state>>(
           layout),
@@ -181,7 +180,7 @@ void check_scratch_in_use() {
        {tuning_for(14, 64 << 10, 1 << 20), tuning_for(132, 228 << 10, 60 << 20)}) {
     for (index_t width = 1; width <= items; width = width * 21 / 20 + 1) {
       const index_t height = divide_up(items, width);
-      const schedule plan = plan_of<job>(upsweep::columns{height, width}, tuned);
+      const auto plan = plan_of<job>(upsweep::columns{height, width}, tuned);
       ASSERT_LT(20 * plan.scratch.bytes(), height * width * sizeof(In))
           << width << " for " << typeid(job).name();
     }

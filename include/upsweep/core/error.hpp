@@ -20,24 +20,26 @@ class error : public std::runtime_error {
 
 namespace detail {
 
-inline void append(std::string& message, const char* text) { message += text; }
+// `cold` spares every program the time that it would take to optimise these.
+
+[[gnu::cold]] inline void append(std::string& message, const char* text) { message += text; }
 inline void append(std::string& message, const std::string& text) { message += text; }
 
 template <class Number>
-void append(std::string& message, Number number) {
+[[gnu::cold]] void append(std::string& message, Number number) {
   message += std::to_string(number);
 }
 
 /// The pieces, text and numbers, in order.
 template <class... Pieces>
-std::string message_of(Pieces... pieces) {
+[[gnu::cold]] std::string message_of(Pieces... pieces) {
   std::string message = "upsweep: ";
   (append(message, pieces), ...);
   return message;
 }
 
 template <class... Pieces>
-[[noreturn]] void fail(Pieces... pieces) {
+[[noreturn, gnu::cold]] void fail(Pieces... pieces) {
   throw error(detail::message_of(pieces...));
 }
 

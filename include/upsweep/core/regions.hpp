@@ -15,7 +15,7 @@ struct array_name {
   int member;
 };
 
-inline void append(std::string& message, array_name name) {
+[[gnu::cold]] inline void append(std::string& message, array_name name) {
   if (name.member >= 0) message += "array " + std::to_string(name.member) + " of ";
   message += name.argument;
 }

@@ -17,6 +17,17 @@ using worker_for = std::conditional_t<
         std::conditional_t<Job::kind == form::columns, column_worker<Job>, line_worker<Job>>>>;
 
 template <class Job>
+constexpr planner<typename worker_for<Job>::plan_type> planner_for() {
+  if constexpr (Job::in_order) {
+    return plan_sequential;
+  } else if constexpr (Job::kind == form::columns) {
+    return plan_columns;
+  } else {
+    return plan_lines;
+  }
+}
+
+template <class Job>
 UPSWEEP_KERNEL(tile_traits<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
   require_sound_functions<Job>();

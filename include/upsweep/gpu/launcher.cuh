@@ -22,21 +22,10 @@ struct launch_request {
   bool orders_arrays;
 };
 
-/// Returns `use(plan)`, with the plan for the layout's kind of kernel.
-template <class Use>
-auto with_plan(const job_sizes& job, const layout_sizes& layout, const grouping_table& table,
-               const tuning& tuned, Use use) {
-  if (job.in_order) {
-    sequential_plan plan = plan_sequential(job, layout, table, tuned);
-    return use(plan);
-  }
-  if (layout.kind == form::columns) {
-    column_plan plan = plan_columns(job, layout, table, tuned);
-    return use(plan);
-  }
-  tile_plan plan = plan_lines(job, layout, table, tuned);
-  return use(plan);
-}
+/// `plan_lines`, `plan_columns` or `plan_sequential`. A program compiles only those that it needs.
+template <class Plan>
+using planner = Plan (*)(const job_sizes&, const layout_sizes&, const grouping_table&,
+                         const tuning&);
 
 inline constexpr index_t most_tiles = (index_t{1} << 31) - 1;
 
@@ -74,7 +63,9 @@ struct launcher {
                          simt::shared_bytes_per_multiprocessor(device),
                          simt::l2_cache_bytes(device))) {}
 
-  void run(const launch_request& request, const job_regions& regions) const {
+  template <class Plan>
+  void run(const launch_request& request, planner<Plan> make_plan,
+           const job_regions& regions) const {
     const layout_sizes& layout = request.layout;
     const bool has_work_without_items =
         layout.checks_offsets() || (layout.totals > 0 && request.totals_empty_lines);
@@ -85,8 +76,8 @@ struct launcher {
     require_usable(regions,
                    callers.is_given ? caller_scratch_bytes(request.sizes.state, layout) : 0,
                    capturing);
-    with_plan(request.sizes, layout, grouping, tuned,
-              [&](auto& plan) { launch(request, plan, &plan, capturing); });
+    Plan plan = make_plan(request.sizes, layout, grouping, tuned);
+    launch(request, plan, &plan, capturing);
   }
 
   /// For the launcher's device. Waits for the stream, and throws what went wrong on it.

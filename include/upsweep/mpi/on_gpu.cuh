@@ -61,9 +61,9 @@ class local<gpu> {
   template <class Job>
   void run(Job job) const {
     if (on_.callers.is_given && on_.callers.bytes < scratch_for(job)) {
-      launcher(on_.stream).run(detail::request_for(job), {});
+      launcher(on_.stream).run(detail::request_for(job), planner_for<Job>(), {});
     } else {
-      on_.run(detail::request_for(job), {});
+      on_.run(detail::request_for(job), planner_for<Job>(), {});
     }
   }
 
