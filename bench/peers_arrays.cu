@@ -18,12 +18,18 @@ auto reading(Read read) {
   return thrust::make_transform_iterator(thrust::make_counting_iterator(0), read);
 }
 
+/// CUB's tuning for later GPUs takes the size of the output's value type, which is otherwise void.
+template <class Value, class Write>
+struct writing : thrust::tabulate_output_iterator<Write> {
+  using thrust::tabulate_output_iterator<Write>::tabulate_output_iterator;
+  using value_type = Value;
+};
+
 template <class Read, class Write, class Op>
 peers scan_line(Read read, Write write, Op op, int n) {
   return {with_scratch("CUB", [=](void* scratch, std::size_t& bytes) {
-    return cub::DeviceScan::InclusiveScan(scratch, bytes, reading(read),
-                                          thrust::make_tabulate_output_iterator(write), op, n,
-                                          stream());
+    return cub::DeviceScan::InclusiveScan(
+        scratch, bytes, reading(read), writing<decltype(read(0)), Write>(write), op, n, stream());
   })};
 }
 

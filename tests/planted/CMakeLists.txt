@@ -22,4 +22,4 @@ endfunction()
 plant(operand_swap warp/carry.cuh "combine(op, part, *merged_)" "combine(op, *merged_, part)"
       "wrong result")
 plant(block_order gpu/schedule.cuh "const claimed_tile tile = claim();"
-      "const claimed_tile tile{simt::block_index(), 1};" "deadlock")
+      "const claimed_tile tile{simt::block_index(), claim().epoch};" "deadlock")

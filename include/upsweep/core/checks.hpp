@@ -86,7 +86,7 @@ auto checked_lines([[maybe_unused]] Layout layout) {
     const auto shape = detail::given_shape(layout);
     if constexpr (is_bounded<Layout>) checked_size("capacity", shape);
     auto heads = detail::unwrap_heads(detail::given_heads(layout));
-    const line_layout<form_of<shape_type_of<Layout>>, decltype(heads)> lines{
+    line_layout<form_of<shape_type_of<Layout>>, decltype(heads)> lines{
         detail::shape_of(detail::checked_shape(shape)), heads};
     require_product("the number of lines", lines.outer() * lines.inner(), "segments",
                     checked_size("segments", lines.segments()));

@@ -120,11 +120,15 @@ UPSWEEP_HOST_DEVICE const Heads& given_heads(const marked_shape<Shape, Heads>& l
   return layout.heads;
 }
 
-template <class Layout>
-using shape_type_of = decltype(detail::given_shape(std::declval<Layout>()));
+/// As `std::declval`, which Clang does not let device code name.
+template <class T>
+UPSWEEP_HOST_DEVICE const T& any_of_type();
 
 template <class Layout>
-using heads_type_of = std::decay_t<decltype(detail::given_heads(std::declval<Layout>()))>;
+using shape_type_of = decltype(detail::given_shape(any_of_type<Layout>()));
+
+template <class Layout>
+using heads_type_of = std::decay_t<decltype(detail::given_heads(any_of_type<Layout>()))>;
 
 /// An `axis` whose `inner` is 1 runs as the rows that it is.
 template <class Layout>
