@@ -138,8 +138,8 @@ def checked_scan(
     marking, marks = _UNMARKED, None
     if offsets is not None or flags is not None or keys is not None:
         marking, marks = _checked_segments(library, x, bool(include_initial), offsets, flags, keys)
-    # A named tuple's own constructor takes three times as long.
     options = bool(exclusive), bool(reverse), bool(sequential), bool(include_initial)
+    # A named tuple's own constructor takes three times as long.
     call = tuple.__new__(Scan, (operation, index, result, *options, marking))
     if out is not None and out.shape != (shape := call.result_shape(x.shape)):
         raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")

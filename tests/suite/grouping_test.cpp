@@ -37,7 +37,7 @@ class modelled_scan {
   /// Lines is `counted_line`, `matrix_lines` or `axis_lines`.
   template <class Lines>
   static void check(site& on, const Lines& listed, std::int64_t inner, random_bits& bits) {
-    const std::vector<T> items = draw_items(listed.in_items, bits);
+    const std::vector<T> items = random_items_that_round<T>(listed.in_items, bits);
     std::vector<T> expected = poisoned<T>(listed.out_items);
     for (std::vector<item_place> line : listed.lines) {
       if (Reverse) std::reverse(line.begin(), line.end());
@@ -63,14 +63,6 @@ class modelled_scan {
   }
 
  private:
-  static std::vector<T> draw_items(std::int64_t count, random_bits& bits) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return random_fractions<T>(count, bits);
-    } else {
-      return random_items<T>(count, bits);
-    }
-  }
-
   static std::vector<T> model(site& on, const std::vector<T>& items, std::int64_t inner) {
     using namespace upsweep::detail;
     constexpr job_sizes job = sizes_of_job<scan_job<verb::inclusive_scan, Reverse, T, const T*, T*,

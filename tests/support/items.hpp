@@ -109,6 +109,16 @@ std::vector<Real> random_fractions(std::int64_t count, random_bits& bits) {
   return items;
 }
 
+/// For a scan whose grouping is known: reals are fractions, and other types as usual.
+template <class T>
+std::vector<T> random_items_that_round(std::int64_t count, random_bits& bits) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return random_fractions<T>(count, bits);
+  } else {
+    return random_items<T>(count, bits);
+  }
+}
+
 /// A product that the compiler cannot fuse with a sum.
 template <class T>
 T rounded_product(T a, T b) {

@@ -83,11 +83,7 @@ class listed_problem {
 
   template <class T>
   static std::vector<T> draw_items(std::int64_t count, random_bits& bits) {
-    if constexpr (has(in_order) && std::is_floating_point_v<T>) {
-      return random_fractions<T>(count, bits);
-    } else {
-      return random_items<T>(count, bits);
-    }
+    return has(in_order) ? random_items_that_round<T>(count, bits) : random_items<T>(count, bits);
   }
 
   /// Odd integers never wipe out the past, and signs keep reals exact.
