@@ -66,7 +66,7 @@ endfunction()
 
 set(suite one_line rows columns flags_and_keys offsets shared_segments zip recurrence states compact
           types operators known_answers float_sums range narrowing iterators bad_input neighbours
-          sequential)
+          sequential runs expand)
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/grouping_test.cpp"

@@ -4,6 +4,7 @@
 #include <upsweep/core/verbs.hpp>
 #include <upsweep/cpu/chunked_scan.hpp>
 #include <upsweep/cpu/compact.hpp>
+#include <upsweep/cpu/expand.hpp>
 #include <upsweep/cpu/sequential_scan.hpp>
 #include <upsweep/cpu/stretch_scanners.hpp>
 
@@ -49,13 +50,16 @@ struct backend<cpu> {
   static void run(const cpu& where, Job& job, const job_regions& regions) {
     require_sound_functions<Job>();
     require_reachable(regions);
+    host::apply_bound(job.lines);
     host::require_valid_offsets(job.lines);
-    const index_t threads = host::needs_one_thread<Job> ? 1 : where.threads_;
+    const index_t threads = host::needs_one_thread<Job>() ? 1 : where.threads_;
 #ifdef UPSWEEP_SIMD
     if (simd::try_scan(job, threads)) return;
 #endif
     if constexpr (Job::compacts) {
       host::compact(job, threads);
+    } else if constexpr (Job::expands) {
+      host::expand(job, threads);
     } else if constexpr (Job::kind == form::columns) {
       host::column_scan<host::patch_scanner_for<Job>, Job>(job, threads).run();
     } else if constexpr (Job::in_order) {
@@ -68,6 +72,7 @@ struct backend<cpu> {
   template <class Lines>
   static void validate(const cpu& /*where*/, Lines& lines, const job_regions& regions) {
     require_reachable(regions);
+    host::apply_bound(lines);
     host::require_valid_offsets(lines);
   }
 };

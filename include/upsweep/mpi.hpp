@@ -49,22 +49,13 @@ struct backend<mpi<Where>> {
 
   template <class Job>
   static void run(const mpi<Where>& all, Job& job, const job_regions& regions) {
-    static_assert(!Job::compacts,
-                  "upsweep: compact does not span ranks, so compact each piece on its own cpu or "
-                  "gpu, and scan the counts with mpi.");
-    constexpr bool has_shared_heads = shares_heads<typename Job::lines_type>;
-    static_assert(!has_shared_heads,
-                  "upsweep: segments of rows, columns or an axis do not span ranks, so give each "
-                  "rank whole segments, and scan them on its own cpu or gpu.");
-    static_assert(!Job::has_sequential,
-                  "upsweep: sequential would make each rank wait for the one before it, so scan on "
-                  "each rank's own cpu or gpu, and send on the totals as its init_from.");
+    using lines = typename Job::lines_type;
+    constexpr bool spans_ranks = distributed::can_span_ranks<Job>();
     auto& [ranks, where] = all.parts_;
     typename mpi<Where>::local here(where);
     if (ranks.size() == 1) {
       on_one_rank::run(where, job, regions);
-    } else if constexpr (!Job::compacts && !has_shared_heads && !Job::has_sequential &&
-                         distributed::can_send_known_keys<typename Job::lines_type>()) {
+    } else if constexpr (spans_ranks && distributed::can_send_known_keys<lines>()) {
       here.require_usable(job, regions);
       ranks.declare(distributed::signature_of(job));
       distributed::scan(ranks, here, job);

@@ -120,7 +120,7 @@ void check_budget() {
   if constexpr (sizeof(affine_map<State>) <= largest_item_bytes) {
     jobs<inputs<blob<max_of<int>(16, sizeof(State))>, In>, affine_map<State>, Out*>::check();
   }
-  check_sizes<compact_job<State, const State*, State*, one_line, const bool*, int*>>(
+  check_sizes<compact_job<const State*, State*, absent, one_line, const bool*, int*>>(
       [](index_t n) { return n; });
 }
 

@@ -27,8 +27,7 @@ struct layout_walker {
     } else if constexpr (is_segmented<lines_type>) {
       scan(team, segments(job.lines, 0, team.index(), team.size()));
     } else if constexpr (Job::kind == form::line) {
-      const index_t n =
-          device::covered_steps(job.lines.heads, max_of<index_t>(shape.length, 0)).count;
+      const index_t n = max_of<index_t>(shape.length, 0);
       scan(team, strided_walk<reverse, false>(1, n, {0, 0, 1}, {0, 0, 1}));
     } else if constexpr (Job::kind == form::rows) {
       scan(team, strided_walk<reverse, true>(shape.outer, shape.length, {0, shape.pitch, 1},
@@ -170,6 +169,15 @@ UPSWEEP_DEVICE bool has_private([[maybe_unused]] const Arrays& arrays,
   return (detail::is_private(detail::array_at<Indices>(arrays)) || ...);
 }
 
+template <class Layout, class Totals>
+UPSWEEP_HOST_DEVICE constexpr bool can_number_in_block() {
+  UPSWEEP_RULE(
+      "a block does not number the segments of flags or keys, so for reduce and totals use "
+      "upsweep::by_offsets.",
+      !has_marks<Layout> || !is_present<Totals>);
+  return true;
+}
+
 /// Takes references, since under -G each copy would need registers of its own.
 template <verb Verb, class View, class In, class Out, class Totals, class Layout,
           class... Arguments>
@@ -177,26 +185,30 @@ UPSWEEP_DEVICE void scan_range(const View& block, const In& in, const Out& out,
                                const Totals& totals, const Layout& layout,
                                const Arguments&... arguments) {
   using call = range_call<Verb, In, Out, Totals, Layout, Arguments...>;
-  if constexpr (suits_a_kernel<Arguments...>() && call::obeys_rules()) {
+  if constexpr (suits_a_kernel<Arguments...>() && can_number_in_block<Layout, Totals>() &&
+                call::obeys_rules()) {
     const auto shape = detail::given_shape(layout);
     if constexpr (std::is_same_v<shape_type_of<Layout>, axis>) {
       if (shape.inner == 1) {
-        const as_rows<Layout> matrix{{shape.outer, shape.length}, detail::given_heads(layout)};
+        const as_rows<Layout> matrix{
+            {shape.outer, shape.length}, detail::given_heads(layout), detail::given_bound(layout)};
         return detail::scan_range<Verb>(block, in, out, totals, matrix, arguments...);
       }
     }
     using accumulator = typename call::accumulator;
-    using lines = line_layout<form_of<shape_type_of<Layout>>, heads_type_of<Layout>>;
+    using lines =
+        line_layout<form_of<shape_type_of<Layout>>, heads_type_of<Layout>, bound_type_of<Layout>>;
     auto init = device::start_value<typename call::state>(pick<role::init>(absent{}, arguments...));
     using job_type = typename call::template job<lines, decltype(init)>;
-    job_type job{in,
-                 out,
-                 {detail::shape_of(shape), detail::given_heads(layout)},
-                 device::operator_of<call>(arguments...),
-                 detail::pick<role::transform>(absent{}, arguments...),
-                 init,
-                 totals,
-                 detail::pick<role::projection>(absent{}, arguments...)};
+    job_type job{
+        in,
+        out,
+        {detail::shape_of(shape), detail::given_heads(layout), detail::given_bound(layout)},
+        device::operator_of<call>(arguments...),
+        detail::pick<role::transform>(absent{}, arguments...),
+        init,
+        totals,
+        detail::pick<role::projection>(absent{}, arguments...)};
     require_sound_functions<job_type>();
     // Runs follow the scan, so the threads' order is the same in both directions.
     auto team = block.template team<accumulator, typename job_type::stretch, false>();
@@ -204,6 +216,7 @@ UPSWEEP_DEVICE void scan_range(const View& block, const In& in, const Out& out,
                                          detail::has_private(totals, indices_of<Totals>{})),
                    "the whole block writes out and totals, so they cannot be local variables");
     simt::sync_block();
+    device::apply_bound(job.lines);
     constexpr bool has_many_arrays = (is_zip<In> && !is_affine<accumulator>) || is_zip<Out> ||
                                      is_zip<Totals> || job_type::has_projection;
     using plan = register_plan<accumulator, typename call::op, lines, View::named_threads,

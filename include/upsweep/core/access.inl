@@ -355,10 +355,20 @@ struct part_writer {
   index_t offset;
 };
 
+template <class From, class To, int... Indices>
+UPSWEEP_SIDE void copy_items(From& from, index_t from_offset, To& to, index_t to_offset,
+                             index_list<Indices...> /*arrays*/) {
+  (side::write(detail::array_at<Indices>(to), to_offset,
+               side::read(detail::array_at<Indices>(from), from_offset)),
+   ...);
+}
+
 template <class Arrays, class Value>
 UPSWEEP_SIDE void write(Arrays& arrays, index_t offset, const Value& value) {
   if constexpr (is_affine<Value>) {
     side::write(arrays, offset, value.shift);
+  } else if constexpr (is_looked_up<Arrays>) {
+    side::copy_items(arrays.values, value, arrays.out, offset, indices_of<decltype(arrays.out)>{});
   } else if constexpr (is_zip<Arrays>) {
     side::split<Arrays>(value, part_writer<Arrays>{arrays, offset});
   } else if constexpr (is_index_writer<Arrays>) {
@@ -433,6 +443,57 @@ UPSWEEP_SIDE void total_empty_line([[maybe_unused]] Job& job, [[maybe_unused]] i
   }
 }
 
+// Compaction. A record is a `list` with one item of each input.
+
+template <class Job, int... Indices, class... Items>
+UPSWEEP_SIDE auto make_record(index_list<Indices...> /*arrays*/, const Items&... items) {
+  using in = typename Job::in_type;
+  using out = typename Job::out_type;
+  return list<moved_as<Indices, in, out, Items>...>{
+      {side::convert<moved_as<Indices, in, out, Items>>(items)}...};
+}
+
+template <class Job, int... Indices>
+UPSWEEP_SIDE auto record_at(Job& job, index_t offset, index_list<Indices...> arrays) {
+  return side::make_record<Job>(arrays, side::read(detail::array_at<Indices>(job.in), offset)...);
+}
+
+template <class Job, int... Indices, class... Items>
+UPSWEEP_SIDE bool passes_predicate(
+    [[maybe_unused]] Job& job,
+    [[maybe_unused]] const list_entries<index_list<Indices...>, Items...>& record) {
+  using caller = caller_with_items<typename Job::in_type, decltype(job.keep)>;
+  if constexpr (is_predicate<caller::template can_call<Items...>>()) {
+    return static_cast<bool>(caller::call(job.keep, detail::entry<Indices>(record)...));
+  } else {
+    return false;
+  }
+}
+
+template <class Arrays, int... Indices, class... Items>
+UPSWEEP_SIDE void write_record(Arrays& arrays, index_t offset,
+                               const list_entries<index_list<Indices...>, Items...>& record) {
+  (side::write(detail::array_at<Indices>(arrays), offset, detail::entry<Indices>(record)), ...);
+}
+
+// What a `numbering_job` writes about its segments.
+
+/// Key is `absent` unless the job writes keys.
+template <class Job, class Key>
+UPSWEEP_SIDE void write_head([[maybe_unused]] Job& job, [[maybe_unused]] index_t segment,
+                             [[maybe_unused]] index_t index, [[maybe_unused]] const Key& key) {
+  if constexpr (Job::writes_keys) side::write(job.keys_to, segment, key);
+  if constexpr (is_present<decltype(job.starts_to)>) side::write(job.starts_to, segment, index);
+}
+
+template <class Job>
+UPSWEEP_SIDE void write_segment_count([[maybe_unused]] Job& job, [[maybe_unused]] index_t count) {
+  if constexpr (is_present<decltype(job.count_to)>) side::write(job.count_to, 0, count);
+  if constexpr (is_present<decltype(job.starts_to)>) {
+    side::write(job.starts_to, count, job.lines.items());
+  }
+}
+
 // Heads.
 
 template <class Flags>
@@ -475,12 +536,24 @@ UPSWEEP_SIDE index_t offset_at(Heads& heads, index_t number) {
   return static_cast<index_t>(side::read(heads.offsets, number));
 }
 
+/// Puts the number that `up_to` points to in place of its capacity.
+/// Each place begins with this.
+template <class Lines>
+UPSWEEP_SIDE void apply_bound([[maybe_unused]] Lines& lines) {
+  if constexpr (is_bounded<Lines>) {
+    const auto number = side::read(lines.bound, 0);
+    if constexpr (has_offsets<Lines>) {
+      lines.heads.segments = detail::clamped_size(number, lines.heads.segments);
+    } else {
+      lines.shape = detail::shape_of(detail::clamped_size(number, lines.shape.length));
+    }
+  }
+}
+
 /// The steps of each line that a scan covers, out of `length`. Bad offsets stay within those.
 template <class Heads>
 UPSWEEP_SIDE step_range covered_steps([[maybe_unused]] Heads& heads, index_t length) {
-  if constexpr (is_bounded<Heads>) {
-    return {0, detail::clamped_size(side::read(heads.length, 0), length)};
-  } else if constexpr (has_offsets<Heads>) {
+  if constexpr (has_offsets<Heads>) {
     if (heads.segments <= 0 || length <= 0) return {0, 0};
     const index_t first = clamped<index_t>(side::offset_at(heads, 0), 0, length);
     return {first, clamped(side::offset_at(heads, heads.segments), first, length) - first};

@@ -102,6 +102,10 @@ UPSWEEP_HOST_DEVICE constexpr bool suits_a_kernel() {
       "sequential is for a cpu or a gpu, so inside a kernel let each thread loop over its own "
       "line.",
       !has<role::sequential, Arguments...>);
+  UPSWEEP_RULE(
+      "count_to, keys_to and starts_to are for a cpu or a gpu, so inside a kernel number the "
+      "segments with a scan of their flags.",
+      !describes_segments<Arguments...>);
   return true;
 }
 

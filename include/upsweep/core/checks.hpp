@@ -63,9 +63,7 @@ auto unwrap_flags(Flags flags) {
 
 template <class Heads>
 auto unwrap_heads(Heads heads) {
-  if constexpr (is_bounded<Heads>) {
-    return upsweep::up_to(0, detail::unwrap_input(heads.length)).heads;
-  } else if constexpr (has_offsets<Heads>) {
+  if constexpr (has_offsets<Heads>) {
     auto offsets = detail::unwrap_input(heads.offsets);
     return offset_heads<decltype(offsets)>{offsets, heads.segments};
   } else if constexpr (has_flags<Heads>) {
@@ -84,10 +82,11 @@ template <class Layout>
 auto checked_lines([[maybe_unused]] Layout layout) {
   if constexpr (layout_rules<Layout>::hold()) {
     const auto shape = detail::given_shape(layout);
-    if constexpr (is_bounded<Layout>) checked_size("capacity", shape);
+    if constexpr (is_bounded<Layout> && !has_offsets<Layout>) checked_size("capacity", shape);
     auto heads = detail::unwrap_heads(detail::given_heads(layout));
-    line_layout<form_of<shape_type_of<Layout>>, decltype(heads)> lines{
-        detail::shape_of(detail::checked_shape(shape)), heads};
+    auto bound = detail::unwrap_input(detail::given_bound(layout));
+    line_layout<form_of<shape_type_of<Layout>>, decltype(heads), decltype(bound)> lines{
+        detail::shape_of(detail::checked_shape(shape)), heads, bound};
     require_product("the number of lines", lines.outer() * lines.inner(), "segments",
                     checked_size("segments", lines.segments()));
     return lines;
@@ -117,6 +116,15 @@ Accumulator checked_value([[maybe_unused]] const char* name, Value value) {
   }
 }
 
+/// For an output of counts or indices, which may be as high as `n`.
+template <class Output>
+void require_room_for(const char* name, index_t n) {
+  using number = value_or<Output, index_t>;
+  if (!is_in_range<number>(n)) {
+    fail("n is ", n, ", which overflows the ", sizeof(number), "-byte ", name);
+  }
+}
+
 template <class Accumulator, class Init>
 auto checked_init(Init init) {
   if constexpr (is_per_line<Init>) {
@@ -126,15 +134,6 @@ auto checked_init(Init init) {
   } else {
     return init;
   }
-}
-
-template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>
-constexpr bool is_host_call() {
-  UPSWEEP_RULE(
-      "identity is for scans inside a kernel, so here start each line with upsweep::init(value).",
-      !has<role::identity, Arguments...>);
-  return range_call<Verb, In, unwrapped_outputs<Out>, unwrapped_outputs<Totals>, Layout,
-                    Arguments...>::obeys_rules();
 }
 
 template <verb Verb, class In, class Out, class Totals, class Layout, class... Arguments>

@@ -27,6 +27,18 @@ inline constexpr bool is_index_writer = false;
 template <class F>
 inline constexpr bool is_index_writer<index_writer<F>> = true;
 
+/// An output that is given indices, and writes the Values at those to Out.
+template <class Values, class Out>
+struct looked_up {
+  Values values;
+  Out out;
+};
+
+template <class T>
+inline constexpr bool is_looked_up = false;
+template <class Values, class Out>
+inline constexpr bool is_looked_up<looked_up<Values, Out>> = true;
+
 /// Whether T is a lambda that nvcc has not compiled for the device. Only a type's name shows that
 /// it is a lambda, and only nvcc's front end spells it this way.
 template <class T>
@@ -51,6 +63,9 @@ template <class F, class Item>
 inline constexpr bool is_host_function<index_reader<F, Item>> = is_host_function<F>;
 template <class F>
 inline constexpr bool is_host_function<index_writer<F>> = is_host_function<F>;
+template <class Values, class Out>
+inline constexpr bool is_host_function<looked_up<Values, Out>> =
+    is_host_function<Values> || is_host_function<Out>;
 
 template <class Iterator, class = void>
 struct value_of_impl {

@@ -61,6 +61,10 @@ struct scan_job {
   static constexpr bool deduces_accumulator = Deduces;
   static constexpr bool keeps_range = !in_order && has_wide_stretches<Op, Accumulator>;
   static constexpr bool compacts = Verb == verb::compact;
+  /// See core/compaction.hpp, core/runs.hpp and core/expansion.hpp.
+  static constexpr bool picks_items = false;
+  static constexpr bool numbers_segments = false;
+  static constexpr bool expands = false;
   static constexpr bool has_host_function = is_host_function<In> || is_host_function<Out> ||
                                             is_host_function<Op> || is_host_function<Transform> ||
                                             is_host_function<Init> || is_host_function<Totals> ||
@@ -215,10 +219,13 @@ struct range_call
         "the flags or the length in the layout.",
         !has<role::heads, Arguments...> && !has<role::valid, Arguments...>);
     UPSWEEP_RULE(
-        "reduce, totals and init_from need numbered lines, so use "
-        "upsweep::by_offsets in place of flags or keys.",
-        !(has_flags<Layout> || has_keys<Layout>) ||
-            !(is_present<Totals> || is_per_line<picked<role::init, absent, Arguments...>>));
+        "init_from needs segments that are numbered beforehand, so use upsweep::by_offsets in "
+        "place of flags or keys.",
+        !has_marks<Layout> || !is_per_line<picked<role::init, absent, Arguments...>>);
+    UPSWEEP_RULE(
+        "flags and keys number the segments of one line only, so for the totals of rows, columns "
+        "or an axis use upsweep::by_offsets.",
+        !has_marks<Layout> || !is_present<Totals> || !is_shape<shape_type_of<Layout>>);
     UPSWEEP_RULE("totals are not projected, so give reduce upsweep::to_index(g) as its out.",
                  Verb != verb::reduce || !has<role::projection, Arguments...>);
     UPSWEEP_RULE(

@@ -18,11 +18,11 @@ struct any_size {
   index_t value;
 };
 
-/// An integer of any type, brought within [0, capacity].
+/// An integer of any type, brought within [0, capacity]. A negative capacity stays as it is.
 template <class Integer, class Size>
 UPSWEEP_HOST_DEVICE Size clamped_size(Integer size, Size capacity) {
   using natural = std::make_unsigned_t<std::common_type_t<Integer, Size>>;
-  if (size <= Integer{}) return 0;
+  if (size <= Integer{} || capacity < 0) return min_of<Size>(capacity, 0);
   return static_cast<Size>(min_of(static_cast<natural>(size), static_cast<natural>(capacity)));
 }
 
@@ -30,14 +30,12 @@ template <class Iterator>
 inline constexpr bool holds_integers =
     is_indexable<Iterator> && std::is_integral_v<value_of<Iterator>>;
 
-enum class heads_kind { none, length, offsets, flags, keys };
+enum class heads_kind { none, offsets, flags, keys };
 
 /// Of heads, or of a layout that has them.
 template <class T>
 inline constexpr heads_kind heads_kind_of = heads_kind::none;
 
-template <class T>
-inline constexpr bool is_bounded = heads_kind_of<T> == heads_kind::length;
 template <class T>
 inline constexpr bool has_offsets = heads_kind_of<T> == heads_kind::offsets;
 template <class T>
@@ -45,17 +43,9 @@ inline constexpr bool has_flags = heads_kind_of<T> == heads_kind::flags;
 template <class T>
 inline constexpr bool has_keys = heads_kind_of<T> == heads_kind::keys;
 template <class T>
-inline constexpr bool is_segmented = has_offsets<T> || has_flags<T> || has_keys<T>;
-
-/// The line ends early, where this says.
-template <class Length>
-struct length_bound {
-  static constexpr bool is_usable = holds_integers<Length>;
-  static_assert(is_usable,
-                "upsweep: up_to takes a pointer to an integer; for a length that the caller knows, "
-                "pass the number alone as the layout.");
-  Length length;
-};
+inline constexpr bool has_marks = has_flags<T> || has_keys<T>;
+template <class T>
+inline constexpr bool is_segmented = has_offsets<T> || has_marks<T>;
 
 struct matrix_shape {
   UPSWEEP_HOST_DEVICE constexpr matrix_shape(any_size row_count, any_size row_width)
@@ -142,22 +132,42 @@ struct key_heads {
 };
 
 /// What `up_to` and the `by_` functions return. Shape is `index_t`, `rows`, `columns` or `axis`.
-template <class Shape, class Heads>
+/// With a Bound, the number of segments for offsets, and otherwise that of items, is only a
+/// capacity. The number itself is `bound[0]`.
+template <class Shape, class Heads, class Bound = absent>
 struct marked_shape {
   Shape shape;
   Heads heads;
+  Bound bound;
 };
 
-template <class Length>
-inline constexpr heads_kind heads_kind_of<length_bound<Length>> = heads_kind::length;
+/// What `up_to` returns.
+template <class Bound>
+using bounded_count = marked_shape<index_t, absent, Bound>;
+
+template <class Layout>
+struct bound_of_impl {
+  using type = absent;
+};
+template <class Shape, class Heads, class Bound>
+struct bound_of_impl<marked_shape<Shape, Heads, Bound>> {
+  using type = Bound;
+};
+
+template <class Layout>
+using bound_type_of = typename bound_of_impl<Layout>::type;
+
+template <class Layout>
+inline constexpr bool is_bounded = is_present<bound_type_of<Layout>>;
+
 template <class Offsets>
 inline constexpr heads_kind heads_kind_of<offset_heads<Offsets>> = heads_kind::offsets;
 template <class Flags>
 inline constexpr heads_kind heads_kind_of<flag_heads<Flags>> = heads_kind::flags;
 template <class Keys, class Equal>
 inline constexpr heads_kind heads_kind_of<key_heads<Keys, Equal>> = heads_kind::keys;
-template <class Shape, class Heads>
-inline constexpr heads_kind heads_kind_of<marked_shape<Shape, Heads>> = heads_kind_of<Heads>;
+template <class Shape, class Heads, class Bound>
+inline constexpr heads_kind heads_kind_of<marked_shape<Shape, Heads, Bound>> = heads_kind_of<Heads>;
 
 template <class Offsets>
 inline constexpr bool is_host_function<offset_heads<Offsets>> = is_host_function<Offsets>;
@@ -211,9 +221,24 @@ UPSWEEP_HOST_DEVICE shape_or_count<Shape> as_shape(Shape shape) {
   }
 }
 
+template <class Bound>
+UPSWEEP_HOST_DEVICE index_t as_shape(const bounded_count<Bound>& count) {
+  return count.shape;
+}
+
+template <class Layout>
+UPSWEEP_HOST_DEVICE absent given_bound(const Layout& /*layout*/) {
+  return {};
+}
+
+template <class Shape, class Heads, class Bound>
+UPSWEEP_HOST_DEVICE const Bound& given_bound(const marked_shape<Shape, Heads, Bound>& layout) {
+  return layout.bound;
+}
+
 /// Only an `axis` has flags or keys for each outer index.
 template <class Shape>
-UPSWEEP_HOST_DEVICE index_t outer_stride_of([[maybe_unused]] Shape shape) {
+UPSWEEP_HOST_DEVICE index_t outer_stride_of([[maybe_unused]] const Shape& shape) {
   if constexpr (std::is_same_v<Shape, axis>) {
     return shape.length;
   } else {
@@ -223,24 +248,32 @@ UPSWEEP_HOST_DEVICE index_t outer_stride_of([[maybe_unused]] Shape shape) {
 
 }  // namespace detail
 
-/// One line whose length is `*length`, read where the scan runs and clamped to [0, capacity].
-/// Items past it are untouched.
+/// The number `*length`, read where the scan runs and clamped to [0, capacity]. As a layout it is
+/// one line of that many items, and those past it are untouched. It also serves as the `segments`
+/// of `by_offsets`, and as the count of items of `by_flags` and `by_keys`.
 UPSWEEP_UNCHECKED
 template <class Length>
-UPSWEEP_HOST_DEVICE detail::marked_shape<detail::index_t, detail::length_bound<Length>> up_to(
-    detail::any_size capacity, Length length) {
-  return {capacity.value, {length}};
+UPSWEEP_HOST_DEVICE detail::bounded_count<Length> up_to(detail::any_size capacity, Length length) {
+  static_assert(detail::holds_integers<Length>,
+                "upsweep: up_to takes a pointer to an integer; for a length that the caller knows, "
+                "pass the number alone as the layout.");
+  return {capacity.value, {}, length};
 }
 
 /// Cuts each line of `shape`, which is a count, `rows`, `columns` or `axis`. Segment `i` is the
 /// items from `offsets[i]` up to `offsets[i + 1]`. The `segments + 1` offsets ascend from 0 or more
 /// to at most a line's length. Segments may be empty, and items outside all of them are untouched.
 UPSWEEP_UNCHECKED
-template <class Shape, class Offsets>
-UPSWEEP_HOST_DEVICE
-detail::marked_shape<detail::shape_or_count<Shape>, detail::offset_heads<Offsets>>
-by_offsets(Shape shape, Offsets offsets, detail::any_size segments) {
-  return {detail::as_shape(shape), {offsets, segments.value}};
+template <class Shape, class Offsets, class Segments>
+UPSWEEP_HOST_DEVICE detail::marked_shape<
+    detail::shape_or_count<Shape>, detail::offset_heads<Offsets>, detail::bound_type_of<Segments>>
+by_offsets(Shape shape, Offsets offsets, Segments segments) {
+  static_assert(!detail::is_bounded<Shape>,
+                "upsweep: the offsets say which items are scanned, so give by_offsets the capacity "
+                "as its count of items, and upsweep::up_to as its count of segments.");
+  return {detail::as_shape(shape),
+          {offsets, detail::as_shape(segments)},
+          detail::given_bound(segments)};
 }
 
 /// A non-zero flag marks the lowest index of a segment, and a line's item 0 always starts one.
@@ -248,9 +281,11 @@ by_offsets(Shape shape, Offsets offsets, detail::any_size segments) {
 /// each outer index.
 UPSWEEP_UNCHECKED
 template <class Shape, class Flags>
-UPSWEEP_HOST_DEVICE detail::marked_shape<detail::shape_or_count<Shape>, detail::flag_heads<Flags>>
+UPSWEEP_HOST_DEVICE detail::marked_shape<detail::shape_or_count<Shape>, detail::flag_heads<Flags>,
+                                         detail::bound_type_of<Shape>>
 by_flags(Shape shape, Flags flags) {
-  return {detail::as_shape(shape), {flags, detail::outer_stride_of(shape)}};
+  return {
+      detail::as_shape(shape), {flags, detail::outer_stride_of(shape)}, detail::given_bound(shape)};
 }
 
 /// Flags packed into integers of any size, lowest bit first. They are read in whole words.
@@ -265,10 +300,12 @@ UPSWEEP_HOST_DEVICE detail::packed_flags<Words> bits(Words words) {
 /// own.
 UPSWEEP_UNCHECKED
 template <class Shape, class Keys, class Equal = detail::equal_keys>
-UPSWEEP_HOST_DEVICE
-detail::marked_shape<detail::shape_or_count<Shape>, detail::key_heads<Keys, Equal>>
+UPSWEEP_HOST_DEVICE detail::marked_shape<
+    detail::shape_or_count<Shape>, detail::key_heads<Keys, Equal>, detail::bound_type_of<Shape>>
 by_keys(Shape shape, Keys keys, Equal equal = {}) {
-  return {detail::as_shape(shape), {keys, equal, detail::outer_stride_of(shape)}};
+  return {detail::as_shape(shape),
+          {keys, equal, detail::outer_stride_of(shape)},
+          detail::given_bound(shape)};
 }
 
 namespace detail {
@@ -286,10 +323,12 @@ struct layout_rules {
 };
 
 /// These have given their own advice, where they were made.
-template <class Shape, class Heads>
-struct layout_rules<marked_shape<Shape, Heads>> {
+template <class Shape, class Heads, class Bound>
+struct layout_rules<marked_shape<Shape, Heads, Bound>> {
   UPSWEEP_HOST_DEVICE static constexpr bool hold() {
-    if constexpr (is_present<Heads>) {
+    if constexpr (is_present<Bound> && !holds_integers<Bound>) {
+      return false;
+    } else if constexpr (is_present<Heads>) {
       return Heads::is_usable;
     } else {
       return true;

@@ -36,8 +36,9 @@ struct step_range {
   index_t count;
 };
 
-/// Heads is `absent`, or what `up_to`, `by_offsets`, `by_flags` or `by_keys` adds to a shape.
-template <form Form, class Heads = absent>
+/// Heads is `absent`, or what `by_offsets`, `by_flags` or `by_keys` adds to a shape. With a Bound
+/// from `up_to`, the sizes are capacities until the place that runs the scan calls `apply_bound`.
+template <form Form, class Heads = absent, class Bound = absent>
 struct line_layout {
   using heads_type = Heads;
   static constexpr form kind = Form;
@@ -62,15 +63,21 @@ struct line_layout {
 
   array_shape shape;
   Heads heads;
+  Bound bound;
 };
 
 using one_line = line_layout<form::line>;
 
-template <form Form, class Heads>
-inline constexpr heads_kind heads_kind_of<line_layout<Form, Heads>> = heads_kind_of<Heads>;
+template <form Form, class Heads, class Bound>
+inline constexpr heads_kind heads_kind_of<line_layout<Form, Heads, Bound>> = heads_kind_of<Heads>;
 
-template <form Form, class Heads>
-inline constexpr bool is_host_function<line_layout<Form, Heads>> = is_host_function<Heads>;
+template <form Form, class Heads, class Bound>
+inline constexpr bool is_host_function<line_layout<Form, Heads, Bound>> = is_host_function<Heads>;
+
+template <form Form, class Heads, class Bound>
+struct bound_of_impl<line_layout<Form, Heads, Bound>> {
+  using type = Bound;
+};
 
 /// Whether heads cut the lines of a matrix or an axis, rather than one line.
 template <class Lines>
@@ -95,7 +102,7 @@ UPSWEEP_HOST_DEVICE array_shape shape_of(axis array) {
   return {array.outer, array.length, array.inner, array.inner, array.inner};
 }
 
-UPSWEEP_HOST_DEVICE one_line line_of_length(index_t n) { return {shape_of(n), {}}; }
+UPSWEEP_HOST_DEVICE one_line line_of_length(index_t n) { return {shape_of(n), {}, {}}; }
 
 // A caller's layout as a shape and its heads. These copy no heads, since nvcc would then want their
 // iterators to work on both the host and the device.
@@ -105,8 +112,8 @@ UPSWEEP_HOST_DEVICE shape_or_count<Layout> given_shape(const Layout& layout) {
   return static_cast<shape_or_count<Layout>>(layout);
 }
 
-template <class Shape, class Heads>
-UPSWEEP_HOST_DEVICE Shape given_shape(const marked_shape<Shape, Heads>& layout) {
+template <class Shape, class Heads, class Bound>
+UPSWEEP_HOST_DEVICE Shape given_shape(const marked_shape<Shape, Heads, Bound>& layout) {
   return layout.shape;
 }
 
@@ -115,8 +122,8 @@ UPSWEEP_HOST_DEVICE absent given_heads(const Layout& /*layout*/) {
   return {};
 }
 
-template <class Shape, class Heads>
-UPSWEEP_HOST_DEVICE const Heads& given_heads(const marked_shape<Shape, Heads>& layout) {
+template <class Shape, class Heads, class Bound>
+UPSWEEP_HOST_DEVICE const Heads& given_heads(const marked_shape<Shape, Heads, Bound>& layout) {
   return layout.heads;
 }
 
@@ -132,6 +139,6 @@ using heads_type_of = std::decay_t<decltype(detail::given_heads(any_of_type<Layo
 
 /// An `axis` whose `inner` is 1 runs as the rows that it is.
 template <class Layout>
-using as_rows = marked_shape<rows, heads_type_of<Layout>>;
+using as_rows = marked_shape<rows, heads_type_of<Layout>, bound_type_of<Layout>>;
 
 }  // namespace upsweep::detail

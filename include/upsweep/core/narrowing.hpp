@@ -168,6 +168,13 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_inputs(index_list<Indices...
    ...);
 }
 
+template <class In, class Out, int... Indices>
+UPSWEEP_HOST_DEVICE constexpr bool truncates_moved_items(index_list<Indices...> /*indices*/) {
+  return ((is_real<std::decay_t<item_of<array_type<Indices, In>>>> &&
+           std::is_integral_v<moved_as<Indices, In, Out, absent>>) ||
+          ...);
+}
+
 /// Stops the compiler unless `accumulate_as` was given or is not needed.
 template <class Job>
 UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
@@ -187,10 +194,11 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
     require_harmless_output<op, state, typename Job::out_type>();
     require_harmless_output<op, state, typename Job::totals_type>();
   } else if constexpr (Job::compacts) {
-    static_assert(Job::keeps_by_flags || !std::is_integral_v<state> ||
-                      !is_real<item_of<typename Job::in_type>>,
-                  "upsweep: the predicate would be given reals truncated to out's type, so return "
-                  "that type from from_index, or pass flags as keep.");
+    using in = typename Job::in_type;
+    static_assert(
+        Job::keeps_by_flags || !truncates_moved_items<in, typename Job::out_type>(indices_of<in>{}),
+        "upsweep: the predicate would be given reals truncated to out's type, so return "
+        "that type from from_index, or pass flags as keep.");
   }
 }
 

@@ -178,11 +178,12 @@ UPSWEEP_HOST_DEVICE constexpr bool is_binary_operator() {
   return true;
 }
 
-template <class Predicate, class T>
+template <bool TakesItems>
 UPSWEEP_HOST_DEVICE constexpr bool is_predicate() {
   UPSWEEP_RULE(
-      "the predicate must take one item; to go by the index, pass upsweep::from_index(f) as keep.",
-      is_present<result_of<Predicate, T>>);
+      "the predicate must take one item of each input; to go by the index, pass "
+      "upsweep::from_index(f) as keep.",
+      TakesItems);
   return true;
 }
 

@@ -19,6 +19,9 @@ enum class role {
   valid,
   identity,
   projection,
+  count_to,
+  keys_to,
+  starts_to,
   ignored
 };
 
@@ -60,6 +63,11 @@ inline constexpr int count_of = (0 + ... + (role_of<Arguments> == Role ? 1 : 0))
 
 template <role Role, class... Arguments>
 inline constexpr bool has = count_of<Role, Arguments...> > 0;
+
+template <class... Arguments>
+inline constexpr bool describes_segments =
+    has<role::count_to, Arguments...> || has<role::keys_to, Arguments...> ||
+    has<role::starts_to, Arguments...>;
 
 /// The value given for Role among the arguments, or `fallback`.
 UPSWEEP_UNCHECKED
@@ -107,6 +115,31 @@ UPSWEEP_HOST_DEVICE detail::option<detail::role::init, detail::per_line<Iterator
 UPSWEEP_UNCHECKED
 template <class Iterator>
 UPSWEEP_HOST_DEVICE detail::option<detail::role::totals, Iterator> totals(Iterator out) {
+  return {out};
+}
+
+// The next three are for one line that flags or keys cut into segments, on a `cpu` or a `gpu`.
+// Segments are numbered from 0 in memory order, and an array needs room only for those there are.
+
+/// Writes the number of segments to `*count`, whose type must hold the number of items.
+UPSWEEP_UNCHECKED
+template <class Iterator>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::count_to, Iterator> count_to(Iterator count) {
+  return {count};
+}
+
+/// Writes the key at each segment's lowest index to `out[segment]`.
+UPSWEEP_UNCHECKED
+template <class Iterator>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::keys_to, Iterator> keys_to(Iterator out) {
+  return {out};
+}
+
+/// Writes each segment's lowest index to `out[segment]`, and then the number of items. The result
+/// suits `by_offsets`.
+UPSWEEP_UNCHECKED
+template <class Iterator>
+UPSWEEP_HOST_DEVICE detail::option<detail::role::starts_to, Iterator> starts_to(Iterator out) {
   return {out};
 }
 

@@ -119,13 +119,11 @@ region flag_region(const char* name, const Flags& flags, index_t n) {
   }
 }
 
-/// The array that a layout itself names, if any.
+/// The offsets, flags or keys of a layout, if it has any.
 template <class Lines>
-region layout_region([[maybe_unused]] const Lines& lines) {
+region heads_region([[maybe_unused]] const Lines& lines) {
   [[maybe_unused]] const auto& heads = lines.heads;
-  if constexpr (is_bounded<Lines>) {
-    return detail::region_of("length", heads.length, 1);
-  } else if constexpr (has_offsets<Lines>) {
+  if constexpr (has_offsets<Lines>) {
     return detail::region_of("offsets", heads.offsets, heads.segments > 0 ? heads.segments + 1 : 0);
   } else if constexpr (is_segmented<Lines>) {
     const index_t marks =
@@ -157,6 +155,22 @@ class region_list {
     });
   }
 
+  /// For an output that takes up to `most` items, and needs room only for those that it gets. So no
+  /// more than its first can be checked.
+  template <class Arrays>
+  void add_open_ended(const char* name, const Arrays& arrays, index_t most) {
+    detail::for_each_index<array_count<Arrays>>([&](auto member) {
+      const array_name own{name, is_zip<Arrays> ? int{member} : -1};
+      const auto& array = detail::array_at<decltype(member)::value>(arrays);
+      if constexpr (std::is_pointer_v<std::decay_t<decltype(array)>>) {
+        if (most > 0 && array == nullptr) {
+          fail(own, " is a null pointer, and up to ", most, " items may be written");
+        }
+      }
+      add(detail::region_of(own, array, min_of<index_t>(most, 1)));
+    });
+  }
+
   const region* begin() const { return regions_; }
   const region* end() const { return regions_ + count_; }
 
@@ -166,15 +180,23 @@ class region_list {
 };
 
 struct job_regions {
+  template <class Lines>
+  void add_layout(const Lines& lines) {
+    layout.add(detail::heads_region(lines));
+    layout.add(detail::region_of("length", lines.bound, 1));
+  }
+
   region_list in;
   region_list out;
   region_list totals;
   region_list init;
   region_list layout;
+  /// What `partition` rejects, or what is written about segments.
+  region_list other_out;
 
   template <class Check>
   void for_each(Check check) const {
-    for (const region_list* argument : {&in, &out, &totals, &init, &layout}) {
+    for (const region_list* argument : {&in, &out, &totals, &init, &layout, &other_out}) {
       for (const region& memory : *argument) check(memory);
     }
   }
@@ -203,6 +225,9 @@ inline void require_valid_overlap(const job_regions& all, bool totals_may_be_in,
   }
   require_each_pair(require_apart, all.totals, all.totals);
   require_each_pair(require_apart, all.totals, all.layout);
+  for (const region_list* other : {&all.in, &all.out, &all.totals, &all.layout, &all.other_out}) {
+    require_each_pair(require_apart, *other, all.other_out);
+  }
 }
 
 /// Throws unless every pointer in the job is usable and nothing written overlaps anything else.
@@ -223,12 +248,20 @@ job_regions checked_regions(const Job& job) {
     regions.in.add_arrays("in", job.in, height, width, shape.pitch);
   }
   regions.out.add_arrays(is_recurrence ? "h" : "out", job.out, height, width, shape.out_pitch);
-  regions.totals.add_arrays(Job::has_out ? "totals" : "out", job.totals, job.lines.totals());
+  const char* const totals_name = Job::has_out ? "totals" : "out";
+  if constexpr (Job::numbers_segments) {
+    regions.totals.add_open_ended(totals_name, job.totals, shape.length);
+    regions.other_out.add_open_ended("keys_to", job.keys_to, shape.length);
+    regions.other_out.add_open_ended("starts_to", job.starts_to, shape.length + 1);
+    regions.other_out.add_arrays("count_to", job.count_to, 1);
+  } else {
+    regions.totals.add_arrays(totals_name, job.totals, job.lines.totals());
+  }
   if constexpr (Job::has_init_per_line) {
     regions.init.add_arrays("init_from", job.init.iterator, job.lines.totals());
   }
-  regions.layout.add(detail::layout_region(job.lines));
-  require_valid_overlap(regions, !Job::has_out && !has_offsets<lines>,
+  regions.add_layout(job.lines);
+  require_valid_overlap(regions, !Job::has_out && !is_segmented<lines>,
                         has_keys<lines> && !shares_heads<lines>);
   return regions;
 }

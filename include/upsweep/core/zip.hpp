@@ -68,6 +68,11 @@ UPSWEEP_HOST_DEVICE auto& array_at(Arrays& given) {
 template <int Index, class Arrays>
 using array_type = std::decay_t<decltype(detail::array_at<Index>(std::declval<Arrays&>()))>;
 
+/// The type in which a compaction moves an Item of one input. One from `from_index` takes that of
+/// its output, if there is one.
+template <int Index, class In, class Out, class Item>
+using moved_as = value_or<array_type<Index, In>, value_or<array_type<Index, Out>, Item>>;
+
 /// Declared only. It lets argument-dependent lookup find the `get` of Thrust's tuples.
 template <int Index>
 UPSWEEP_HOST_DEVICE void get(absent none);

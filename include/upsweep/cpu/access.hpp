@@ -18,10 +18,16 @@ inline constexpr bool may_pack_bits =
     std::is_same_v<value_of<Iterator>, bool> && !std::is_pointer_v<Iterator>;
 template <class Tuple, class... Arrays>
 inline constexpr bool may_pack_bits<zipped<Tuple, Arrays...>> = (may_pack_bits<Arrays> || ...);
+template <class Values, class Out>
+inline constexpr bool may_pack_bits<looked_up<Values, Out>> = may_pack_bits<Out>;
 
 template <class Job>
-inline constexpr bool needs_one_thread =
-    may_pack_bits<typename Job::out_type> || may_pack_bits<typename Job::totals_type>;
+constexpr bool needs_one_thread() {
+  bool packs = may_pack_bits<typename Job::out_type> || may_pack_bits<typename Job::totals_type>;
+  if constexpr (Job::compacts) packs |= may_pack_bits<decltype(Job::rejected)>;
+  if constexpr (Job::numbers_segments) packs |= may_pack_bits<decltype(Job::keys_to)>;
+  return packs;
+}
 
 /// Where one item lies in the inputs and in the outputs.
 struct item_offsets {

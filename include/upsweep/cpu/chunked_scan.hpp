@@ -9,6 +9,7 @@
 
 #include <upsweep/cpu/cutter.hpp>
 #include <upsweep/cpu/look_back.hpp>
+#include <upsweep/cpu/segment_numbers.hpp>
 
 namespace upsweep::detail::host {
 
@@ -25,6 +26,11 @@ class chunked_scan {
   void run(index_t threads) {
     if constexpr (Job::totals_empty_lines) {
       lines_.for_each_empty_line([&](index_t line) { host::total_empty_line(job_, line); });
+    }
+    if constexpr (Job::numbers_segments) {
+      std::vector<index_t> starts;
+      for (index_t i = 0; i < chunks_.count(); ++i) starts.push_back(chunks_.at(i).first);
+      first_segments_ = host::number_segments(job_, starts, threads);
     }
     team workers(chunks_.count());
     workers.run(useful_threads<accumulator>(threads, lines_.steps()), [&] {
@@ -52,7 +58,8 @@ class chunked_scan {
     const auto [begin, count] = chunks_.at(chunk);
     const index_t end = begin + count;
 
-    const piece first = lines_.first_piece(begin, end);
+    const piece first =
+        lines_.first_piece(begin, end, Job::numbers_segments ? first_segments_[chunk] : 0);
     const opening started{
         first, chunk, first.starts_line ? box<stretch>() : box<stretch>(scanner.scan_open(first))};
     piece last = first;
@@ -95,6 +102,8 @@ class chunked_scan {
   cutter<Job::reverse, typename Job::lines_type> lines_;
   chunking chunks_;
   published_totals<stretch> published_;
+  /// Of each chunk, where the job numbers them.
+  std::vector<index_t> first_segments_;
 };
 
 }  // namespace upsweep::detail::host

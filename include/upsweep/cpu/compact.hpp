@@ -1,54 +1,63 @@
-// Compaction on the host. A chunk gathers what it keeps into a buffer, and then waits to learn
-// where that goes. By then every earlier chunk has read its items, so the output may be the input.
+// Compaction and partition on the host. A chunk gathers its items into buffers, and then waits to
+// learn where those go. By then every earlier chunk has read its items, so an output may be the
+// input.
 #pragma once
 
 #include <vector>
 
-#include <upsweep/cpu/look_back.hpp>
+#include <upsweep/cpu/counted_chunks.hpp>
 
 namespace upsweep::detail::host {
 
-/// Returns how many items it kept.
-template <class Job>
-index_t gather_kept(Job& job, index_t begin, index_t end, box<typename Job::accumulator>* kept) {
+/// Returns how many items it kept. Every item is stored, so that there is no branch to mispredict.
+template <class Job, class Record>
+index_t gather_records(Job& job, step_range chunk, box<Record>* kept,
+                       [[maybe_unused]] box<Record>* rejected) {
   index_t count = 0;
-  for (index_t i = begin; i < end; ++i) {
-    kept[count] = host::input_at(job, i);
+  for (index_t i = 0; i < chunk.count; ++i) {
+    const Record record =
+        host::record_at(job, chunk.first + i, indices_of<typename Job::in_type>{});
+    kept[count] = record;
+    if constexpr (Job::partitions) rejected[i - count] = record;
     if constexpr (Job::keeps_by_flags) {
-      count += host::flag_at(job.keep, i) ? 1 : 0;
-    } else if constexpr (is_predicate<decltype(job.keep), typename Job::accumulator>()) {
-      count += job.keep(*kept[count]) ? 1 : 0;
+      count += host::flag_at(job.keep, chunk.first + i) ? 1 : 0;
+    } else {
+      count += host::passes_predicate(job, record) ? 1 : 0;
     }
   }
   return count;
 }
 
+template <class Arrays, class Record>
+void write_records(Arrays& out, index_t place, const box<Record>* records, index_t count) {
+  for (index_t i = 0; i < count; ++i) host::write_record(out, place + i, *records[i]);
+}
+
 template <class Job>
 void compact(Job& job, index_t threads) {
-  using item = typename Job::accumulator;
-  const index_t n = host::covered_steps(job.lines.heads, job.lines.items()).count;
-  const index_t chunks = divide_up(n, chunk_items<item>);
-  published_totals<index_t> counts(chunks, 1);
-  index_t all_kept = 0;
-
-  team workers(chunks);
-  workers.run(useful_threads<item>(threads, n), [&] {
-    std::vector<box<item>> kept(static_cast<std::size_t>(min_of(n, chunk_items<item>)));
-    published_totals<index_t>::fold earlier(counts, workers);
-    const plus add;
-    const box<index_t> none = 0;
-    for (index_t chunk = 0; workers.take(chunk);) {
-      const index_t begin = chunk * chunk_items<item>;
-      const box<index_t> count =
-          host::gather_kept(job, begin, min_of(begin + chunk_items<item>, n), kept.data());
-      counts.publish(chunk, &count, chunk == 0);
-      const box<index_t>* const before = chunk == 0 ? &none : earlier.before(chunk, add);
-      if (before == nullptr) return;
-      const index_t place = **before;
-      for (index_t i = 0; i < *count; ++i) host::write(job.out, place + i, *kept[i]);
-      if (chunk == chunks - 1) all_kept = place + *count;
+  using record = decltype(host::record_at(job, 0, indices_of<typename Job::in_type>{}));
+  static_assert(is_byte_copyable<record>,
+                "upsweep: compact and partition move items that are safe to copy by bytes, so move "
+                "their indices instead.");
+  const index_t n = job.lines.items();
+  const auto room = static_cast<std::size_t>(min_of(n, chunk_items<record>));
+  const auto work = [&](counted_chunks::cursor chunk) {
+    std::vector<box<record>> kept(room);
+    std::vector<box<record>> rejected(Job::partitions ? room : 0);
+    while (chunk.next()) {
+      const step_range items = chunk.items();
+      const index_t count = host::gather_records(job, items, kept.data(), rejected.data());
+      const std::optional<index_t> place = chunk.count_before(count);
+      if (!place) return;
+      host::write_records(job.out, *place, kept.data(), count);
+      if constexpr (Job::partitions) {
+        host::write_records(job.rejected, items.first - *place, rejected.data(),
+                            items.count - count);
+      }
     }
-  });
+  };
+  const index_t all_kept =
+      counted_chunks(n, chunk_items<record>).run(useful_threads<record>(threads, n), work);
   host::write(job.totals, 0, all_kept);
 }
 

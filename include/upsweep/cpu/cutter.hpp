@@ -52,11 +52,13 @@ class cutter {
   index_t length() const { return covered_.count; }
   index_t steps() const { return lines_.outer() * length(); }
 
-  piece first_piece(index_t begin, index_t end) {
+  /// Flags and keys cannot tell the piece's `segment`, so the caller does if it matters.
+  piece first_piece(index_t begin, index_t end, index_t segment = 0) {
     const index_t ordinal = Lines::kind == form::line ? 0 : begin / length();
     const index_t outer = Reverse ? lines_.outer() - 1 - ordinal : ordinal;
     const index_t position = begin - ordinal * length();
-    return cut(outer, segment_at(position), position, end - begin, is_chunk_edge(outer, position));
+    return cut(outer, has_offsets<Lines> ? segment_at(position) : segment, position, end - begin,
+               is_chunk_edge(outer, position));
   }
 
   piece next_piece(const piece& previous, index_t most) {
@@ -68,9 +70,8 @@ class cutter {
     if (Lines::kind != form::line && previous.end == length()) {
       return cut(previous.outer + direction, segment_at(0), 0, most, true);
     }
-    index_t segment = previous.segment;
+    index_t segment = previous.segment + direction;
     if constexpr (has_offsets<Lines>) {
-      segment += direction;
       // Each row would otherwise step through the same empty segments again.
       for (int skipped = 0; is_empty(segment); ++skipped) {
         segment = skipped < most_skipped ? segment + direction : segment_at(previous.end);

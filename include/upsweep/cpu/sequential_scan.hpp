@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/cpu/piece_scanner.hpp>
-#include <upsweep/cpu/team.hpp>
+#include <upsweep/cpu/segment_numbers.hpp>
 
 namespace upsweep::detail::host {
 
@@ -13,23 +13,32 @@ void scan_lines_in_order(Job& job, index_t offered_threads) {
   if constexpr (Job::totals_empty_lines) {
     lines.for_each_empty_line([&](index_t line) { host::total_empty_line(job, line); });
   }
-  const auto scan_between = [&](index_t position, index_t end) {
+  const auto scan_between = [&](index_t position, index_t end, index_t segment) {
     piece_scanner<Job> scanner(job);
-    for (piece line = lines.first_piece(position, end);;
+    for (piece line = lines.first_piece(position, end, segment);;
          line = lines.next_piece(line, end - position)) {
       host::write_total(job, line.line, scanner.scan_from_head(line));
       position += line.count;
       if (position == end) return;
     }
   };
-  if (lines.steps() == 0) return;
   const int threads = useful_threads<accumulator>(offered_threads, lines.steps());
-  if (threads == 1) return scan_between(0, lines.steps());
+  if (threads == 1 && !Job::numbers_segments) {
+    if (lines.steps() > 0) scan_between(0, lines.steps(), 0);
+    return;
+  }
 
   const std::vector<index_t> bounds = lines.whole_line_bounds(chunk_items<accumulator>);
-  team workers(static_cast<index_t>(bounds.size()) - 1);
+  std::vector<index_t> first_segments(bounds.size() - 1);
+  if constexpr (Job::numbers_segments) {
+    first_segments =
+        host::number_segments(job, {bounds.begin(), bounds.end() - 1}, offered_threads);
+  }
+  team workers(static_cast<index_t>(first_segments.size()));
   workers.run(threads, [&] {
-    for (index_t task = 0; workers.take(task);) scan_between(bounds[task], bounds[task + 1]);
+    for (index_t task = 0; workers.take(task);) {
+      scan_between(bounds[task], bounds[task + 1], first_segments[task]);
+    }
   });
 }
 

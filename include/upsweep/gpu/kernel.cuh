@@ -32,6 +32,7 @@ UPSWEEP_KERNEL(tile_traits<Job>::threads, blocks_per_multiprocessor)
 void scan_kernel(Job job, typename worker_for<Job>::plan_type plan, tree scratch) {
   require_sound_functions<Job>();
   simt::await_previous_kernel();
+  device::apply_bound(job.lines);
   worker_for<Job>(job, plan, scratch).run();
 }
 
@@ -41,24 +42,31 @@ bool may_be_same([[maybe_unused]] const Output& output, [[maybe_unused]] const I
   if constexpr (std::is_pointer_v<Output> && std::is_pointer_v<Input>) {
     return static_cast<const volatile void*>(output) == static_cast<const volatile void*>(input);
   } else {
-    return (is_indexable<Output> || is_zip<Output>) && (is_indexable<Input> || is_zip<Input>);
+    return is_indexable<Output> && is_indexable<Input>;
   }
+}
+
+template <class Outputs, class Inputs>
+bool may_share_array(const Outputs& outputs, const Inputs& inputs) {
+  bool found = false;
+  detail::for_each_index<array_count<Outputs> * array_count<Inputs>>([&](auto pair) {
+    constexpr int both = decltype(pair)::value;
+    found |= detail::may_be_same(detail::array_at<both / array_count<Inputs>>(outputs),
+                                 detail::array_at<both % array_count<Inputs>>(inputs));
+  });
+  return found;
 }
 
 /// Whether a tile may write what another has read. In a scan in place, each has only its own items.
 template <class Job>
 bool overwrites_across_tiles([[maybe_unused]] const Job& job) {
   if constexpr (Job::compacts) {
-    return detail::may_be_same(job.out, job.in);
+    return detail::may_share_array(job.out, job.in) ||
+           detail::may_share_array(job.rejected, job.in);
   } else if constexpr (has_keys<typename Job::lines_type> && Job::kind == form::line) {
-    bool found = false;
-    detail::for_each_index<array_count<typename Job::out_type>>([&](auto index) {
-      found |= detail::may_be_same(detail::array_at<decltype(index)::value>(job.out),
-                                   job.lines.heads.keys);
-    });
-    return found;
+    return detail::may_share_array(job.out, job.lines.heads.keys);
   } else if constexpr (Job::has_init_per_line) {
-    return detail::may_be_same(job.totals, job.init.iterator);
+    return detail::may_share_array(job.totals, job.init.iterator);
   } else {
     return false;
   }

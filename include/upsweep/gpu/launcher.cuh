@@ -67,8 +67,8 @@ struct launcher {
   void run(const launch_request& request, planner<Plan> make_plan,
            const job_regions& regions) const {
     const layout_sizes& layout = request.layout;
-    const bool has_work_without_items =
-        layout.checks_offsets() || (layout.totals > 0 && request.totals_empty_lines);
+    const bool has_work_without_items = layout.checks_offsets() || request.sizes.numbers_segments ||
+                                        (layout.totals > 0 && request.totals_empty_lines);
     if (layout.items() == 0 && !has_work_without_items) return;
 
     const simt::device_scope scope(device);
@@ -121,9 +121,11 @@ struct launcher {
   /// `whole_plan` is the object that `plan` is the base of.
   void launch(const launch_request& request, schedule& plan, void* whole_plan,
               bool capturing) const {
-    if (plan.tiles > most_tiles) {
+    // Numbering may take two tickets for each tile.
+    if (const index_t most = most_tiles / (request.sizes.numbers_segments ? 2 : 1);
+        plan.tiles > most) {
       fail("the layout has ", request.layout.items(), " items in ", plan.tiles,
-           " tiles, which overflows the ", most_tiles, " that one launch can scan");
+           " tiles, which overflows the ", most, " that one launch can scan");
     }
     if (request.layout.heads == heads_kind::offsets) {
       plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
@@ -152,7 +154,7 @@ struct launcher {
     const layout_sizes& layout = request.layout;
     const bool has_offsets = layout.heads == heads_kind::offsets;
     index_t loose_work =
-        has_offsets ? max_of(layout.totals, layout.segments) / checks_a_total + 1 : 0;
+        has_offsets ? max_of(layout.totals, layout.segments) / checks_a_total + 1 : 1;
     if (request.totals_empty_lines && (has_offsets || plan.tiles == 0)) {
       loose_work = max_of(loose_work, layout.totals);
     }

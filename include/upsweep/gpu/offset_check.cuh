@@ -74,8 +74,9 @@ struct offset_check {
   index_t items;
 };
 
-template <form Form, class Offsets>
-UPSWEEP_DEVICE offset_check<Offsets> check_of(line_layout<Form, offset_heads<Offsets>>& lines) {
+template <form Form, class Offsets, class Bound>
+UPSWEEP_DEVICE offset_check<Offsets> check_of(
+    line_layout<Form, offset_heads<Offsets>, Bound>& lines) {
   return {lines.heads.offsets, lines.heads.segments + 1, lines.shape.length};
 }
 

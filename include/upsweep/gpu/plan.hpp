@@ -64,7 +64,7 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   plan.streaming = items * (job.read_bytes + job.written_bytes) > tuned.streaming_bytes;
   plan.is_small = items * job.read_bytes <= tuned.small_job_bytes;
   // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
-  if (!job.has_out) return 0;
+  if (!job.waits_to_write) return 0;
   const int tile_read_bytes = tile_items * job.read_bytes;
   plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.

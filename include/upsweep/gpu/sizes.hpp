@@ -60,7 +60,7 @@ constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
 struct job_sizes {
   /// A tile's arrays, for a multiple of 16 items.
   constexpr int array_bytes(int items) const {
-    return items * item_bytes + arrays * array_slack_bytes;
+    return items * item_bytes + arrays * array_slack_bytes + selection_bytes;
   }
 
   state_sizes state;
@@ -83,7 +83,12 @@ struct job_sizes {
   int read_bytes;
   int written_bytes;
 
-  bool has_out;
+  /// The size of the tile's `selection_memory`, if it has any.
+  int selection_bytes;
+
+  /// A plain reduce does not.
+  bool waits_to_write;
+  bool numbers_segments;
   /// See `scan_job`.
   bool is_exact;
   bool in_order;
@@ -98,7 +103,7 @@ struct job_sizes {
 struct layout_sizes {
   index_t items() const { return shape.outer * shape.length * shape.inner; }
   bool checks_offsets() const { return heads == heads_kind::offsets && segments > 0; }
-  bool is_segmented() const { return heads != heads_kind::none && heads != heads_kind::length; }
+  bool is_segmented() const { return heads != heads_kind::none; }
 
   form kind;
   heads_kind heads;

@@ -71,6 +71,14 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
     ((inputs<I>() = static_cast<input<I>*>(take(cell_bytes<input<I>>))), ...);
     ((results<J>() = static_cast<result<J>*>(take(home_of<J> < 0 ? sizeof(result<J>) : 0))), ...);
     rejoin_results();
+    if constexpr (traits::selects) {
+      constexpr int spare_bytes = sizes_of_job<Job>.item_bytes - traits::sharing.item_bytes;
+      end += capacity * spare_bytes + traits::selection_bytes;
+    }
+  }
+
+  UPSWEEP_DEVICE selection_memory<traits::warps>& selection() const {
+    return *reinterpret_cast<selection_memory<traits::warps>*>(end - traits::selection_bytes);
   }
 
   /// After inputs have moved.
@@ -115,6 +123,12 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
 
   UPSWEEP_DEVICE typename Job::accumulator operand_at(Job& job, int cell) const {
     return operand(job, load<1>(cell), 0);
+  }
+
+  /// For a compaction.
+  UPSWEEP_DEVICE auto record_at(Job& job, int cell) const {
+    const input_packs<1> loaded = load<1>(cell);
+    return device::make_record<Job>(index_list<I...>{}, item<I>(job, loaded, 0)...);
   }
 
   /// Makes `value` the result of item `i` of those loaded.

@@ -7,6 +7,7 @@
 // load, or results projected as they are stored.
 #pragma once
 
+#include <upsweep/block/slots.cuh>
 #include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 
@@ -20,6 +21,14 @@ using cell_for = std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= a
 
 template <class T>
 inline constexpr int cell_bytes = is_present<T> ? sizeof(T) : 0;
+
+/// What a block needs to write out the marked cells of a tile. See gpu/heads/selection.cuh.
+template <int Warps>
+struct alignas(vector_bytes) selection_memory {
+  std::uint16_t lists[Warps][listed_cells];
+  int counts[Warps];
+  found_parts<index_t> found;
+};
 
 /// The size of a cell in each of some arrays, or 0 for an array that has none.
 struct cell_sizes {
@@ -73,14 +82,14 @@ constexpr bool cells_fit(cell_sizes inputs, cell_sizes results, int most_bytes) 
   return share_cells(inputs, results).item_bytes <= most_bytes;
 }
 
-/// Fills in what follows from the sizes of the cells alone.
+/// Fills in what follows from the sizes of the cells. An item takes at least `job.item_bytes`.
 constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes results) {
   const cell_sharing shared = share_cells(inputs, results);
   job.arrays = shared.arrays;
-  job.item_bytes = shared.item_bytes;
+  job.item_bytes = max_of(job.item_bytes, shared.item_bytes);
   job.read_bytes += inputs.sum();
   job.written_bytes = results.sum();
-  job.narrowest_bytes = shared.item_bytes;
+  job.narrowest_bytes = job.item_bytes;
   job.pack_items = vector_bytes;
   job.granule = 1;
   for (int i = 0; i < 2 * most_zipped; ++i) {
@@ -96,7 +105,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   const index_t least_items = guaranteed_capacity(job.state, most_tile_bytes);
   while (job.pack_items > 1 &&
          capacity_to_hold(least_items, job.threads, job.pack_items) * job.item_bytes >
-             most_tile_bytes) {
+             most_tile_bytes - job.selection_bytes) {
     job.pack_items /= 2;
   }
   return job;
@@ -129,29 +138,39 @@ class tile_traits {
   using in = typename Job::in_type;
   using out = typename Job::out_type;
 
-  static constexpr state_sizes named = state_sizes_of<accumulator>();
-  static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_of<in>{});
-  static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_of<out>{});
-  static constexpr int most_bytes =
-      min_of(most_item_bytes(named), (most_tile_bytes - 2 * most_zipped * array_slack_bytes) /
-                                         block_threads(sizeof(accumulator)));
-
-  template <int J>
-  using has_output_cells = std::bool_constant<(own_outputs.bytes[J] > 0)>;
-  static constexpr bool outputs_have_cells =
-      Job::has_out && holds_for<has_output_cells>(indices_of<out>{}) &&
-      (!Job::compacts || std::is_same_v<value_of<out>, state>);
-
  public:
   static constexpr int threads =
       Job::in_order ? sequential_threads : block_threads(sizeof(accumulator));
   static constexpr int warps = threads / 32;
 
+  /// Whether cells that the map marks are written out, one after another.
+  static constexpr bool selects = Job::picks_items || Job::numbers_segments;
+  static constexpr int selection_bytes = selects ? sizeof(selection_memory<warps>) : 0;
+
+ private:
+  static constexpr state_sizes named = state_sizes_of<accumulator>();
+  static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_of<in>{});
+  static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_of<out>{});
+  static constexpr int most_bytes =
+      min_of<int>(most_item_bytes(named),
+                  (most_tile_bytes - 2 * most_zipped * array_slack_bytes - selection_bytes) /
+                      (selects ? guaranteed_capacity(named, most_tile_bytes)
+                               : block_threads(sizeof(accumulator))));
+  static constexpr bool has_results = Job::has_out && !Job::picks_items;
+
+  template <int J>
+  using has_output_cells = std::bool_constant<(own_outputs.bytes[J] > 0)>;
+  static constexpr bool outputs_have_cells =
+      has_results && holds_for<has_output_cells>(indices_of<out>{}) &&
+      (!Job::compacts || std::is_same_v<value_of<out>, state>);
+
+ public:
   /// Whether the inputs wait in their own types. Results wait in theirs too, or else as states.
   static constexpr bool holds_inputs =
-      own_inputs.sum() > 0 &&
-      (cells_fit(own_inputs, {{sizeof(state)}}, most_bytes) ||
-       ((outputs_have_cells || !Job::has_out) && cells_fit(own_inputs, own_outputs, most_bytes)));
+      Job::picks_items ||
+      (own_inputs.sum() > 0 &&
+       (cells_fit(own_inputs, {{sizeof(state)}}, most_bytes) ||
+        ((outputs_have_cells || !Job::has_out) && cells_fit(own_inputs, own_outputs, most_bytes))));
   static constexpr int input_count = holds_inputs ? array_count<in> : 1;
   template <int I>
   using input = std::conditional_t<holds_inputs, cell_for<array_type<I, in>>, accumulator>;
@@ -186,12 +205,12 @@ class tile_traits {
   /// where it holds them anyway, or for a reduce where scanning in it needs no extra room.
   static constexpr bool collects_totals =
       Job::has_totals && !Job::in_order && Job::kind != form::columns &&
-      (Job::kind == form::rows || has_offsets<lines>) &&
+      (Job::kind == form::rows || is_segmented<lines>) &&
       (Job::has_out ? !Job::exclusive && std::is_same_v<result<0>, state> &&
                           !(holds_outputs && (is_zip<out> || Job::has_projection))
                     : share_cells(input_cells, {{sizeof(held)}}).inputs[0] >= 0);
   static constexpr int result_count =
-      holds_outputs ? array_count<out> : (Job::has_out || collects_totals ? 1 : 0);
+      holds_outputs ? array_count<out> : (has_results || collects_totals ? 1 : 0);
   static constexpr cell_sizes result_cells =
       holds_outputs ? own_outputs : cell_sizes{{result_count * int{sizeof(held)}}};
   static constexpr cell_sharing sharing = share_cells(input_cells, result_cells);
@@ -199,9 +218,12 @@ class tile_traits {
   using marks_type = decltype(detail::marks_of(std::declval<Job>()));
   using mark = value_of<marks_type>;
   static constexpr int mark_bytes = std::is_same_v<marks_type, const mark*> ? sizeof(mark) : 0;
-  /// See `map_filler`. Flags of one byte are few enough to go through registers.
+  /// See `map_filler`. Flags of one byte are few enough to go through registers. Keys that may be
+  /// written out are worth a wider tile.
   static constexpr bool stages_marks = mark_bytes > (has_keys<lines> ? 0 : 1) &&
-                                       is_byte_copyable<mark>&& mark_bytes <= sharing.item_bytes;
+                                       is_byte_copyable<mark>&& mark_bytes <=
+                                           max_of(sharing.item_bytes,
+                                                  Job::numbers_segments ? vector_bytes : 0);
 
   /// Whether runs and tiles are cut from the start of each row. See gpu/grouping.hpp.
   static constexpr bool cuts_each_row =
@@ -237,7 +259,10 @@ class tile_traits {
     job.running_bytes = sizeof(running);
     job.threads = threads;
     job.read_bytes = mark_bytes;
-    job.has_out = Job::has_out;
+    job.item_bytes = stages_marks ? mark_bytes : 1;
+    job.selection_bytes = selection_bytes;
+    job.waits_to_write = Job::has_out || Job::numbers_segments;
+    job.numbers_segments = Job::numbers_segments;
     job.is_exact = Job::is_exact;
     job.in_order = Job::in_order;
     job.keeps_range = Job::keeps_range;
@@ -245,7 +270,7 @@ class tile_traits {
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
     job.prefetches = copies_inputs && mark_bytes <= 1;
-    job.has_map = is_present<marks_type> || is_segmented<lines>;
+    job.has_map = is_present<marks_type> || is_segmented<lines> || selects;
     return with_cells(job, input_cells, result_cells);
   }
 };

@@ -46,10 +46,18 @@ inline constexpr int flag_words_at_once = 3;
 /// Segments, each with offsets of this size in all.
 UPSWEEP_HOST_DEVICE constexpr int segments_at_once(int bytes) { return min_of(160 / bytes, 20); }
 
+/// Values that an expansion places in its tile.
+UPSWEEP_HOST_DEVICE constexpr int values_at_once(int bytes) { return clamped(56 / bytes, 1, 7); }
+
 /// Items that a compaction moves within its tile.
 UPSWEEP_HOST_DEVICE constexpr int compacted_at_once(int bytes) {
   return bytes <= 8 ? 7 : bytes <= 16 ? 3 : 1;
 }
+
+/// A warp lists the marked cells among this many at a time, and then writes up to so many of them
+/// for each lane at once.
+inline constexpr int listed_cells = 512;
+UPSWEEP_HOST_DEVICE constexpr int listed_at_once(int bytes) { return bytes <= 16 ? 4 : 1; }
 
 /// The bytes of cells that a thread reads at once under `sequential`, where it has no other warp to
 /// hide their latency.

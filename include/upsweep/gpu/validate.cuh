@@ -11,6 +11,7 @@ namespace upsweep::detail {
 struct bad_offset {
   /// How many offsets there are from the first bad one on.
   std::uint64_t from_first_bad;
+  index_t index;
   index_t offset;
   index_t previous;
 };
@@ -20,6 +21,8 @@ inline constexpr int validating_threads = 256;
 template <class Lines>
 UPSWEEP_KERNEL(validating_threads, 1)
 void find_bad_offset(Lines lines, bad_offset* report) {
+  device::apply_bound(lines);
+  if (lines.segments() == 0) return;
   const auto check = detail::check_of(lines);
   const index_t bad =
       check.first_bad(index_t{simt::block_index()} * validating_threads + simt::thread_index(),
@@ -32,8 +35,10 @@ template <class Lines>
 UPSWEEP_KERNEL(1, 1)
 void fetch_bad_offset(Lines lines, bad_offset* report) {
   if (report->from_first_bad == 0) return;
+  device::apply_bound(lines);
   const auto check = detail::check_of(lines);
   const index_t bad = check.count - static_cast<index_t>(report->from_first_bad);
+  report->index = bad;
   report->offset = check.offset(bad);
   report->previous = check.previous(bad);
 }
@@ -51,8 +56,7 @@ void require_valid_offsets(const launcher& on, Lines lines, void* cleared) {
   simt::copy_to_host(&found, report, sizeof found, on.stream);
   if (found.from_first_bad == 0) return;
   fail_at_offset<value_or<decltype(lines.heads.offsets), index_t>>(
-      lines.segments() + 1 - static_cast<index_t>(found.from_first_bad), found.offset,
-      found.previous, lines.shape.length);
+      found.index, found.offset, found.previous, lines.shape.length);
 }
 
 template <class Lines>

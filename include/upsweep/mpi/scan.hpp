@@ -92,11 +92,37 @@ template <class Access, class Lines>
 struct length_reader {
   UPSWEEP_UNCHECKED
   UPSWEEP_HOST_DEVICE index_t operator()() {
-    return detail::clamped_size(Access::read(lines.heads.length, 0), lines.shape.length);
+    return detail::clamped_size(Access::read(lines.bound, 0), lines.shape.length);
   }
 
   Lines lines;
 };
+
+template <class Job>
+constexpr bool can_span_ranks() {
+  using lines = typename Job::lines_type;
+  UPSWEEP_RULE(
+      "compact does not span ranks, and nor do partition and expand, so run each piece on its own "
+      "cpu or gpu, and scan the counts with mpi.",
+      !Job::compacts && !Job::expands);
+  UPSWEEP_RULE(
+      "segments of rows, columns or an axis do not span ranks, so give each rank whole segments, "
+      "and scan them on its own cpu or gpu.",
+      !shares_heads<lines>);
+  UPSWEEP_RULE(
+      "sequential would make each rank wait for the one before it, so scan on each rank's own cpu "
+      "or gpu, and send on the totals as its init_from.",
+      !Job::has_sequential);
+  UPSWEEP_RULE(
+      "the segments of flags or keys are not numbered across ranks, so for reduce and totals use "
+      "upsweep::by_offsets.",
+      !Job::numbers_segments);
+  UPSWEEP_RULE(
+      "a call across ranks waits anyway, so give the layout its count of segments or items in "
+      "place of upsweep::up_to.",
+      !(is_bounded<lines> && is_segmented<lines>));
+  return true;
+}
 
 /// Collective. It writes nothing of the caller's before its first roll call.
 template <class Local, class Job>

@@ -4,8 +4,8 @@
 // is expanded in global memory.
 #pragma once
 
-#include <upsweep/simt/memory.cuh>
-#include <upsweep/simt/threads.cuh>
+#include <upsweep/gpu/copy/range.cuh>
+#include <upsweep/warp/items.cuh>
 
 namespace upsweep::detail {
 
@@ -29,6 +29,23 @@ struct bit_map {
 
   UPSWEEP_DEVICE void set(int item) const {
     simt::set_bits_relaxed(words + (item >> 5), 1U << (item & 31));
+  }
+
+  /// For one thread, while no other writes to the map.
+  UPSWEEP_DEVICE void assign(int item, bool is_set) const {
+    const int bit = item + skew;
+    unsigned& word = words[bit >> 5];
+    word = (word & ~(1U << (bit & 31))) | (is_set ? 1U : 0U) << (bit & 31);
+  }
+
+  /// How many bits are set among these items.
+  UPSWEEP_DEVICE int count(item_range items) const {
+    int found = 0;
+    UPSWEEP_UNROLL(1)
+    for (int item = items.begin; item < items.end; item += 32) {
+      found += simt::count_bits(from(item) & steps_below<unsigned>(items.end - item));
+    }
+    return found;
   }
 
   unsigned* words;

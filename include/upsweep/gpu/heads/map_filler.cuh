@@ -4,6 +4,7 @@
 #include <upsweep/block/flags.cuh>
 #include <upsweep/gpu/heads/bit_map.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
+#include <upsweep/grid/look_back.cuh>
 
 namespace upsweep::detail {
 
@@ -121,21 +122,23 @@ class map_filler {
       detail::fill_from_words<traits::threads>(map, flags.words, tile.first_index, tile.items);
     } else {
       detail::fill_by_votes<traits::threads>(
-          map, 0, tile.items - 1, reader(flags, tile),
+          map, 0, tile.items - 1, reader(flags, tile, no_work{}),
           [](const auto& flag) { return static_cast<bool>(flag); });
     }
     simt::sync_block();
   }
 
-  /// Marks the edges between the tile's own keys.
-  template <class Keys, class Equal, class Tile>
-  UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile) {
-    auto read = reader(keys, tile);
+  /// Marks the edges between the tile's own keys, and calls `meanwhile` as those load. Returns a
+  /// function from a cell to its key, which serves until the tile's items load.
+  template <class Keys, class Equal, class Tile, class Work>
+  UPSWEEP_DEVICE auto from_keys(Keys& keys, Equal& equal, const Tile& tile, Work meanwhile) {
+    auto read = reader(keys, tile, meanwhile);
     using pair = neighbours<decltype(read(0))>;
     detail::fill_by_votes<traits::threads>(
         map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
         [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
     simt::sync_block();
+    return read;
   }
 
   bit_map map;
@@ -148,18 +151,20 @@ class map_filler {
   };
 
   /// A function from an item of the tile to its flag or key.
-  template <class Array, class Tile>
-  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile) {
+  template <class Array, class Tile, class Work>
+  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile, Work meanwhile) {
     if constexpr (comes_before_load) {
       auto* const staged = detail::aligned_as<vector_bytes>(
           static_cast<value_of<Array>*>(tile_memory_), array + tile.first_index);
       const item_range part = tile.warp_items();
       loader_.start(staged + part.begin, array, {tile.first_index + part.begin, part.size()},
                     barriers_.for_marks(), streaming_);
+      meanwhile();
       loader_.await<value_of<Array>>(barriers_.for_marks());
       simt::sync_block();
       return [staged](int item) { return staged[item]; };
     } else {
+      meanwhile();
       return [&array, first = tile.first_index](int item) {
         return device::read(array, first + item);
       };
@@ -180,6 +185,15 @@ UPSWEEP_DEVICE void prefetch_flags(const Flags& flags, memory_range range) {
     detail::prefetch_items(flags.words, {range.start / word_bits, range.count / word_bits});
   } else {
     detail::prefetch_items(flags, range);
+  }
+}
+
+template <class Heads>
+UPSWEEP_DEVICE void prefetch_marks(const Heads& heads, const memory_range& range) {
+  if constexpr (has_keys<Heads>) {
+    detail::prefetch_items(heads.keys, range);
+  } else {
+    detail::prefetch_flags(heads.flags, range);
   }
 }
 

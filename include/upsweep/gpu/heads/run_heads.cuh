@@ -221,6 +221,26 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t last_ordinal_ = -1;
 };
 
+/// The same by flags or keys, where the segments have been counted. Ordinals are their numbers, and
+/// so descend in reverse.
+template <bool Reverse>
+class counted_run_heads : public mapped_run_heads<Reverse> {
+ public:
+  /// The map has both edges of the run, and `below` segments begin before it in memory.
+  UPSWEEP_DEVICE counted_run_heads(bit_map edges, item_range run, index_t below)
+      : mapped_run_heads<Reverse>(edges, run, mapped_run_heads<Reverse>::is_marked(edges, run)),
+        first_(below - 1 + edges.count({run.begin, Reverse ? run.end : run.begin + 1})) {}
+
+  UPSWEEP_DEVICE index_t first_ordinal() const { return first_; }
+  UPSWEEP_DEVICE static index_t next_ordinal(index_t ordinal) {
+    return ordinal + (Reverse ? -1 : 1);
+  }
+  UPSWEEP_DEVICE static index_t number(index_t ordinal) { return ordinal; }
+
+ private:
+  index_t first_;
+};
+
 /// Any of those, for one of several lines that lie side by side. Their totals do too.
 template <class Heads>
 struct numbered_across : Heads {

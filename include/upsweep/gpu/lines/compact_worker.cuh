@@ -1,4 +1,4 @@
-// A block's work on a compaction.
+// A block's work on a compaction or a partition.
 //
 // A tile learns where its items go only from the counts of all earlier tiles, and each of those was
 // published after its tile had arrived in shared memory. So the output may be the input, given the
@@ -6,6 +6,7 @@
 #pragma once
 
 #include <upsweep/gpu/heads/map_filler.cuh>
+#include <upsweep/gpu/heads/selection.cuh>
 #include <upsweep/gpu/lines/tile_feed.cuh>
 
 namespace upsweep::detail {
@@ -20,9 +21,7 @@ class keep_marker {
   UPSWEEP_DEVICE keep_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
                              const tile_arrays<Job>& arrays,
                              tile_barriers<tile_traits<Job>>& barriers)
-      : job_(job),
-        flags_(arrays, barriers, plan.streaming),
-        items_(device::covered_steps(job.lines.heads, job.lines.items()).count) {}
+      : job_(job), flags_(arrays, barriers, plan.streaming), items_(job.lines.items()) {}
 
   UPSWEEP_DEVICE step_range covered() const { return {0, items_}; }
 
@@ -45,12 +44,12 @@ class keep_marker {
     if constexpr (Job::keeps_by_flags) {
       const int bit = cell + flags_.map.skew;
       return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
-    } else if constexpr (is_predicate<decltype(job_.keep), Item>()) {
-      return static_cast<bool>(job_.keep(value));
     } else {
-      return false;
+      return device::passes_predicate(job_, list<Item>{{value}});
     }
   }
+
+  UPSWEEP_DEVICE bit_map map() const { return flags_.map; }
 
  private:
   Job& job_;
@@ -62,6 +61,7 @@ template <class Job>
 class compact_worker {
   using traits = tile_traits<Job>;
   using item = typename Job::state;
+  using tile_type = tile_view<false>;
 
  public:
   using plan_type = tile_plan;
@@ -86,33 +86,57 @@ class compact_worker {
     }
     const tile_queue queue(feed_.tiles, plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
-      compact_tile(claimed);
-      feed_.mover.await_store();
+      const tile_type tile = feed_.tile_at(claimed.number);
+      tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
+      feed_.marker.mark(tile);
+      feed_.mover.await_load();
+      if constexpr (Job::picks_items) {
+        pick_items(tile, arrays, claimed);
+      } else {
+        close_up_items(tile, arrays, claimed);
+      }
     }
   }
 
  private:
-  UPSWEEP_DEVICE void compact_tile(claimed_tile claimed) {
-    const tile_view<false> tile = feed_.tile_at(claimed.number);
-    tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
-    feed_.marker.mark(tile);
-    feed_.mover.await_load();
-
+  /// The kept items are made consecutive before the wait, which leaves only a plain copy after it.
+  UPSWEEP_DEVICE void close_up_items(const tile_type& tile, tile_arrays<Job>& arrays,
+                                     claimed_tile claimed) {
     const item_range part = tile.warp_items();
     const int kept = close_up(arrays.template inputs<0>(), part);
-    if (lane_index() == 0) shared_.kept[warp_index()] = kept;
-    simt::sync_block();
-    int kept_by_earlier_warps = 0;
-    index_t kept_in_tile = 0;
-    for (int warp = 0; warp < traits::warps; ++warp) {
-      if (warp < warp_index()) kept_by_earlier_warps += shared_.kept[warp];
-      kept_in_tile += shared_.kept[warp];
+    feed_.mover.start_store(part.begin, {place_of_warp(kept, claimed), kept});
+    feed_.mover.await_store();
+  }
+
+  /// The items stay where they are. The map says which to keep, and they are picked out after the
+  /// wait.
+  UPSWEEP_DEVICE void pick_items(const tile_type& tile, const tile_arrays<Job>& arrays,
+                                 claimed_tile claimed) {
+    const bit_map map = feed_.marker.map();
+    const auto record_at = [&](int cell) { return arrays.record_at(job_, cell); };
+    using record = decltype(record_at(0));
+    if constexpr (!Job::keeps_by_flags) {
+      simt::sync_block();
+      detail::fill_by_votes<traits::threads, marks_at_once(sizeof(record))>(
+          map, 0, tile.items - 1,
+          [&](int cell) { return device::passes_predicate(job_, record_at(cell)); },
+          [](bool is_kept) { return is_kept; });
+      simt::sync_block();
     }
 
-    const index_t kept_before = plan_.independent ? 0 : count_before(claimed, kept_in_tile);
-    feed_.mover.start_store(part.begin, {kept_before + kept_by_earlier_warps, kept});
-    if (claimed.number == feed_.tiles - 1 && simt::thread_index() == 0) {
-      device::write(job_.totals, 0, kept_before + kept_in_tile);
+    const item_range part = tile.warp_items();
+    const index_t place =
+        place_of_warp(sum_over_lanes(map.count(tile.thread_items())).all, claimed);
+    std::uint16_t* const cells = arrays.selection().lists[warp_index()];
+    const auto write_to = [](auto& out) {
+      return [&out](index_t at, int /*cell*/, const record& items) {
+        device::write_record(out, at, items);
+      };
+    };
+    detail::for_each_marked(map, part, cells, place, record_at, write_to(job_.out));
+    if constexpr (Job::partitions) {
+      detail::for_each_marked<false>(map, part, cells, tile.first_index + part.begin - place,
+                                     record_at, write_to(job_.rejected));
     }
   }
 
@@ -144,16 +168,18 @@ class compact_worker {
     return end - part.begin;
   }
 
-  /// For the whole block.
-  UPSWEEP_DEVICE index_t count_before(claimed_tile claimed, index_t kept_in_tile) {
-    plus add;
-    const auto earlier = detail::look_back<false>(
-        scratch_, shared_.found,
-        {claimed, simt::thread_index(), traits::threads, 0, group_delay(plan_, claimed)},
-        summary<index_t>{kept_in_tile}, add);
-    merged_carry<index_t, plus> before;
-    earlier.prepend_to(before, add);
-    return before.join_if(1, 0, add);
+  /// For the whole block, given what each warp keeps: where the first of those goes. The last tile
+  /// also writes the count.
+  UPSWEEP_DEVICE index_t place_of_warp(int kept, claimed_tile claimed) {
+    const warp_counts counts = sum_over_warps<false>(kept, shared_.kept);
+    const look_back_request request{claimed, simt::thread_index(), traits::threads, 0,
+                                    group_delay(plan_, claimed)};
+    const index_t before =
+        plan_.independent ? 0 : count_before(scratch_, shared_.found, request, counts.all);
+    if (claimed.number == feed_.tiles - 1 && simt::thread_index() == 0) {
+      device::write(job_.totals, 0, before + counts.all);
+    }
+    return before + counts.below_own;
   }
 
   Job& job_;

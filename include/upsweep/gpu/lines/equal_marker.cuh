@@ -22,10 +22,7 @@ class equal_marker {
   UPSWEEP_DEVICE equal_marker(Job& job, const tile_plan& plan, const tree& /*scratch*/,
                               const tile_arrays<Job>& /*arrays*/,
                               tile_barriers<tile_traits<Job>>& /*barriers*/)
-      : job_(job),
-        plan_(plan),
-        lines_{job.lines.outer(),
-               device::covered_steps(job.lines.heads, job.lines.shape.length).count} {}
+      : job_(job), plan_(plan), lines_{job.lines.outer(), job.lines.shape.length} {}
 
   /// The steps of each row that the scan covers.
   UPSWEEP_DEVICE step_range covered() const { return {0, lines_.length}; }

@@ -3,7 +3,7 @@
 
 #include <upsweep/gpu/heads/run_heads.cuh>
 #include <upsweep/gpu/heads/shared_heads.cuh>
-#include <upsweep/grid/look_back.cuh>
+#include <upsweep/gpu/lines/key_edges.cuh>
 
 namespace upsweep::detail {
 
@@ -23,11 +23,7 @@ class flag_marker {
   UPSWEEP_DEVICE step_range covered() const { return {0, lines_.items()}; }
 
   UPSWEEP_DEVICE void prefetch(const memory_range& range) const {
-    if constexpr (by_keys) {
-      detail::prefetch_items(lines_.heads.keys, range);
-    } else {
-      detail::prefetch_flags(lines_.heads.flags, range);
-    }
+    detail::prefetch_marks(lines_.heads, range);
   }
 
   UPSWEEP_DEVICE void start(const tile_type& tile, claimed_tile claimed) {
@@ -56,8 +52,9 @@ class flag_marker {
  private:
   UPSWEEP_DEVICE void fill(const tile_type& tile, [[maybe_unused]] claimed_tile claimed) {
     if constexpr (by_keys) {
-      pass_far_edge(tile, claimed);
-      filler_.from_keys(lines_.heads.keys, lines_.heads.equal, tile);
+      filler_.from_keys(lines_.heads.keys, lines_.heads.equal, tile, [&] {
+        if (simt::thread_index() == traits::threads - 1) edges().pass_far_edge(tile, claimed);
+      });
     } else {
       filler_.from_flags(lines_.heads.flags, lines_.items(), tile);
     }
@@ -67,9 +64,7 @@ class flag_marker {
   UPSWEEP_DEVICE bool opens_line([[maybe_unused]] claimed_tile claimed,
                                  [[maybe_unused]] bool is_marked) {
     if constexpr (by_keys) {
-      const bool differ = *await_published<bool>(edge_slot(claimed.number - 1), claimed.epoch);
-      order_arrays(scratch_);
-      return differ;
+      return edges().await_near_edge(claimed);
     } else if constexpr (Job::reverse) {
       return (flag_above_ & 1) != 0;
     } else {
@@ -77,22 +72,7 @@ class flag_marker {
     }
   }
 
-  /// The output may be the keys, so a tile cannot count on the key before its first. The tile
-  /// before compares the two instead. It releases its answer after both reads, and this tile
-  /// writes nothing until it has acquired that answer, so neither key can have been overwritten.
-  UPSWEEP_DEVICE void pass_far_edge(const tile_type& tile, claimed_tile claimed) {
-    if (simt::thread_index() != traits::threads - 1 ||
-        tile.first_position + tile.items == lines_.items())
-      return;
-    const index_t edge = tile.first_index + (Job::reverse ? 0 : tile.items);
-    const bool differ = device::starts_segment(lines_.heads, edge);
-    order_arrays(scratch_);
-    detail::publish(edge_slot(claimed.number), claimed.epoch, box<bool>(differ));
-  }
-
-  UPSWEEP_DEVICE std::uint64_t* edge_slot(unsigned tile) const {
-    return scratch_.slot(0, tile) + words_for<headed<typename Job::stretch>>::count;
-  }
+  UPSWEEP_DEVICE key_edges<Job> edges() const { return {lines_, scratch_}; }
 
   typename Job::lines_type& lines_;
   const tree& scratch_;

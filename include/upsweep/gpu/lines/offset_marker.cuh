@@ -70,7 +70,12 @@ class offset_marker {
 
     if (is_crowded()) {
       const auto set_step = [&](int step) { edges_.set(Job::reverse ? tile.items - step : step); };
-      for_each_line_in_run(tile, set_step, [&](index_t /*ordinal*/, int end) { set_step(end); });
+      for_each_line_in_run(
+          tile,
+          [&](index_t /*ordinal*/, int step, bool starts) {
+            if (starts) set_step(step);
+          },
+          [&](index_t /*ordinal*/, int end) { set_step(end); });
       if (is_one_line) watch_.check_crowded_tile(window_);
     } else {
       watch_.note(
@@ -82,7 +87,7 @@ class offset_marker {
     simt::sync_block();
 
     const item_range run = tile.thread_items();
-    const bool opens_job = claimed.number == 0 && simt::thread_index() == 0;
+    const bool opens_job = (claimed.number == 0 || Job::expands) && simt::thread_index() == 0;
     const mapped_run_heads<Job::reverse> mapped(edges_, run,
                                                 opens_job || heads::is_marked(edges_, run));
     return {mapped, walk_, lowest_ordinal(), tile.position_of(run)};
@@ -100,7 +105,7 @@ class offset_marker {
   UPSWEEP_DEVICE void collect_totals(const tile_type& tile, const Result* results) {
     if (is_crowded()) {
       return for_each_line_in_run(
-          tile, [](int /*start*/) {},
+          tile, [](index_t /*ordinal*/, int /*step*/, bool /*starts*/) {},
           [&](index_t ordinal, int end) {
             device::write(job_.totals, walk_.number(ordinal),
                           results[Job::reverse ? tile.items - end : end - 1]);
@@ -117,6 +122,48 @@ class offset_marker {
         if (edges[0] == edges[1]) device::total_empty_line(job_, line);
       }
     });
+  }
+
+  /// For the whole block of an `expand_job`: puts each segment's value in its first cell of the
+  /// tile.
+  template <class Item>
+  UPSWEEP_DEVICE void place_values(const tile_type& tile, Item* cells) {
+    const auto value_of_line = [&](index_t line) {
+      return device::convert<Item>(device::read(job_.init.iterator, line));
+    };
+    if (is_crowded()) {
+      return for_each_line_in_run(
+          tile,
+          [&](index_t line, int step, bool /*starts*/) {
+            detail::overwrite(cells[step], value_of_line(line));
+          },
+          [](index_t /*line*/, int /*end*/) {});
+    }
+    constexpr int batch = values_at_once(sizeof(Item));
+    const index_t end = min_of(window_.last + 1, walk_.lines);
+    const auto cell_at = [&](index_t number) {
+      return count_below(device::offset_at(heads_, min_of(number, end)),
+                         walk_.first + tile.first_index, tile.items);
+    };
+    UPSWEEP_UNROLL(1)
+    for (index_t own = window_.first + simt::thread_index(); own < end; own += batch * threads) {
+      // A batch of offsets is in flight, and then one of values.
+      item_range covered[batch];
+      box<Item> values[batch];
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        covered[i] = {cell_at(own + i * threads), cell_at(own + i * threads + 1)};
+      }
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        if (covered[i].size() > 0) values[i] = value_of_line(own + i * threads);
+      }
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        if (covered[i].size() > 0) detail::overwrite(cells[covered[i].begin], *values[i]);
+      }
+    }
+    simt::sync_block();
   }
 
   /// For the whole launch, after its tiles.
@@ -185,7 +232,9 @@ class offset_marker {
     const index_t count = window_.last - window_.first - (offset_stride - 1);
     if (plan_.prefetch_lines == 0 || warp_index() != 0 || is_crowded()) return;
     if (count <= 0 || first < 0 || first + count > walk_.lines) return;
-    detail::prefetch_items(heads_.offsets, {first, static_cast<int>(count)});
+    const memory_range lines{first, static_cast<int>(count)};
+    detail::prefetch_items(heads_.offsets, lines);
+    if constexpr (Job::expands) detail::prefetch_items(job_.init.iterator, lines);
   }
 
   /// Over the tile's lines up to `last`, with edges counted from its lowest item.
@@ -197,11 +246,11 @@ class offset_marker {
         walk_.first + tile.first_index, visit);
   }
 
-  /// Among the lines with items in the caller's run, calls `on_start(step)` for each that starts
-  /// there and `on_end(ordinal, step)` for each that ends there. Steps count from the tile's first
-  /// position.
-  template <class OnStart, class OnEnd>
-  UPSWEEP_DEVICE void for_each_line_in_run(const tile_type& tile, OnStart on_start, OnEnd on_end) {
+  /// Among the lines with items in the caller's run, calls `on_entry(ordinal, step, starts)` at the
+  /// first item that each has there, and `on_end(ordinal, step)` for each that ends there. Steps
+  /// count from the tile's first position.
+  template <class OnEntry, class OnEnd>
+  UPSWEEP_DEVICE void for_each_line_in_run(const tile_type& tile, OnEntry on_entry, OnEnd on_end) {
     const item_range run = tile.thread_items();
     const auto step_of = [&](index_t position) {
       return static_cast<int>(position - tile.first_position);
@@ -211,7 +260,7 @@ class offset_marker {
     UPSWEEP_UNROLL(1)
     for (index_t ordinal = lowest_ordinal(); position < run_end;) {
       ordinal = walk_.search(ordinal, position);
-      if (walk_.start(ordinal) == position) on_start(step_of(position));
+      on_entry(ordinal, step_of(position), walk_.start(ordinal) == position);
       const index_t end = walk_.start(ordinal + 1);
       if (end <= position || end > run_end) return;
       on_end(ordinal, step_of(end));

@@ -27,13 +27,15 @@ struct tile_plan : schedule {
 };
 
 /// What a tile's slot holds: its total, whether it has a head, and for keys whether the next tile
-/// opens with one. Offsets also have a note at each edge of a tile.
+/// opens with one. Then comes its count of heads, if segments are to be numbered. Offsets also have
+/// a note at each edge of a tile.
 inline tree_layout tree_for(const layout_sizes& layout, index_t tiles, int total_bytes,
-                            bool padded) {
+                            bool numbers_segments, bool padded) {
   constexpr int flag_bytes = sizeof(words_for<bool>);
   const int flags = layout.heads == heads_kind::keys ? 2 : layout.is_segmented() ? 1 : 0;
-  tree_layout slots =
-      (padded ? tree_layout::padded : tree_layout::packed)(tiles, total_bytes + flags * flag_bytes);
+  const int count_bytes = numbers_segments ? sizeof(index_t) : 0;
+  tree_layout slots = (padded ? tree_layout::padded : tree_layout::packed)(
+      tiles, total_bytes + flags * flag_bytes + count_bytes);
   if (layout.heads == heads_kind::offsets) {
     slots.note_bytes = (tiles + 1) * tree_layout::packed(1, sizeof(index_t)).slot_bytes;
   }
@@ -52,8 +54,10 @@ inline std::size_t line_scratch_budget(state_sizes state, const layout_sizes& la
   // Slots are padded where items take the accumulator's room, and in a job with few tiles.
   constexpr index_t few_tiles = 300;
   const index_t padded_tiles = max_of(divide_up(items, usual_tile), min_of(most_tiles, few_tiles));
-  return max_of(tree_for(layout, padded_tiles, state.bytes, true).bytes(),
-                tree_for(layout, most_tiles, largest_total, false).bytes());
+  const bool may_number =
+      layout.kind == form::line && layout.is_segmented() && layout.heads != heads_kind::offsets;
+  return max_of(tree_for(layout, padded_tiles, state.bytes, may_number, true).bytes(),
+                tree_for(layout, most_tiles, largest_total, may_number, false).bytes());
 }
 
 /// The run of a thread that takes whole rows, of about `wanted` items. It is made of whole packs,
@@ -121,8 +125,8 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
   if (plan.independent) return plan;
   for (const bool padded : {true, false}) {
     // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.
-    plan.scratch =
-        tree_for(layout, tiles_a_span - (chains_each_row ? 1 : 0), job.total_bytes, padded);
+    plan.scratch = tree_for(layout, tiles_a_span - (chains_each_row ? 1 : 0), job.total_bytes,
+                            job.numbers_segments, padded);
     plan.scratch.lines = static_cast<std::size_t>(spans);
     if (plan.scratch.bytes() <= line_scratch_budget(job.state, layout)) break;
   }

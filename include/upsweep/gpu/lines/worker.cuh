@@ -3,18 +3,22 @@
 
 #include <upsweep/gpu/lines/equal_marker.cuh>
 #include <upsweep/gpu/lines/flag_marker.cuh>
+#include <upsweep/gpu/lines/numbering_marker.cuh>
 #include <upsweep/gpu/lines/offset_marker.cuh>
 #include <upsweep/gpu/lines/tile_feed.cuh>
 #include <upsweep/gpu/thread_run.cuh>
 
 namespace upsweep::detail {
 
+template <class Job>
+using flag_or_key_marker = std::conditional_t<
+    shares_heads<typename Job::lines_type>, shared_flag_marker<Job>,
+    std::conditional_t<Job::numbers_segments, numbering_marker<Job>, flag_marker<Job>>>;
+
 template <class Job, class Lines = typename Job::lines_type>
-using marker_for =
-    std::conditional_t<has_offsets<Lines>, offset_marker<Job>,
-                       std::conditional_t<shares_heads<Lines>, shared_flag_marker<Job>,
-                                          std::conditional_t<is_segmented<Lines>, flag_marker<Job>,
-                                                             equal_marker<Job>>>>;
+using marker_for = std::conditional_t<
+    has_offsets<Lines>, offset_marker<Job>,
+    std::conditional_t<has_marks<Lines>, flag_or_key_marker<Job>, equal_marker<Job>>>;
 
 template <class Job>
 class line_worker {
@@ -52,9 +56,16 @@ class line_worker {
         feed_(job, plan, scratch, shared_) {}
 
   UPSWEEP_DEVICE void run() {
-    const tile_queue queue(feed_.tiles, plan_, scratch_, shared_.claimed);
+    // See `numbering_marker` for the round that only counts.
+    constexpr bool counts_ahead = Job::numbers_segments && Job::reverse;
+    const unsigned counted = counts_ahead && !plan_.independent ? feed_.tiles : 0;
+    const tile_queue queue(counted + feed_.tiles, plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
-      scan_tile(claimed);
+      if (claimed.number >= counted) {
+        scan_tile({claimed.number - counted, claimed.epoch});
+      } else if constexpr (counts_ahead) {
+        feed_.marker.count_ahead(feed_.tile_at(counted - 1 - claimed.number), claimed);
+      }
     }
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
     if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
@@ -75,6 +86,7 @@ class line_worker {
     request.group_delay_cycles = group_delay(plan_, claimed);
     request.has_slots = place.has_slots;
     feed_.mover.await_load();
+    if constexpr (Job::expands) feed_.marker.place_values(tile, arrays.template inputs<0>());
 
     // 2. Each thread totals its run. 3. The block scans those totals.
     tile_prefix prefix = scan_totals(tile, run.summarize());
@@ -82,7 +94,7 @@ class line_worker {
       return finish_reduce(tile, arrays, run, prefix, place.scratch, request);
     } else {
       // 4. The tile publishes its total, and learns what precedes it.
-      if (!plan_.independent) {
+      if (!plan_.independent && !Job::expands) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
             place.scratch, shared_.found, request, prefix.tile, job_.op);
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
@@ -156,9 +168,9 @@ class line_worker {
   UPSWEEP_DEVICE void finish_reduce(const tile_type& tile, tile_arrays<Job>& arrays, run_type& run,
                                     tile_prefix& prefix, const tree& scratch,
                                     look_back_request request) {
-    // Offsets make the wait long enough for it to pay to scan meanwhile, where the tile holds its
+    // Segments make the wait long enough for it to pay to scan meanwhile, where the tile holds its
     // totals exactly enough to join the earlier tiles to one afterwards.
-    constexpr bool scans_while_waiting = has_offsets<lines_type> && traits::collects_totals &&
+    constexpr bool scans_while_waiting = is_segmented<lines_type> && traits::collects_totals &&
                                          !Job::has_init &&
                                          std::is_same_v<typename traits::scanned, stretch>;
     [[maybe_unused]] int open_cell = -1;

@@ -17,7 +17,8 @@ namespace upsweep::detail {
 /// What the moving warp leaves beside a tile, in shared memory.
 struct tile_marks {
   bit_map edges;
-  /// For offsets: no line of the tile comes before this one in scan order.
+  /// For offsets: no line of the tile comes before this one in scan order. For numbered flags or
+  /// keys: how many heads lie below the tile.
   index_t& lowest_ordinal;
 };
 
@@ -33,8 +34,7 @@ class equal_track_marker {
   UPSWEEP_DEVICE equal_track_marker(Job& job, const sequential_plan& plan, const tree& /*scratch*/)
       : job_(job),
         plan_(plan),
-        lines_{plan.row_cells > 0 ? 1 : job.lines.outer(),
-               device::covered_steps(job.lines.heads, job.lines.shape.length).count} {}
+        lines_{plan.row_cells > 0 ? 1 : job.lines.outer(), job.lines.shape.length} {}
 
   /// The steps of each line that the scan covers.
   UPSWEEP_DEVICE step_range covered() const { return {0, lines_.length}; }
@@ -276,10 +276,5 @@ class offset_track_marker : public mapped_track_marker<Job> {
   flattened heads_;
   walk_type walk_;
 };
-
-template <class Job, class Lines = typename Job::lines_type>
-using track_marker = std::conditional_t<
-    has_offsets<Lines>, offset_track_marker<Job>,
-    std::conditional_t<is_segmented<Lines>, flag_track_marker<Job>, equal_track_marker<Job>>>;
 
 }  // namespace upsweep::detail

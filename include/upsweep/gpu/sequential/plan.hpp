@@ -101,12 +101,14 @@ inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes&
   constexpr index_t bundles_a_block = 4;
   const index_t strips = divide_up<index_t>(tracks, plan.tracks);
   index_t bundles = bundles_a_block * plan.resident_blocks;
-  // Each bundle of flags or keys leaves a note of where its lines begin.
+  // Each bundle of flags or keys leaves a note of where its lines begin. If they are numbered, it
+  // has a slot of that size too, and a share of the tree above.
   const bool has_notes = layout.is_segmented() && !has_offsets;
   const std::size_t note_bytes = tree_layout::packed(1, sizeof(index_t)).slot_bytes;
   if (has_notes) {
     const std::size_t room = line_scratch_budget(job.state, layout) - cache_line_bytes;
-    bundles = min_of(bundles, static_cast<index_t>(room / note_bytes));
+    bundles = min_of(
+        bundles, static_cast<index_t>(room / (job.numbers_segments ? 3 * note_bytes : note_bytes)));
   }
   const index_t share = divide_up(track_steps, max_of<index_t>(bundles / (slabs * strips), 1));
   plan.span_steps = round_up(max_of<index_t>(share, plan.steps),
@@ -116,7 +118,9 @@ inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes&
   plan.spans = static_cast<unsigned>(spans);
   plan.tiles = slabs * strips * spans;
   plan.independent = !has_notes || spans == 1;
-  if (!plan.independent) plan.scratch = tree_layout::only_notes(plan.tiles * note_bytes);
+  if (plan.independent) return plan;
+  plan.scratch = tree_layout::packed(job.numbers_segments ? plan.tiles : 0, sizeof(index_t));
+  plan.scratch.note_bytes = plan.tiles * note_bytes;
   return plan;
 }
 

@@ -6,10 +6,18 @@
 #pragma once
 
 #include <upsweep/gpu/sequential/marker.cuh>
+#include <upsweep/gpu/sequential/numbering_marker.cuh>
 #include <upsweep/gpu/thread_run.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
 namespace upsweep::detail {
+
+template <class Job, class Lines = typename Job::lines_type>
+using track_marker = std::conditional_t<
+    has_offsets<Lines>, offset_track_marker<Job>,
+    std::conditional_t<
+        Job::numbers_segments, numbering_track_marker<Job>,
+        std::conditional_t<has_marks<Lines>, flag_track_marker<Job>, equal_track_marker<Job>>>>;
 
 template <class Job>
 class sequential_worker {
@@ -38,9 +46,15 @@ class sequential_worker {
         marker_(job, plan, scratch) {}
 
   UPSWEEP_DEVICE void run() {
-    const tile_queue queue(static_cast<unsigned>(plan_.tiles), plan_, scratch_, shared_.claimed);
+    const auto bundles = static_cast<unsigned>(plan_.tiles);
+    const unsigned counted = Job::numbers_segments && !plan_.independent ? bundles : 0;
+    const tile_queue queue(counted + bundles, plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
-      scan_bundle(claimed);
+      if (claimed.number >= counted) {
+        scan_bundle({claimed.number - counted, claimed.epoch});
+      } else if constexpr (Job::numbers_segments) {
+        marker_.count_ahead(claimed, buffer_for(0).selection());
+      }
     }
     marker_.finish();
   }
@@ -48,6 +62,7 @@ class sequential_worker {
  private:
   UPSWEEP_DEVICE void scan_bundle(claimed_tile claimed) {
     const bundle own(plan_, claimed.number);
+    if constexpr (Job::numbers_segments) marker_.number(own, claimed, buffer_for(0).selection());
     const bool moves = warp_index() == 0;
     if (moves) {
       const step_range found = marker_.lines_of(own, claimed);
