@@ -7,7 +7,8 @@ set(UPSWEEP_CCCL "" CACHE PATH "A CCCL checkout or include folder to benchmark a
 
 # Apart from the cases, so that a change to Upsweep does not recompile CUB.
 add_library(bench_peers STATIC peers_one_line.cu peers_rows.cu peers_axes.cu peers_segments.cu
-                               peers_arrays.cu peers_compact.cu peers_in_kernel.cu timing.cu)
+                               peers_arrays.cu peers_compact.cu peers_runs.cu peers_in_kernel.cu
+                               timing.cu)
 target_link_libraries(bench_peers PRIVATE upsweep_warnings)
 target_compile_options(bench_peers PRIVATE --extended-lambda)
 
@@ -30,7 +31,7 @@ endif()
 
 add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_axes.cu cases_products.cu
                                cases_segments.cu cases_arrays.cu cases_packed.cu
-                               cases_sequential.cu cases_compact.cu cases_in_kernel.cu
+                               cases_sequential.cu cases_compact.cu cases_runs.cu cases_in_kernel.cu
                                cases_taskflow_layer.cu cases_cub_layer.cu cases_cudpp_layer.cu
                                sweep/cases.cu ${sweep_scans})
 target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings

@@ -13,18 +13,18 @@ namespace bench {
 struct trial {
   std::function<void(upsweep::gpu&)> run;
   peers rivals;
-  /// Moves as many bytes as the case must read and write. A case that is held to its peer has none.
+  /// Moves as many bytes as the case must read and write. A scan inside a kernel has none.
   action copy;
   /// Poisons the output, runs the action, and throws unless every item is right.
   std::function<void(const std::string& who, const action&)> verify;
-  /// Given only where there is no copy to compare with.
+  /// Given only where the case is held to its peer.
   double items_scanned = 0;
 };
 
 struct benchmark_case {
   std::string group;
   std::string name;
-  /// The target in percent of copy speed, or without a copy of the best peer's speed. 0 is none.
+  /// The target in percent of copy speed, or with `items_scanned` of the best peer's. 0 is none.
   int floor;
   bool back_to_back;
   std::function<trial()> prepare;
@@ -46,6 +46,7 @@ void add_segment_cases(std::vector<benchmark_case>& cases);
 void add_array_cases(std::vector<benchmark_case>& cases);
 void add_packed_cases(std::vector<benchmark_case>& cases);
 void add_compact_cases(std::vector<benchmark_case>& cases);
+void add_runs_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 void add_taskflow_layer_cases(std::vector<benchmark_case>& cases);
 void add_cub_layer_cases(std::vector<benchmark_case>& cases);
@@ -64,6 +65,7 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_array_cases(cases);
   add_packed_cases(cases);
   add_compact_cases(cases);
+  add_runs_cases(cases);
   add_in_kernel_cases(cases);
   add_taskflow_layer_cases(cases);
   add_cub_layer_cases(cases);

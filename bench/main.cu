@@ -75,8 +75,9 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
        << CUDART_VERSION % 1000 / 10 << "\",\n  \"cub\": \"" << cub_version()
        << "\",\n  \"cases\": [";
   std::printf(
-      "%s, CUB %s. Times in microseconds, then percent of copy speed, or where there is "
-      "no copy of the peer's speed.\n",
+      "%s, CUB %s. Times in microseconds, then percent of copy speed, or for runs and inside a "
+      "kernel "
+      "of the peer's speed.\n",
       device.name, cub_version().c_str());
   std::printf("%-39s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
               "floor");

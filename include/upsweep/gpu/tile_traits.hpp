@@ -269,7 +269,7 @@ class tile_traits {
     job.copies_inputs = copies_inputs;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
-    job.prefetches = copies_inputs && mark_bytes <= 1;
+    job.prefetches = (copies_inputs && mark_bytes <= 1) || Job::numbers_segments;
     job.has_map = is_present<marks_type> || is_segmented<lines> || selects;
     return with_cells(job, input_cells, result_cells);
   }

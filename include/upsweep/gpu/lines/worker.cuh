@@ -61,7 +61,7 @@ class line_worker {
     const unsigned counted = counts_ahead && !plan_.independent ? feed_.tiles : 0;
     const tile_queue queue(counted + feed_.tiles, plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
-      if (claimed.number >= counted) {
+      if (!counts_ahead || claimed.number >= counted) {
         scan_tile({claimed.number - counted, claimed.epoch});
       } else if constexpr (counts_ahead) {
         feed_.marker.count_ahead(feed_.tile_at(counted - 1 - claimed.number), claimed);

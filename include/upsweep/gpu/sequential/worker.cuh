@@ -50,7 +50,7 @@ class sequential_worker {
     const unsigned counted = Job::numbers_segments && !plan_.independent ? bundles : 0;
     const tile_queue queue(counted + bundles, plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
-      if (claimed.number >= counted) {
+      if (!Job::numbers_segments || claimed.number >= counted) {
         scan_bundle({claimed.number - counted, claimed.epoch});
       } else if constexpr (Job::numbers_segments) {
         marker_.count_ahead(claimed, buffer_for(0).selection());
