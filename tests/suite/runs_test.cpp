@@ -143,8 +143,8 @@ using flagged_reverse_reduce =
 TEST_F(Runs, ReduceByKeys) {
   keyed_reduce::check_sizes();
   runs_recipe<reduces | reversed, runs_of_keys<std::int64_t>, float>::check_sizes();
-  runs_recipe<reduces | with_init, runs_of_keys<std::uint8_t>, std::uint8_t, upsweep::plus,
-              int>::check_sizes();
+  runs_recipe<reduces | reversed | with_init, runs_of_keys<std::uint8_t>, std::uint8_t,
+              upsweep::plus, int>::check_sizes();
 }
 
 TEST_F(Runs, ReduceByFlags) {

@@ -478,18 +478,18 @@ UPSWEEP_SIDE void write_record(Arrays& arrays, index_t offset,
 
 // What a `numbering_job` writes about its segments.
 
-/// Key is `absent` unless the job writes keys.
+/// Key may be `absent`.
 template <class Job, class Key>
 UPSWEEP_SIDE void write_head([[maybe_unused]] Job& job, [[maybe_unused]] index_t segment,
                              [[maybe_unused]] index_t index, [[maybe_unused]] const Key& key) {
-  if constexpr (Job::writes_keys) side::write(job.keys_to, segment, key);
-  if constexpr (is_present<decltype(job.starts_to)>) side::write(job.starts_to, segment, index);
+  if constexpr (is_present<Key>) side::write(job.keys_to, segment, key);
+  if constexpr (Job::writes_starts) side::write(job.starts_to, segment, index);
 }
 
 template <class Job>
 UPSWEEP_SIDE void write_segment_count([[maybe_unused]] Job& job, [[maybe_unused]] index_t count) {
   if constexpr (is_present<decltype(job.count_to)>) side::write(job.count_to, 0, count);
-  if constexpr (is_present<decltype(job.starts_to)>) {
+  if constexpr (Job::writes_starts) {
     side::write(job.starts_to, count, job.lines.items());
   }
 }

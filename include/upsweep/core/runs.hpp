@@ -12,7 +12,7 @@ struct numbering_job : Scan {
   /// No segment is empty.
   static constexpr bool totals_empty_lines = false;
   static constexpr bool writes_keys = is_present<Keys>;
-  static constexpr bool writes_heads = writes_keys || is_present<Starts>;
+  static constexpr bool writes_starts = is_present<Starts>;
   static constexpr bool has_host_function = Scan::has_host_function || is_host_function<Count> ||
                                             is_host_function<Keys> || is_host_function<Starts>;
 

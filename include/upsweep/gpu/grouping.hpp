@@ -57,7 +57,7 @@ constexpr int map_bytes(int items) { return items / 8 + 16; }
 
 /// What is left for items in a tile of `bytes`, once each array has its slack.
 constexpr int bytes_for_items(const job_sizes& job, int bytes) {
-  return bytes - max_of(job.arrays - usual_arrays, 0) * array_slack_bytes - job.selection_bytes;
+  return bytes - max_of(job.arrays - usual_arrays, 0) * array_slack_bytes;
 }
 
 /// The fewest whole rows that are a multiple of `alignment` bytes, in items.

@@ -68,7 +68,7 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   const int tile_read_bytes = tile_items * job.read_bytes;
   plan.stagger_cycles = tile_read_bytes / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
-  if (!(job.copies_inputs || job.numbers_segments) || items * job.read_bytes <= tuned.streaming_bytes) return 0;
+  if (!job.copies_inputs || items * job.read_bytes <= tuned.streaming_bytes) return 0;
   // Where results take room from the inputs, fewer bytes are in flight and stores arrive sooner.
   const int delay = tuned.group_delay_cycles;
   plan.group_delay_cycles =

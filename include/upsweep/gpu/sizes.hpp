@@ -60,7 +60,7 @@ constexpr index_t guaranteed_capacity(state_sizes state, int tile_bytes) {
 struct job_sizes {
   /// A tile's arrays, for a multiple of 16 items.
   constexpr int array_bytes(int items) const {
-    return items * item_bytes + arrays * array_slack_bytes + selection_bytes;
+    return items * item_bytes + arrays * array_slack_bytes + counting_bytes;
   }
 
   state_sizes state;
@@ -83,8 +83,8 @@ struct job_sizes {
   int read_bytes;
   int written_bytes;
 
-  /// The size of the tile's `selection_memory`, if it has any.
-  int selection_bytes;
+  /// The size of the tile's `counting_memory`, if it has any.
+  int counting_bytes;
 
   /// A plain reduce does not.
   bool waits_to_write;

@@ -71,14 +71,15 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
     ((inputs<I>() = static_cast<input<I>*>(take(cell_bytes<input<I>>))), ...);
     ((results<J>() = static_cast<result<J>*>(take(home_of<J> < 0 ? sizeof(result<J>) : 0))), ...);
     rejoin_results();
-    if constexpr (traits::selects) {
+    if constexpr (Job::numbers_segments) {
+      // Staged keys may be wider than the cells.
       constexpr int spare_bytes = sizes_of_job<Job>.item_bytes - traits::sharing.item_bytes;
-      end += capacity * spare_bytes + traits::selection_bytes;
+      end += capacity * spare_bytes + traits::counting_bytes;
     }
   }
 
-  UPSWEEP_DEVICE selection_memory<traits::warps>& selection() const {
-    return *reinterpret_cast<selection_memory<traits::warps>*>(end - traits::selection_bytes);
+  UPSWEEP_DEVICE counting_memory<traits::warps>& counting() const {
+    return *reinterpret_cast<counting_memory<traits::warps>*>(end - traits::counting_bytes);
   }
 
   /// After inputs have moved.

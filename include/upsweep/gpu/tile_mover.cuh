@@ -108,7 +108,7 @@ class tile_mover {
       using input = typename traits::template input<i>;
       if constexpr (is_present<input> && !traits::template copies_input<i>) {
         input* const shared = tile_.template inputs<i>() + cell;
-        detail::gather_by_lanes(
+        detail::gather_by_lanes<1, gathered_at_once(sizeof(input))>(
             range, [&](index_t offset) { return read_cell<i>(offset); },
             [&](int own, const input& item) { detail::overwrite(shared[own], item); });
       }

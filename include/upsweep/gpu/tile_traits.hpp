@@ -22,10 +22,9 @@ using cell_for = std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= a
 template <class T>
 inline constexpr int cell_bytes = is_present<T> ? sizeof(T) : 0;
 
-/// What a block needs to write out the marked cells of a tile. See gpu/heads/selection.cuh.
+/// What a block needs to count its tile's segments, and to learn how many came before.
 template <int Warps>
-struct alignas(vector_bytes) selection_memory {
-  std::uint16_t lists[Warps][listed_cells];
+struct alignas(vector_bytes) counting_memory {
   int counts[Warps];
   found_parts<index_t> found;
 };
@@ -105,7 +104,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   const index_t least_items = guaranteed_capacity(job.state, most_tile_bytes);
   while (job.pack_items > 1 &&
          capacity_to_hold(least_items, job.threads, job.pack_items) * job.item_bytes >
-             most_tile_bytes - job.selection_bytes) {
+             most_tile_bytes) {
     job.pack_items /= 2;
   }
   return job;
@@ -143,19 +142,15 @@ class tile_traits {
       Job::in_order ? sequential_threads : block_threads(sizeof(accumulator));
   static constexpr int warps = threads / 32;
 
-  /// Whether cells that the map marks are written out, one after another.
-  static constexpr bool selects = Job::picks_items || Job::numbers_segments;
-  static constexpr int selection_bytes = selects ? sizeof(selection_memory<warps>) : 0;
+  static constexpr int counting_bytes = Job::numbers_segments ? sizeof(counting_memory<warps>) : 0;
 
  private:
   static constexpr state_sizes named = state_sizes_of<accumulator>();
   static constexpr cell_sizes own_inputs = own_cell_sizes<in>(indices_of<in>{});
   static constexpr cell_sizes own_outputs = own_cell_sizes<out>(indices_of<out>{});
   static constexpr int most_bytes =
-      min_of<int>(most_item_bytes(named),
-                  (most_tile_bytes - 2 * most_zipped * array_slack_bytes - selection_bytes) /
-                      (selects ? guaranteed_capacity(named, most_tile_bytes)
-                               : block_threads(sizeof(accumulator))));
+      min_of(most_item_bytes(named), (most_tile_bytes - 2 * most_zipped * array_slack_bytes) /
+                                         block_threads(sizeof(accumulator)));
   static constexpr bool has_results = Job::has_out && !Job::picks_items;
 
   template <int J>
@@ -260,7 +255,7 @@ class tile_traits {
     job.threads = threads;
     job.read_bytes = mark_bytes;
     job.item_bytes = stages_marks ? mark_bytes : 1;
-    job.selection_bytes = selection_bytes;
+    job.counting_bytes = counting_bytes;
     job.waits_to_write = Job::has_out || Job::numbers_segments;
     job.numbers_segments = Job::numbers_segments;
     job.is_exact = Job::is_exact;
@@ -269,8 +264,8 @@ class tile_traits {
     job.copies_inputs = copies_inputs;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
-    job.prefetches = (copies_inputs && mark_bytes <= 1) || Job::numbers_segments;
-    job.has_map = is_present<marks_type> || is_segmented<lines> || selects;
+    job.prefetches = copies_inputs && mark_bytes <= 1;
+    job.has_map = is_present<marks_type> || is_segmented<lines> || Job::picks_items;
     return with_cells(job, input_cells, result_cells);
   }
 };

@@ -49,15 +49,16 @@ UPSWEEP_HOST_DEVICE constexpr int segments_at_once(int bytes) { return min_of(16
 /// Values that an expansion places in its tile.
 UPSWEEP_HOST_DEVICE constexpr int values_at_once(int bytes) { return clamped(56 / bytes, 1, 7); }
 
-/// Items that a compaction moves within its tile.
-UPSWEEP_HOST_DEVICE constexpr int compacted_at_once(int bytes) {
-  return bytes <= 8 ? 7 : bytes <= 16 ? 3 : 1;
-}
+/// Marks that are in shared memory already.
+inline constexpr int staged_marks_at_once = 7;
 
-/// A warp lists the marked cells among this many at a time, and then writes up to so many of them
-/// for each lane at once.
-inline constexpr int listed_cells = 512;
-UPSWEEP_HOST_DEVICE constexpr int listed_at_once(int bytes) { return bytes <= 16 ? 4 : 1; }
+/// Packs that a compaction moves within its tile. An odd number keeps lanes in different banks.
+inline constexpr int compacted_packs = 7;
+
+/// Items that are picked out of a tile.
+UPSWEEP_HOST_DEVICE constexpr int picked_at_once(int bytes) {
+  return bytes <= 8 ? 8 : bytes <= 16 ? 4 : 1;
+}
 
 /// The bytes of cells that a thread reads at once under `sequential`, where it has no other warp to
 /// hide their latency.
@@ -98,6 +99,7 @@ struct tuning {
   int group_delay_cycles;
   /// Under `sequential`, the blocks to spread the lines over before any takes more of them.
   int sequential_blocks;
+  int sequential_prefetch;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {

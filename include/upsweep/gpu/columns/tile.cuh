@@ -30,19 +30,28 @@ struct strided_cells {
                                     Visit visit) const {
     int cell = at(first_step);
     int left = count - first_step;
-    const auto cover = [&](auto size) {
+    const auto cover_by = [&](auto size, int step) {
       constexpr int batch = decltype(size)::value;
       UPSWEEP_UNROLL(1)
-      for (; left >= batch; left -= batch, cell += batch * stride) {
+      for (; left >= batch; left -= batch, cell += batch * step) {
         prepare(batch);
-        tile.template visit_batch<1, batch>(cell, stride, visit);
+        tile.template visit_batch<1, batch>(cell, step, visit);
       }
     };
+    const auto cover = [&](auto size) { cover_by(size, stride); };
     // A batch takes up to this much of a thread's registers.
     constexpr int batch_bytes = 96;
     constexpr int item_bytes = sizes_of_job<Job>.item_bytes;
     constexpr int long_batch = min_of(sequential_batch_bytes / item_bytes, warp_lanes);
-    if constexpr (Job::in_order && long_batch > 8) cover(std::integral_constant<int, long_batch>{});
+    if constexpr (Job::in_order && long_batch > 8) {
+      // Few columns are cut into strips of one sector, and their time is that of a lone warp's
+      // instructions. A constant stride spares it those that work out addresses.
+      constexpr int narrowest =
+          sector_bytes / sizes_of_job<Job>.narrowest_bytes * (Job::reverse ? -1 : 1);
+      constexpr std::integral_constant<int, long_batch> size;
+      if (stride == narrowest) cover_by(size, narrowest);
+      cover(size);
+    }
     if constexpr (8 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 8>{});
     if constexpr (3 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 3>{});
     cover(std::integral_constant<int, 1>{});

@@ -14,23 +14,31 @@ template <int Threads, int MostBatch = warp_lanes, class Read, class Test>
 UPSWEEP_DEVICE void fill_by_votes(bit_map map, int first, int last, Read read, Test test) {
   using held_type = decltype(read(0));
   constexpr int batch = min_of(marks_at_once(sizeof(held_type)), MostBatch);
+  const auto fill_batch = [&](int word, auto bounds) {
+    constexpr bool is_within_bounds = decltype(bounds)::value;
+    box<held_type> held[batch];
+    UPSWEEP_UNROLL_ALL
+    for (int i = 0; i < batch; ++i) {
+      const int item = (word + i) * warp_lanes + lane_index();
+      held[i] = read(is_within_bounds ? item : clamped(item, first, last));
+    }
+    simt::sync_warp();
+    UPSWEEP_UNROLL_ALL
+    for (int i = 0; i < batch; ++i) {
+      const unsigned votes = simt::ballot(~0U, test(*held[i]));
+      if (lane_index() == 0 && (is_within_bounds || word + i <= last >> 5))
+        map.words[word + i] = votes;
+    }
+  };
   if (last < first) return;
   UPSWEEP_UNROLL(1)
   for (int word = warp_index() * batch; word <= last >> 5; word += Threads / warp_lanes * batch) {
-    box<held_type> held[batch];
-    UPSWEEP_UNROLL(batch)
-    for (int i = 0; i < batch; ++i) {
-      held[i] = read(clamped((word + i) * warp_lanes + lane_index(), first, last));
+    // Clamping would double the work, and only the ends need it.
+    if (word * warp_lanes >= first && (word + batch) * warp_lanes - 1 <= last) {
+      fill_batch(word, std::true_type{});
+    } else {
+      fill_batch(word, std::false_type{});
     }
-    simt::sync_warp();
-    unsigned own = 0;
-    UPSWEEP_UNROLL(batch)
-    for (int i = 0; i < batch; ++i) {
-      const unsigned votes = simt::ballot(~0U, test(*held[i]));
-      if (lane_index() == i) own = votes;
-    }
-    if (lane_index() < batch && word + lane_index() <= last >> 5)
-      map.words[word + lane_index()] = own;
   }
 }
 
@@ -121,29 +129,35 @@ class map_filler {
     } else if constexpr (is_packed<Flags>) {
       detail::fill_from_words<traits::threads>(map, flags.words, tile.first_index, tile.items);
     } else {
-      detail::fill_by_votes<traits::threads>(
+      detail::fill_by_votes<traits::threads, most_batch>(
           map, 0, tile.items - 1, reader(flags, tile, no_work{}),
           [](const auto& flag) { return static_cast<bool>(flag); });
     }
     simt::sync_block();
   }
 
-  /// Marks the edges between the tile's own keys, and calls `meanwhile` as those load. Returns a
-  /// function from a cell to its key, which serves until the tile's items load.
+  /// Marks the edges between the tile's own keys, and calls `meanwhile` as those load.
   template <class Keys, class Equal, class Tile, class Work>
-  UPSWEEP_DEVICE auto from_keys(Keys& keys, Equal& equal, const Tile& tile, Work meanwhile) {
+  UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile, Work meanwhile) {
     auto read = reader(keys, tile, meanwhile);
     using pair = neighbours<decltype(read(0))>;
-    detail::fill_by_votes<traits::threads>(
+    detail::fill_by_votes<traits::threads, most_batch>(
         map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
         [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
     simt::sync_block();
-    return read;
+  }
+
+  /// Where marks that come before the load lie until then.
+  template <class Mark>
+  UPSWEEP_DEVICE Mark* staged(const Mark* lowest) const {
+    return detail::aligned_as<vector_bytes>(static_cast<Mark*>(tile_memory_), lowest);
   }
 
   bit_map map;
 
  private:
+  static constexpr int most_batch = comes_before_load ? staged_marks_at_once : warp_lanes;
+
   template <class Key>
   struct neighbours {
     Key lower;
@@ -154,15 +168,14 @@ class map_filler {
   template <class Array, class Tile, class Work>
   UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile, Work meanwhile) {
     if constexpr (comes_before_load) {
-      auto* const staged = detail::aligned_as<vector_bytes>(
-          static_cast<value_of<Array>*>(tile_memory_), array + tile.first_index);
+      auto* const cells = staged(array + tile.first_index);
       const item_range part = tile.warp_items();
-      loader_.start(staged + part.begin, array, {tile.first_index + part.begin, part.size()},
+      loader_.start(cells + part.begin, array, {tile.first_index + part.begin, part.size()},
                     barriers_.for_marks(), streaming_);
       meanwhile();
       loader_.await<value_of<Array>>(barriers_.for_marks());
       simt::sync_block();
-      return [staged](int item) { return staged[item]; };
+      return [cells](int item) { return cells[item]; };
     } else {
       meanwhile();
       return [&array, first = tile.first_index](int item) {

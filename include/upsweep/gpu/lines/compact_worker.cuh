@@ -39,16 +39,6 @@ class keep_marker {
     }
   }
 
-  template <class Item>
-  UPSWEEP_DEVICE bool keeps([[maybe_unused]] const Item& value, [[maybe_unused]] int cell) {
-    if constexpr (Job::keeps_by_flags) {
-      const int bit = cell + flags_.map.skew;
-      return (flags_.map.words[bit >> 5] >> (bit & 31) & 1) != 0;
-    } else {
-      return device::passes_predicate(job_, list<Item>{{value}});
-    }
-  }
-
   UPSWEEP_DEVICE bit_map map() const { return flags_.map; }
 
  private:
@@ -103,9 +93,24 @@ class compact_worker {
   UPSWEEP_DEVICE void close_up_items(const tile_type& tile, tile_arrays<Job>& arrays,
                                      claimed_tile claimed) {
     const item_range part = tile.warp_items();
-    const int kept = close_up(arrays.template inputs<0>(), part);
+    const int kept =
+        detail::close_up<Job>(arrays.template inputs<0>(), part, [&](int cell, const auto& items) {
+          return Job::keeps_by_flags ? feed_.marker.map().from(cell) : test_each(items);
+        });
     feed_.mover.start_store(part.begin, {place_of_warp(kept, claimed), kept});
     feed_.mover.await_store();
+  }
+
+  template <int Count>
+  UPSWEEP_DEVICE unsigned test_each([[maybe_unused]] const box<item> (&items)[Count]) {
+    unsigned bits = 0;
+    if constexpr (!Job::keeps_by_flags) {
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < Count; ++i) {
+        if (device::passes_predicate(job_, list<item>{{*items[i]}})) bits |= 1U << i;
+      }
+    }
+    return bits;
   }
 
   /// The items stay where they are. The map says which to keep, and they are picked out after the
@@ -127,45 +132,16 @@ class compact_worker {
     const item_range part = tile.warp_items();
     const index_t place =
         place_of_warp(sum_over_lanes(map.count(tile.thread_items())).all, claimed);
-    std::uint16_t* const cells = arrays.selection().lists[warp_index()];
-    const auto write_to = [](auto& out) {
-      return [&out](index_t at, int /*cell*/, const record& items) {
-        device::write_record(out, at, items);
-      };
-    };
-    detail::for_each_marked(map, part, cells, place, record_at, write_to(job_.out));
-    if constexpr (Job::partitions) {
-      detail::for_each_marked<false>(map, part, cells, tile.first_index + part.begin - place,
-                                     record_at, write_to(job_.rejected));
-    }
-  }
-
-  /// For a whole warp: moves the items to keep to the front of its part, and returns their number.
-  UPSWEEP_DEVICE int close_up(item* items, item_range part) {
-    constexpr int batch = compacted_at_once(sizeof(item));
-    const unsigned earlier_lanes = bits_below(lane_index());
-    int end = part.begin;
-    UPSWEEP_UNROLL(1)
-    for (int first = part.begin; first < part.end; first += batch * warp_lanes) {
-      const int own = first + lane_index();
-      box<item> held[batch];
-      bool keeps[batch];
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        const int cell = min_of(own + i * warp_lanes, part.end - 1);
-        held[i] = pack<item, 1>::load(items + cell).items[0];
-        keeps[i] = feed_.marker.keeps(*held[i], cell) && own + i * warp_lanes < part.end;
-      }
-      simt::sync_warp();
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i) {
-        const unsigned votes = simt::ballot(~0U, keeps[i]);
-        if (keeps[i])
-          pack<item, 1>{{held[i]}}.store(items + end + simt::count_bits(votes & earlier_lanes));
-        end += simt::count_bits(votes);
-      }
-    }
-    return end - part.begin;
+    detail::pick_marked<Job::partitions>(
+        map, part, record_at,
+        [&]([[maybe_unused]] int cell, bool is_kept, int kept_before, const record& items) {
+          if (is_kept) {
+            device::write_record(job_.out, place + kept_before, items);
+          } else if constexpr (Job::partitions) {
+            device::write_record(job_.rejected, tile.first_index - place + (cell - kept_before),
+                                 items);
+          }
+        });
   }
 
   /// For the whole block, given what each warp keeps: where the first of those goes. The last tile

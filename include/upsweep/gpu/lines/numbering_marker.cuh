@@ -13,7 +13,6 @@
 #include <upsweep/gpu/heads/run_heads.cuh>
 #include <upsweep/gpu/heads/selection.cuh>
 #include <upsweep/gpu/lines/key_edges.cuh>
-#include <upsweep/gpu/schedule.cuh>
 
 namespace upsweep::detail {
 
@@ -22,6 +21,7 @@ class numbering_marker {
   using tile_type = tile_view<Job::reverse>;
   using traits = tile_traits<Job>;
   static constexpr bool by_keys = has_keys<typename Job::lines_type>;
+  static constexpr bool closes_up_keys = Job::writes_keys && map_filler<Job>::comes_before_load;
 
  public:
   using heads = counted_run_heads<Job::reverse>;
@@ -31,7 +31,7 @@ class numbering_marker {
       : job_(job),
         plan_(plan),
         scratch_(scratch),
-        shared_(arrays.selection()),
+        shared_(arrays.counting()),
         filler_(arrays, barriers, plan.streaming) {
     if (job.lines.items() == 0 && simt::block_index() == 0 && simt::thread_index() == 0) {
       device::write_segment_count(job, 0);
@@ -57,7 +57,7 @@ class numbering_marker {
     if constexpr (map_filler<Job>::comes_before_load) {
       number(tile, claimed);
       // The items take the place of the keys.
-      if constexpr (Job::writes_keys) simt::sync_block();
+      if constexpr (closes_up_keys) simt::sync_block();
     }
   }
 
@@ -75,19 +75,25 @@ class numbering_marker {
   }
 
   template <class Result>
-  UPSWEEP_DEVICE void collect_totals(const tile_type& tile, const Result* results) {
+  UPSWEEP_DEVICE void collect_totals(const tile_type& tile, Result* results) {
     const item_range part = tile.warp_items();
     // Forwards, an item has a total if there is an edge above it.
     bit_map ends = filler_.map;
     if (!Job::reverse) ++ends.skew;
     const bool is_open = !Job::reverse && (filler_.map.from(part.begin) & 1) == 0;
     simt::sync_warp();
-    detail::for_each_marked(
-        ends, part, shared_.lists[warp_index()], below_warp() - (is_open ? 1 : 0),
-        [&](int cell) { return results[cell]; },
-        [&](index_t segment, int /*cell*/, const Result& total) {
-          device::write(job_.totals, segment, total);
-        });
+    const index_t first = below_warp() - (is_open ? 1 : 0);
+    if constexpr (Job::has_out) {
+      // The results are still being stored.
+      detail::pick_marked<false>(
+          ends, part, [&](int cell) { return results[cell]; },
+          [&](int /*cell*/, bool /*is_end*/, int before, const Result& total) {
+            device::write(job_.totals, first + before, total);
+          });
+    } else {
+      const int count = detail::close_up<Job>(results, part, ends);
+      detail::write_cells(job_.totals, first, results + part.begin, count);
+    }
   }
 
  private:
@@ -99,6 +105,7 @@ class numbering_marker {
 
   UPSWEEP_DEVICE tree counts() const {
     tree own = scratch_;
+    if (plan_.independent) return own;
     own.slots += words_for<headed<typename Job::stretch>>::count + (by_keys ? 1 : 0);
     return own;
   }
@@ -112,7 +119,7 @@ class numbering_marker {
   UPSWEEP_DEVICE void number(const tile_type& tile, claimed_tile claimed) {
     const claimed_tile in_memory{
         Job::reverse ? tile_at_index(plan_, tile.first_index) : claimed.number, claimed.epoch};
-    auto key_of = fill(tile, [&] {
+    fill(tile, [&] {
       if (Job::reverse && !plan_.independent) {
         // This tile and the next may write their keys only once this one has been counted.
         await_published<index_t>(counts().slot(0, in_memory.number), claimed.epoch);
@@ -123,58 +130,64 @@ class numbering_marker {
       const bool near_edge = edges.await_near_edge(claimed);
       return Job::reverse ? outer_edges{far_edge, near_edge} : outer_edges{near_edge, far_edge};
     });
-    if (!plan_.independent) {
-      look_back_request request{in_memory, simt::thread_index(), traits::threads};
-      request.has_slots = !Job::reverse;
-      request.group_delay_cycles = Job::reverse ? 0 : group_delay(plan_, claimed);
-      below_tile_ = count_before(counts(), shared_.found, request, counts_.all);
-    }
+    const item_range part = tile.warp_items();
+    [[maybe_unused]] int key_count = 0;
+    const auto close_up_keys = [&] {
+      if constexpr (closes_up_keys)
+        key_count = detail::close_up<Job>(staged_keys(tile), part, filler_.map);
+    };
+    look_back_request request{in_memory, simt::thread_index(), traits::threads};
+    request.has_slots = !Job::reverse && !plan_.independent;
+    below_tile_ =
+        detail::count_before(counts(), shared_.found, request, counts_.all, close_up_keys);
+
     if (is_highest(tile) && simt::thread_index() == 0) {
       device::write_segment_count(job_, below_tile_ + counts_.all);
     }
-    detail::write_heads(job_, filler_.map, tile.warp_items(), shared_.lists[warp_index()],
-                        tile.first_index, below_warp(), key_of);
+    if constexpr (closes_up_keys) {
+      detail::write_cells(job_.keys_to, below_warp(), staged_keys(tile) + part.begin, key_count);
+    }
+    detail::pick_heads<Job::writes_keys && !closes_up_keys>(job_, filler_.map, part,
+                                                            tile.first_index, below_warp());
+  }
+
+  UPSWEEP_DEVICE auto* staged_keys(const tile_type& tile) const {
+    return filler_.staged(job_.lines.heads.keys + tile.first_index);
   }
 
   /// Fills the map up to both its outer edges, and counts its heads. Keys get those edges from
-  /// `edges_of_keys`, and return a function from a cell to its key.
+  /// `edges_of_keys`, which one thread calls.
   template <class FindEdges>
-  UPSWEEP_DEVICE auto fill(const tile_type& tile, [[maybe_unused]] FindEdges edges_of_keys) {
+  UPSWEEP_DEVICE void fill(const tile_type& tile, [[maybe_unused]] FindEdges edges_of_keys) {
     auto& marks = job_.lines.heads;
     const bool finds_edges = simt::thread_index() == traits::threads - 1;
-    outer_edges edges{};
-    const auto finish = [&] {
-      if (finds_edges) {
-        if (by_keys || tile.first_index == 0) filler_.map.assign(0, edges.lower);
-        filler_.map.assign(tile.items, edges.upper);
-      }
-      simt::sync_block();
-      const int in_run = filler_.map.count(tile.thread_items());
-      const lane_counts lanes = sum_over_lanes(in_run);
-      below_lane_ = Job::reverse ? lanes.all - lanes.through_own : lanes.through_own - in_run;
-      counts_ = sum_over_warps<Job::reverse>(lanes.all, shared_.counts);
-    };
+    outer_edges edges{true, true};
     if constexpr (by_keys) {
-      auto key_of = filler_.from_keys(marks.keys, marks.equal, tile, [&] {
+      filler_.from_keys(marks.keys, marks.equal, tile, [&] {
         if (finds_edges) edges = edges_of_keys();
       });
-      finish();
-      return key_of;
     } else {
-      if (finds_edges) {
-        edges = {true,
-                 is_highest(tile) || device::flag_at(marks.flags, tile.first_index + tile.items)};
+      if (finds_edges && !is_highest(tile)) {
+        edges.upper = device::flag_at(marks.flags, tile.first_index + tile.items);
       }
       filler_.from_flags(marks.flags, job_.lines.items(), tile);
-      finish();
-      return absent{};
     }
+    if (finds_edges) {
+      if (by_keys || tile.first_index == 0) filler_.map.assign(0, edges.lower);
+      filler_.map.assign(tile.items, edges.upper);
+    }
+    simt::sync_block();
+
+    const int in_run = filler_.map.count(tile.thread_items());
+    const lane_counts lanes = sum_over_lanes(in_run);
+    below_lane_ = Job::reverse ? lanes.all - lanes.through_own : lanes.through_own - in_run;
+    counts_ = sum_over_warps<Job::reverse>(lanes.all, shared_.counts);
   }
 
   Job& job_;
   const tile_plan& plan_;
   const tree& scratch_;
-  selection_memory<traits::warps>& shared_;
+  counting_memory<traits::warps>& shared_;
   map_filler<Job> filler_;
   /// Heads: in earlier tiles, in the tile, and in the warp's part below the thread's run.
   index_t below_tile_ = 0;

@@ -140,13 +140,19 @@ class offset_marker {
           [](index_t /*line*/, int /*end*/) {});
     }
     constexpr int batch = values_at_once(sizeof(Item));
-    const index_t end = min_of(window_.last + 1, walk_.lines);
-    const auto cell_at = [&](index_t number) {
-      return count_below(device::offset_at(heads_, min_of(number, end)),
-                         walk_.first + tile.first_index, tile.items);
+    const auto count =
+        static_cast<int>(max_of<index_t>(min_of(window_.last + 1, walk_.lines) - window_.first, 0));
+    // The offsets' own type holds both ends of the tile, and is often narrower than an index.
+    using ordered = value_or<offsets_type, index_t>;
+    const auto lowest = static_cast<ordered>(walk_.first + tile.first_index);
+    const auto beyond = static_cast<ordered>(lowest + tile.items);
+    const auto cell_at = [&](int number) {
+      const auto offset =
+          static_cast<ordered>(device::read(heads_.offsets, window_.first + min_of(number, count)));
+      return static_cast<int>(clamped(offset, lowest, beyond) - lowest);
     };
     UPSWEEP_UNROLL(1)
-    for (index_t own = window_.first + simt::thread_index(); own < end; own += batch * threads) {
+    for (int own = simt::thread_index(); own < count; own += batch * threads) {
       // A batch of offsets is in flight, and then one of values.
       item_range covered[batch];
       box<Item> values[batch];
@@ -156,7 +162,7 @@ class offset_marker {
       }
       UPSWEEP_UNROLL_ALL
       for (int i = 0; i < batch; ++i) {
-        if (covered[i].size() > 0) values[i] = value_of_line(own + i * threads);
+        if (covered[i].size() > 0) values[i] = value_of_line(window_.first + own + i * threads);
       }
       UPSWEEP_UNROLL_ALL
       for (int i = 0; i < batch; ++i) {

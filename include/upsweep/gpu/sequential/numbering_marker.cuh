@@ -13,7 +13,7 @@ namespace upsweep::detail {
 template <class Job>
 class numbering_track_marker : public flag_track_marker<Job> {
   using tile_type = sequential_tile<Job>;
-  using memory = selection_memory<tile_traits<Job>::warps>;
+  using memory = counting_memory<tile_traits<Job>::warps>;
   static constexpr int threads = tile_traits<Job>::threads;
 
  public:
@@ -47,7 +47,6 @@ class numbering_track_marker : public flag_track_marker<Job> {
       device::write_segment_count(job_, below + within);
     }
     next_ = Job::reverse ? below + within : below;
-    list_ = shared.lists[0];
   }
 
   UPSWEEP_DEVICE void mark(const tile_type& tile, step_range all, tile_marks marks) {
@@ -59,8 +58,8 @@ class numbering_track_marker : public flag_track_marker<Job> {
     const index_t below = Job::reverse ? next_ - count : next_;
     next_ += Job::reverse ? -count : count;
     if (lane_index() == 0) marks.lowest_ordinal = below;
-    detail::write_heads(job_, marks.edges, {0, tile.steps}, list_, tile.first_step, below,
-                        key_reader(tile.first_step));
+    detail::pick_heads<Job::writes_keys>(job_, marks.edges, {0, tile.steps}, tile.first_step,
+                                         below);
   }
 
   UPSWEEP_DEVICE heads heads_of(const tile_type& /*tile*/, tile_marks marks, int /*track*/,
@@ -73,16 +72,6 @@ class numbering_track_marker : public flag_track_marker<Job> {
   }
 
  private:
-  UPSWEEP_DEVICE auto key_reader([[maybe_unused]] index_t first) {
-    if constexpr (Job::writes_keys) {
-      return [&keys = job_.lines.heads.keys, first](int step) {
-        return device::read(keys, first + step);
-      };
-    } else {
-      return absent{};
-    }
-  }
-
   /// For the whole block.
   UPSWEEP_DEVICE index_t heads_in(index_t span, memory& shared) {
     // An `int` holds the count of a piece.
@@ -106,7 +95,6 @@ class numbering_track_marker : public flag_track_marker<Job> {
   Job& job_;
   const sequential_plan& plan_;
   const tree& scratch_;
-  std::uint16_t* list_ = nullptr;
   /// The heads below the next tile, or in reverse below the last.
   index_t next_ = 0;
 };

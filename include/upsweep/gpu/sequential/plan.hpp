@@ -22,6 +22,7 @@ struct sequential_plan : schedule {
   /// Of each of a block's two tiles.
   int room_items;
   int buffer_bytes;
+  int prefetch_tiles;
 
   unsigned strips;
   unsigned spans;
@@ -80,6 +81,7 @@ inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes&
   const int crowding = layout.is_segmented() ? 2 : 1;
   plan.resident_blocks = crowding * tuned.resident_blocks;
   plan.streaming = layout.items() * (job.read_bytes + job.written_bytes) > tuned.streaming_bytes;
+  plan.prefetch_tiles = plan.streaming ? tuned.sequential_prefetch : 0;
   plan.room_items = sequential_room(job, min_of(tuned.tile_bytes, table.tile_bytes) / crowding);
 
   const bool has_offsets = layout.heads == heads_kind::offsets;

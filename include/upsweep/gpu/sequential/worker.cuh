@@ -53,7 +53,7 @@ class sequential_worker {
       if (!Job::numbers_segments || claimed.number >= counted) {
         scan_bundle({claimed.number - counted, claimed.epoch});
       } else if constexpr (Job::numbers_segments) {
-        marker_.count_ahead(claimed, buffer_for(0).selection());
+        marker_.count_ahead(claimed, buffer_for(0).counting());
       }
     }
     marker_.finish();
@@ -62,7 +62,7 @@ class sequential_worker {
  private:
   UPSWEEP_DEVICE void scan_bundle(claimed_tile claimed) {
     const bundle own(plan_, claimed.number);
-    if constexpr (Job::numbers_segments) marker_.number(own, claimed, buffer_for(0).selection());
+    if constexpr (Job::numbers_segments) marker_.number(own, claimed, buffer_for(0).counting());
     const bool moves = warp_index() == 0;
     if (moves) {
       const step_range found = marker_.lines_of(own, claimed);
@@ -88,7 +88,11 @@ class sequential_worker {
     for (index_t turn = 0; turn < tiles + 2; ++turn) {
       if (moves) {
         if (turn >= 2) store_tile(tile_at(turn - 2), turn - 2);
-        if (turn < tiles) load_tile(tile_at(turn), all, turn);
+        if (turn < tiles) start_load(tile_at(turn), all, turn);
+        if (plan_.prefetch_tiles > 0 && turn + plan_.prefetch_tiles < tiles) {
+          mover_.prefetch(tile_at(turn + plan_.prefetch_tiles).items(job_.lines.shape.pitch));
+        }
+        if (turn < tiles) mover_.await_load();
       } else if (turn >= 1 && turn <= tiles) {
         state = scan_tile(tile_at(turn - 1), turn - 1, state);
       }
@@ -130,11 +134,10 @@ class sequential_worker {
     return lanes.shuffle(state, (Job::reverse ? 0 : simt::highest_bit(starters)) + own_track);
   }
 
-  UPSWEEP_DEVICE void load_tile(const tile_type& tile, step_range all, index_t turn) {
+  UPSWEEP_DEVICE void start_load(const tile_type& tile, step_range all, index_t turn) {
     arrays_of(tile, turn);
     mover_.start_load(0, tile.items(job_.lines.shape.pitch));
     marker_.mark(tile, all, marks_of(turn));
-    mover_.await_load();
   }
 
   UPSWEEP_DEVICE void store_tile([[maybe_unused]] const tile_type& tile,
