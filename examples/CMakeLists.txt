@@ -14,7 +14,7 @@ endif()
 if(CMAKE_CUDA_COMPILER)
   foreach(example tile_codec packer small_blocks top_p summed_area_table row_pointers
                   discounted_returns group_totals running_statistics packed_sequences
-                  spiking_neurons)
+                  spiking_neurons run_length_codec csv_index)
     upsweep_add_gpu_program(${example} ${example}.cu)
     if(UPSWEEP_TESTS)
       upsweep_add_gpu_program_test(example.${example} ${example})

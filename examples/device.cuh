@@ -21,11 +21,15 @@ class device_array {
     memory_.reset(memory, cudaFree);
   }
 
-  explicit device_array(const std::vector<T>& items) : device_array(items.size()) {
-    check(cudaMemcpy(data(), items.data(), size_ * sizeof(T), cudaMemcpyHostToDevice));
-  }
+  explicit device_array(const std::vector<T>& items) : device_array(items.size()) { write(items); }
 
   T* data() const { return memory_.get(); }
+
+  /// Replaces the first items.
+  void write(const std::vector<T>& items) const {
+    if (items.size() > size_) throw std::length_error("the items do not fit in the array");
+    check(cudaMemcpy(data(), items.data(), items.size() * sizeof(T), cudaMemcpyHostToDevice));
+  }
 
   /// Waits for the kernels before it, and throws if one failed.
   std::vector<T> read() const {

@@ -30,19 +30,19 @@ void misuse(int* ints, pair* pairs, [[maybe_unused]] std::complex<float>* comple
             [[maybe_unused]] on_host* hosts) {
 #if defined(HOST_ONLY_PLUS)  // error: calling a .*__host__ function
   inclusive_scan(gpu{}, hosts, hosts, 4);
-#elif defined(HOST_ONLY_LESS)        // error: calling a .*__host__ function
+#elif defined(HOST_ONLY_LESS)            // error: calling a .*__host__ function
   inclusive_scan(gpu{}, pairs, pairs, 4, maximum{});
-#elif defined(PLAIN_FUNCTION)        // upsweep: a GPU cannot call a function
+#elif defined(PLAIN_FUNCTION)            // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, 4, add);
-#elif defined(HOST_ONLY_STATE)       // error: calling a .*__host__ function
+#elif defined(HOST_ONLY_STATE)           // error: calling a .*__host__ function
   linear_recurrence(gpu{}, hosts, hosts, hosts, 4);
-#elif defined(PLAIN_EQUAL)           // upsweep: a GPU cannot call a function
+#elif defined(PLAIN_EQUAL)               // upsweep: a GPU cannot call a function
   inclusive_scan(gpu{}, ints, ints, by_keys(4, ints, add));
-#elif defined(GPU_REDUCE_BY_FLAGS)   // upsweep: reduce, totals and init_from need numbered lines
-  reduce(gpu{}, ints, ints, by_flags(4, ints));
-#elif defined(HOST_LAMBDA)           // upsweep: .* a lambda without __device__
+#elif defined(GPU_INITS_BY_FLAGS)        // upsweep: init_from needs segments that are numbered
+  reduce(gpu{}, ints, ints, by_flags(4, ints), init_from(ints));
+#elif defined(HOST_LAMBDA)               // upsweep: .* a lambda without __device__
   inclusive_scan(gpu{}, ints, ints, 4, [](int a, int b) { return a + b; });
-#elif defined(HOST_LAMBDA_AS_INPUT)  // upsweep: .* a lambda without __device__
+#elif defined(HOST_LAMBDA_AS_INPUT)      // upsweep: .* a lambda without __device__
   inclusive_scan(gpu{}, from_index([](std::int64_t /*i*/) { return 1; }), ints, 4);
 #elif defined(STATE_WITHOUT_ARITHMETIC)  // upsweep: linear_recurrence needs
   cuFloatComplex* const states = nullptr;

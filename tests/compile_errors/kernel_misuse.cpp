@@ -39,8 +39,10 @@ void misuse(block<int> whole, grid<int> tiles, [[maybe_unused]] int* ints,
   block_scratch<int, 1025> scratch;
 #elif defined(ODD_GROUP)                          // a group has 1, 2, 4, 8, 16 or 32 lanes
   warp<25>{}.reduce(1);
-#elif defined(REDUCE_BY_FLAGS)                    // need numbered lines
+#elif defined(REDUCE_BY_FLAGS)                    // a block does not number the segments
   reduce(whole, ints, ints, by_flags(4, ints));
+#elif defined(COUNT_IN_A_RANGE)                   // starts_to are for a cpu or a gpu
+  inclusive_scan(whole, ints, ints, by_flags(4, ints), count_to(ints));
 #elif defined(REAL_TOTAL_IN_A_GRID)               // does not fit the grid's type
   tile.look_back(whole, 1.0F);
 #elif defined(OPTION_IN_A_LOOK_BACK)              // takes an operator but no options

@@ -33,8 +33,30 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   inclusive_scan(0, ints, ints, 4);
 #elif defined(ITERATOR_AS_LAYOUT)               // the fourth argument is the layout
   inclusive_scan(where, ints, ints + 4, ints);
-#elif defined(TOTALS_BY_KEYS)                   // need numbered lines
-  inclusive_scan(where, ints, ints, by_keys(4, naturals), totals(ints));
+#elif defined(INIT_FROM_BY_KEYS)                // init_from needs segments that are numbered
+  inclusive_scan(where, ints, ints, by_keys(4, naturals), init_from(ints));
+#elif defined(TOTALS_OF_ROWS_BY_KEYS)           // number the segments of one line only
+  reduce(where, ints, ints, by_keys(rows{2, 2}, naturals));
+#elif defined(COUNT_OF_OFFSETS)                 // describe the segments of one line
+  reduce(where, ints, ints, by_offsets(4, ints, 1), count_to(naturals));
+#elif defined(KEYS_OF_FLAGS)                    // keys_to needs upsweep::by_keys
+  reduce(where, ints, ints, by_flags(4, ints), keys_to(naturals));
+#elif defined(CONTAINER_FOR_KEYS)               // keys_to takes a non-const pointer
+  reduce(where, ints, ints, by_keys(4, ints), keys_to(*strings));
+#elif defined(COUNT_BY_VALUE)                   // write whole numbers, so pass a pointer
+  reduce(where, ints, ints, by_keys(4, ints), count_to(3));
+#elif defined(EXPAND_BY_FLAGS)                  // expand needs to know where each value goes
+  expand(where, ints, ints, by_flags(4, ints));
+#elif defined(EXPAND_INTO_A_ZIP)                // needs one to go to
+  expand(where, ints, zip(ints, ints), by_offsets(4, ints, 1));
+#elif defined(UP_TO_AS_ITEMS_OF_OFFSETS)        // give by_offsets the capacity
+  expand(where, ints, ints, by_offsets(up_to(4, ints), ints, 1));
+#elif defined(TOO_FEW_REJECTED)                 // needs one to go to
+  partition(where, zip(ints, ints), zip(ints, ints), ints, 4, naturals, naturals);
+#elif defined(PARTITION_OF_STRINGS)             // so move their indices instead
+  partition(where, strings, strings, strings, 4, naturals, naturals);
+#elif defined(REAL_COUNT)                       // the count is a whole number
+  compact(where, ints, ints, 4, naturals, static_cast<float*>(nullptr));
 #elif defined(RECURRENCE_OPERATOR)              // takes no operator
   linear_recurrence(where, ints, ints, ints, 4, maximum{});
 #elif defined(RECURRENCE_TRANSFORM)             // has two inputs
@@ -74,7 +96,7 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   compact(where, ints, ints, 4, *strings, naturals);
 #elif defined(BINARY_PREDICATE)                 // the predicate must take one item
   compact(where, ints, ints, 4, first, naturals);
-#elif defined(COMPACT_ROWS)                     // compact works on one line
+#elif defined(COMPACT_ROWS)                     // compact and partition work on one line
   compact(where, ints, ints, rows{2, 2}, one, naturals);
 #elif defined(NUMBER_AS_KEEP)                   // keep is a predicate on items
   compact(where, ints, ints, 4, true, naturals);

@@ -16,5 +16,11 @@ void misuse([[maybe_unused]] mpi<cpu>& world, [[maybe_unused]] int* ints,
   inclusive_scan(world, ints, ints, by_flags(columns{2, 2}, ints));
 #elif defined(MPI_SEQUENTIAL)       // sequential would make each rank wait
   inclusive_scan(world, ints, ints, 4, sequential);
+#elif defined(MPI_EXPAND)           // and nor do partition and expand
+  expand(world, ints, ints, by_offsets(4, ints, 1));
+#elif defined(MPI_REDUCE_BY_KEYS)   // are not numbered across ranks
+  reduce(world, ints, ints, by_keys(4, ints));
+#elif defined(MPI_SEGMENTS_UP_TO)   // a call across ranks waits anyway
+  reduce(world, ints, ints, by_offsets(4, ints, up_to(1, ints)));
 #endif
 }

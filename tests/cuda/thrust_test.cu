@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <thrust/complex.h>
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
@@ -126,6 +128,26 @@ TEST_F(Thrust, FunctionsTakeZippedItemsAsATuple) {
                           upsweep::transform(weighing{}), upsweep::project(weighing{}));
   const std::vector<word> sums = to_host(a);
   for (word i = 0; i < n; ++i) ASSERT_EQ(sums[i], 15 * (i + 1) + 5) << i;
+}
+
+struct first_is_odd {
+  __device__ bool operator()(add_pairs::pair two) const { return thrust::get<0>(two) % 2 != 0; }
+};
+
+TEST_F(Thrust, ZippedArraysAreCompactedInPlace) {
+  std::vector<word> numbers(n);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  device_words a(numbers.begin(), numbers.end());
+  device_words b(numbers.rbegin(), numbers.rend());
+  device_words count(1);
+  const auto both = thrust::make_zip_iterator(a.begin(), b.begin());
+  upsweep::compact(upsweep::gpu{}, both, both, n, first_is_odd{}, count.data());
+  std::vector<word> left = numbers;
+  std::vector<word> right(numbers.rbegin(), numbers.rend());
+  for (word i = 0; i < n / 2; ++i) left[i] = 2 * i + 1, right[i] = n - 1 - left[i];
+  EXPECT_EQ(to_host(count)[0], word{n / 2});
+  EXPECT_TRUE(same_bits(to_host(a), left));
+  EXPECT_TRUE(same_bits(to_host(b), right));
 }
 
 /// The state is zero while the factors' product passes 2^100000, so a plain scan would give NaN.

@@ -31,6 +31,24 @@ TEST(Fences, CompactionInPlace) {
   });
 }
 
+TEST(Fences, PartitionInPlace) {
+  const buffer<std::int64_t> count{0};
+  expect_fences_only_when_overwriting([&](place& gpu, const int* in, int* out, std::int64_t n) {
+    const buffer<int> kept{std::vector<int>(n)};
+    upsweep::partition(
+        gpu, in, kept.data(), out, n, [](int item) { return item > 0; }, count.data());
+  });
+}
+
+TEST(Fences, OutputAsKeysThatAreCountedInReverse) {
+  const buffer<std::int64_t> count{0};
+  expect_fences_only_when_overwriting([&](place& gpu, const int* keys, int* out, std::int64_t n) {
+    const buffer<int> in{std::vector<int>(n)};
+    upsweep::inclusive_scan(gpu, in.data(), out, upsweep::by_keys(n, keys), upsweep::reverse,
+                            upsweep::count_to(count.data()));
+  });
+}
+
 TEST(Fences, OutputAsKeys) {
   expect_fences_only_when_overwriting([](place& gpu, const int* keys, int* out, std::int64_t n) {
     const buffer<int> in{std::vector<int>(n)};

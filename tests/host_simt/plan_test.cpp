@@ -1,6 +1,7 @@
 // `scratch_bytes` against the plans of every kind of GPU.
 
 #include <complex>
+#include <cstring>
 #include <functional>
 #include <random>
 
@@ -14,6 +15,8 @@ using namespace upsweep::detail;
 
 template <int Bytes>
 struct blob {
+  bool operator==(const blob& other) const { return std::memcmp(bytes, other.bytes, Bytes) == 0; }
+
   char bytes[Bytes];
 };
 
@@ -170,6 +173,63 @@ TEST(ScratchBytes, IsEnoughForZipsAndComplexNumbers) {
   jobs<inputs<single, single>, affine_map<single>, single*>::check();
   jobs<inputs<double, twice>, affine_map<twice>, twice*>::check();
   jobs<const twice*, twice, twice*, upsweep::multiplies>::check();
+}
+
+template <class Key, class In, class Accumulator>
+void check_runs() {
+  const auto by_keys = [](index_t n) {
+    return upsweep::by_keys(n, static_cast<const Key*>(nullptr));
+  };
+  using lines = decltype(checked_lines(by_keys(0)));
+  using scan = scan_job<verb::inclusive_scan, false, Accumulator, const In*, Accumulator*, lines,
+                        upsweep::plus, absent, absent, Accumulator*, absent, false, true>;
+  using reduce = scan_job<verb::reduce, true, Accumulator, const In*, absent, lines, upsweep::plus,
+                          absent, absent, Accumulator*>;
+  check_sizes<numbering_job<scan, int*, Key*, int*>>(by_keys);
+  check_sizes<numbering_job<reduce, int*, Key*, int*>>(by_keys);
+}
+
+TEST(ScratchBytes, IsEnoughToNumberSegments) {
+  check_runs<char, char, char>();
+  check_runs<long, char, char>();
+  check_runs<blob<16>, char, char>();
+  check_runs<blob<16>, short, float>();
+  check_runs<int, int, int>();
+  check_runs<blob<48>, blob<48>, blob<16>>();
+  check_runs<blob<16>, blob<124>, blob<124>>();
+  check_runs<blob<16>, blob<1024>, blob<1024>>();
+}
+
+/// `Named` is the type that the manual says to size the scratch for.
+template <class Named, class In, class Out>
+void check_moves() {
+  using partition = compact_job<In, Out, Out, one_line, const long*, int*>;
+  check_budgets(typeid(partition).name(), [](index_t n, const tuning& tuned) {
+    budget bytes = budget_of<partition>(n, tuned);
+    bytes.offered = upsweep::scratch_bytes<Named>(n);
+    return bytes;
+  });
+  const auto by_offsets = [](index_t n) {
+    return upsweep::by_offsets(n, static_cast<const int*>(nullptr), n / 3);
+  };
+  using expand = decltype(make_expand_job(In{}, Out{}, checked_lines(by_offsets(0))));
+  check_budgets(typeid(expand).name(), [&](index_t n, const tuning& tuned) {
+    budget bytes = budget_of<expand>(by_offsets(n), tuned);
+    bytes.offered =
+        upsweep::scratch_bytes<std::conditional_t<is_zip<In>, std::int64_t, Named>>(by_offsets(n));
+    return bytes;
+  });
+}
+
+TEST(ScratchBytes, IsEnoughToPartitionAndExpand) {
+  check_moves<char, const char*, char*>();
+  check_moves<int, const int*, int*>();
+  check_moves<blob<64>, const blob<64>*, blob<64>*>();
+  check_moves<blob<65>, const blob<65>*, blob<65>*>();
+  check_moves<blob<1024>, const blob<1024>*, blob<1024>*>();
+  check_moves<blob<2>, inputs<char, char>, outputs<char, char>>();
+  check_moves<blob<1013>, inputs<char, long, int, blob<1000>>,
+              outputs<char, long, int, blob<1000>>>();
 }
 
 template <class In, class Accumulator, class Out, class Inputs = const In*>

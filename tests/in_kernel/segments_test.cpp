@@ -45,6 +45,19 @@ TEST_F(Segments, EmptyOnes) {
   EXPECT_TRUE(same_bits(totals.read(), {0, 8, 0, 12, 0}));
 }
 
+TEST_F(Segments, UpToACountInMemory) {
+  const buffer<int> items{7, 1, 4, 2, 6};
+  const buffer<int> offsets{0, 2, 3, -9};
+  const buffer<int> segments{2};
+  const buffer<int> totals{9, 9, 9};
+  const auto layout = upsweep::by_offsets(5, offsets.data(), upsweep::up_to(3, segments.data()));
+  launch_and_wait(1, 8,
+                  range_kernel<with_totals, decltype(layout), int, upsweep::plus>{
+                      items.data(), items.data(), layout, nullptr, totals.data()});
+  EXPECT_TRUE(same_bits(items.read(), {7, 8, 4, 2, 6}));
+  EXPECT_TRUE(same_bits(totals.read(), {8, 4, 9}));
+}
+
 /// Holds only with the lower index first.
 struct counts_up {
   UPSWEEP_DEVICE bool operator()(int lower, int higher) const { return higher == lower + 1; }

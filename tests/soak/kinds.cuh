@@ -95,18 +95,35 @@ inline problem sums_by_flags(std::int64_t n, random_bits& bits) {
                                    word* out) { upsweep::exclusive_scan(gpu, in, out, layout()); });
 }
 
+inline device_memory keys_of(const std::vector<line>& segments) {
+  std::vector<int> keys;
+  for (const line& each : segments) keys.insert(keys.end(), each.length, each.first);
+  return on_device(keys);
+}
+
 template <class... Options>
 problem maps_by_keys(std::int64_t n, random_bits& bits) {
   const std::vector<line> segments = random_segments(n, bits);
-  std::vector<int> runs;
-  for (const line& each : segments) runs.insert(runs.end(), each.length, each.first);
-  const device_memory keys = on_device(runs);
+  const device_memory keys = keys_of(segments);
   const auto layout = [n, keys] { return upsweep::by_keys(n, as<const int>(keys)); };
   return pose<wide, wide>(
       sizeof...(Options) > 0 ? "sequential by keys" : "composition by keys",
       scratch_bytes<wide>(layout()), segments, verb::inclusive, compose{}, bits,
       [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const wide* in, wide* out) {
         upsweep::inclusive_scan(gpu, in, out, layout(), compose{}, Options{}...);
+      });
+}
+
+template <class... Options>
+problem totals_by_keys(std::int64_t n, random_bits& bits) {
+  const std::vector<line> segments = random_segments(n, bits);
+  const device_memory keys = keys_of(segments);
+  const auto layout = [n, keys] { return upsweep::by_keys(n, as<const int>(keys)); };
+  return pose<word, word>(
+      sizeof...(Options) > 0 ? "reverse totals by keys" : "totals by keys",
+      scratch_bytes<word>(layout()), segments, verb::reduce, std::plus<>(), bits,
+      [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const word* in, word* out) {
+        upsweep::reduce(gpu, in, out, layout(), Options{}...);
       });
 }
 
@@ -169,6 +186,8 @@ inline constexpr kind kinds[] = {line_sum<word>,
                                  maps_by_keys<std::decay_t<decltype(upsweep::sequential)>>,
                                  recurrence_along_an_axis,
                                  float_totals_by_offsets,
+                                 totals_by_keys<>,
+                                 totals_by_keys<std::decay_t<decltype(upsweep::reverse)>>,
                                  compaction,
                                  own_kernel};
 
