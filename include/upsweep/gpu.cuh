@@ -23,7 +23,8 @@ class scratch {
 
 /// The size of `scratch` that is enough for every verb over this layout, on every GPU. It never
 /// falls as sizes grow. For a recurrence, Accumulator is the state, or the type of `a` if that is a
-/// larger struct. For a compaction it is the item.
+/// larger struct. For a compaction, a partition or `expand` it is the item. docs/api.md has the
+/// rules for zips.
 template <class Accumulator, class Layout>
 std::size_t scratch_bytes(Layout layout) {
   return detail::caller_scratch_bytes(detail::state_sizes_of<Accumulator>(),

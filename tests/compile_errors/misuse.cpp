@@ -11,6 +11,10 @@ struct large {
   char bytes[1025];
 };
 
+struct alignas(256) overaligned {
+  char bytes[256];
+};
+
 struct pair {
   int first;
   int second;
@@ -55,6 +59,9 @@ void misuse([[maybe_unused]] int* ints, [[maybe_unused]] unsigned* naturals,
   partition(where, zip(ints, ints), zip(ints, ints), ints, 4, naturals, naturals);
 #elif defined(PARTITION_OF_STRINGS)             // so move their indices instead
   partition(where, strings, strings, strings, 4, naturals, naturals);
+#elif defined(OVERALIGNED_PARTITION)            // aligned to at most 128 bytes
+  overaligned* const items = nullptr;
+  partition(where, items, items, items, 4, naturals, naturals);
 #elif defined(REAL_COUNT)                       // the count is a whole number
   compact(where, ints, ints, 4, naturals, static_cast<float*>(nullptr));
 #elif defined(RECURRENCE_OPERATOR)              // takes no operator

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "support/errors.hpp"
 #include "support/random_layouts.hpp"
 #include "support/recipe.hpp"
@@ -216,6 +218,29 @@ TEST_F(Compact, NeedsNoArrayAtAll) {
     EXPECT_TRUE(same_bits(kept.read(), problem.indices[0]));
     EXPECT_TRUE(same_bits(rejected.read(), problem.indices[1]));
   });
+}
+
+struct index_under {
+  TEST_CALLABLE bool operator()(std::int64_t index) const { return index < bound; }
+
+  int bound;
+};
+
+TEST_F(Compact, NeitherSideOfAPartitionNarrowsTheOthersItems) {
+  site on;
+  const buffer<std::uint8_t> kept(poisoned<std::uint8_t>(200));
+  const buffer<int> rejected(poisoned<int>(400));
+  const buffer<int> count{-1};
+  upsweep::partition(on.where(), upsweep::from_index(index_itself{}), kept.data(), rejected.data(),
+                     600, index_under{200}, count.data());
+  on.wait();
+  std::vector<std::uint8_t> low(200);
+  std::vector<int> high(400);
+  std::iota(low.begin(), low.end(), 0);
+  std::iota(high.begin(), high.end(), 200);
+  EXPECT_TRUE(same_bits(count.read(), {200}));
+  EXPECT_TRUE(same_bits(kept.read(), low));
+  EXPECT_TRUE(same_bits(rejected.read(), high));
 }
 
 struct store_count {

@@ -361,6 +361,7 @@ TEST_F(Runs, BadArgumentsAreErrors) {
   EXPECT_ERROR("keys_to overlaps keys", reduce(spare, keys, spare + 200, spare + 300));
   EXPECT_ERROR("keys_to overlaps out", reduce(spare, spare, spare + 200, spare + 300));
   EXPECT_ERROR("count_to overlaps starts_to", reduce(spare, spare + 100, spare + 200, spare + 200));
+  EXPECT_ERROR("count_to overlaps starts_to", reduce(spare, spare + 100, spare + 200, spare + 201));
   on.wait();
   EXPECT_TRUE(same_bits(memory.read(), poisoned<int>(1000)));
   EXPECT_TRUE(same_bits(small.read(), poisoned<std::int8_t>(301)));

@@ -448,7 +448,7 @@ UPSWEEP_SIDE void total_empty_line([[maybe_unused]] Job& job, [[maybe_unused]] i
 template <class Job, int... Indices, class... Items>
 UPSWEEP_SIDE auto make_record(index_list<Indices...> /*arrays*/, const Items&... items) {
   using in = typename Job::in_type;
-  using out = typename Job::out_type;
+  using out = typename Job::typed_by;
   return list<moved_as<Indices, in, out, Items>...>{
       {side::convert<moved_as<Indices, in, out, Items>>(items)}...};
 }

@@ -17,8 +17,8 @@ struct moved_items<In, Out, index_list<I...>> {
   using item = moved_as<Index, In, Out, absent>;
 
   static constexpr bool are_plain =
-      ((is_byte_copyable<item<I>> && (!is_zip<In> || alignof(item<I>) <= 128)) && ...) &&
-      (sizeof(item<I>) + ...) <= largest_item_bytes;
+      (is_byte_copyable<item<I>> && ...) && (sizeof(item<I>) + ...) <= largest_item_bytes;
+  static constexpr bool suit_shared_memory = ((alignof(item<I>) <= 128) && ...);
 
   /// Those from `from_index` are worked out again where they are needed, and take no room.
   static constexpr std::size_t stored_bytes =
@@ -26,7 +26,7 @@ struct moved_items<In, Out, index_list<I...>> {
 };
 
 /// Whether a GPU closes up the items themselves within a tile, as it does for one array that has
-/// one place to go. Otherwise it leaves them where they are, and lists those to write.
+/// one place to go. Otherwise it leaves them where they are, and picks out those to write.
 template <class In, class Rejected>
 inline constexpr bool closes_up = !is_zip<In> && is_present<value_of<In>> && !is_present<Rejected>;
 
@@ -40,6 +40,10 @@ using compacted_item =
 template <class In, class Out, class Rejected, class Lines, class Keep, class Count>
 struct compact_job : scan_job<verb::compact, false, compacted_item<In, Out, Rejected>, In, Out,
                               Lines, plus, absent, absent, Count> {
+  /// The arrays whose types the items of `from_index` take. Two outputs may disagree, so in a
+  /// partition those items keep their own.
+  using typed_by = std::conditional_t<is_present<Rejected>, In, Out>;
+
   static constexpr bool keeps_by_flags = is_readable<Keep> || is_packed<Keep>;
   static constexpr bool picks_items = !closes_up<In, Rejected>;
   static constexpr bool partitions = is_present<Rejected>;
@@ -71,12 +75,16 @@ auto unwrap_moved(Arrays arrays) {
   }
 }
 
-template <class In, class Out>
+template <class In, class Out, class Rejected>
 constexpr bool has_plain_items() {
   UPSWEEP_RULE(
       "compact and partition move items of up to 1 KiB in all that are safe to copy by bytes, so "
       "move their indices instead.",
       moved_items<In, Out>::are_plain);
+  UPSWEEP_RULE(
+      "partition, and compact of a zip, take items that are aligned to at most 128 bytes, so lower "
+      "the type's alignas.",
+      (!is_zip<In> && !is_present<Rejected>) || moved_items<In, Out>::suit_shared_memory);
   return true;
 }
 
@@ -96,7 +104,9 @@ constexpr bool is_compaction() {
       pair_up<In, Out> && (!is_present<Rejected> || pair_up<In, Rejected>);
   UPSWEEP_RULE("each array that goes in needs one to go to, so pass zips of as many arrays.",
                have_partners);
-  if constexpr (have_partners && array_count<In> > 0) return has_plain_items<In, Out>();
+  if constexpr (have_partners && array_count<In> > 0) {
+    return has_plain_items<In, Out, Rejected>();
+  }
   return false;
 }
 

@@ -16,7 +16,8 @@ struct keep_earlier {
 template <class T>
 inline constexpr bool regroups_exactly<keep_earlier, T> = true;
 
-/// The values are its `init_from`, and its input is never looked at.
+/// The values are its `init_from`. Its input is all zeros, which show only where offsets are bad.
+/// There they keep `looked_up` within bounds.
 template <class Item, class Values, class Out, class Lines>
 using scan_of_values = scan_job<verb::inclusive_scan, false, Item, repeated<Item>, Out, Lines,
                                 keep_earlier, absent, per_line<Values>, absent>;

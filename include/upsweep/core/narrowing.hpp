@@ -196,7 +196,7 @@ UPSWEEP_HOST_DEVICE constexpr void require_harmless_conversions() {
   } else if constexpr (Job::compacts) {
     using in = typename Job::in_type;
     static_assert(
-        Job::keeps_by_flags || !truncates_moved_items<in, typename Job::out_type>(indices_of<in>{}),
+        Job::keeps_by_flags || !truncates_moved_items<in, typename Job::typed_by>(indices_of<in>{}),
         "upsweep: the predicate would be given reals truncated to out's type, so return "
         "that type from from_index, or pass flags as keep.");
   }

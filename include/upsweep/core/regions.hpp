@@ -156,9 +156,9 @@ class region_list {
   }
 
   /// For an output that takes up to `most` items, and needs room only for those that it gets. So no
-  /// more than its first can be checked.
+  /// more can be checked than the `least` that it gets if it gets any.
   template <class Arrays>
-  void add_open_ended(const char* name, const Arrays& arrays, index_t most) {
+  void add_open_ended(const char* name, const Arrays& arrays, index_t most, index_t least = 1) {
     detail::for_each_index<array_count<Arrays>>([&](auto member) {
       const array_name own{name, is_zip<Arrays> ? int{member} : -1};
       const auto& array = detail::array_at<decltype(member)::value>(arrays);
@@ -167,7 +167,7 @@ class region_list {
           fail(own, " is a null pointer, and up to ", most, " items may be written");
         }
       }
-      add(detail::region_of(own, array, min_of<index_t>(most, 1)));
+      add(detail::region_of(own, array, min_of(most, least)));
     });
   }
 
@@ -252,7 +252,7 @@ job_regions checked_regions(const Job& job) {
   if constexpr (Job::numbers_segments) {
     regions.totals.add_open_ended(totals_name, job.totals, shape.length);
     regions.other_out.add_open_ended("keys_to", job.keys_to, shape.length);
-    regions.other_out.add_open_ended("starts_to", job.starts_to, shape.length + 1);
+    regions.other_out.add_open_ended("starts_to", job.starts_to, shape.length + 1, 2);
     regions.other_out.add_arrays("count_to", job.count_to, 1);
   } else {
     regions.totals.add_arrays(totals_name, job.totals, job.lines.totals());
