@@ -26,7 +26,6 @@ void apply(const std::string& variant, upsweep::detail::launcher& launcher) {
       {"streaming_bytes", &tuned.streaming_bytes},
       {"start_bytes_a_cycle", &tuned.start_bytes_a_cycle},
       {"group_delay_cycles", &tuned.group_delay_cycles},
-      {"sequential_prefetch", &tuned.sequential_prefetch},
       {"sequential_blocks", &tuned.sequential_blocks},
       {"grouping.tile_bytes", &table.tile_bytes},
       {"grouping.least_band_rows", &table.least_band_rows},

@@ -30,6 +30,16 @@ struct pack<absent, Count> {
   UPSWEEP_DEVICE static pack load(const absent* /*shared*/) { return {}; }
 };
 
+/// Consecutive cells that a lane reads at once, as packs, and describes in one word of bits.
+template <class Job, class T>
+struct lane_batch {
+  static constexpr int pack_items = min_of<int>(
+      sizes_of_job<Job>.pack_items, vector_bytes % sizeof(T) == 0 ? vector_bytes / sizeof(T) : 1);
+  static constexpr int items =
+      pack_items * clamped<int>(packs_a_lane * vector_bytes / (pack_items * sizeof(T)), 1,
+                                min_of(packs_a_lane, 32 / pack_items));
+};
+
 template <class Job, class Inputs = indices_below<tile_traits<Job>::input_count>,
           class Results = indices_below<tile_traits<Job>::result_count>>
 class tile_arrays;

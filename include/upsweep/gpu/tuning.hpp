@@ -49,11 +49,14 @@ UPSWEEP_HOST_DEVICE constexpr int segments_at_once(int bytes) { return min_of(16
 /// Values that an expansion places in its tile.
 UPSWEEP_HOST_DEVICE constexpr int values_at_once(int bytes) { return clamped(56 / bytes, 1, 7); }
 
-/// Marks that are in shared memory already.
-inline constexpr int staged_marks_at_once = 7;
+/// Flags that are in shared memory already.
+inline constexpr int staged_flags_at_once = 7;
 
-/// Packs that a compaction moves within its tile. An odd number keeps lanes in different banks.
-inline constexpr int compacted_packs = 7;
+/// Packs of a `lane_batch`. An odd number keeps lanes in different banks.
+inline constexpr int packs_a_lane = 7;
+
+/// A thread with no more segments than this in its run writes their totals and keys itself.
+inline constexpr int few_segments_a_run = 10;
 
 /// Items that are picked out of a tile.
 UPSWEEP_HOST_DEVICE constexpr int picked_at_once(int bytes) {
@@ -97,9 +100,8 @@ struct tuning {
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
   int group_delay_cycles;
-  /// Under `sequential`, the blocks to spread the lines over before any takes more of them.
+  /// Under `sequential`, the blocks to spread rows over before any takes more of them.
   int sequential_blocks;
-  int sequential_prefetch;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {

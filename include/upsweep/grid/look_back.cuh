@@ -180,14 +180,13 @@ class tree_look_back {
       box<T> value;
       if constexpr (SeeksHead) {
         value = await_from_last_head(level, active);
-      } else if (active.includes_caller) {
-        value =
-            await_published<T>(state_.slot(level, node(level) - count + done + lane), tile_.epoch);
+      } else {
+        value = await_together<T>(state_.slot(level, node(level) - count + done + lane),
+                                  tile_.epoch, active.includes_caller);
         order_arrays(state_);
       }
       if (lanes < warp_lanes && done > 0 && lane == 0)
         value = device::combine(op, *found(level), *value);
-      // Also joins the lanes that polled for different times, which would shuffle slowly.
       simt::sync_warp();
       // A sum of reals is folded left to right, so that it can serve as one part of a carry.
       constexpr int radix = is_real_sum<Op, T> ? warp_lanes : 2;

@@ -4,6 +4,7 @@
 #include <upsweep/core/words.hpp>
 #include <upsweep/grid/tree.hpp>
 #include <upsweep/simt/memory.cuh>
+#include <upsweep/simt/threads.cuh>
 
 namespace upsweep::detail {
 
@@ -62,6 +63,19 @@ UPSWEEP_DEVICE box<T> await_published(const std::uint64_t* slot, std::uint32_t e
   slot_reading<T> reading;
   do reading.take_in_pairs(slot);
   while (!reading.is_complete(epoch));
+  return reading.value();
+}
+
+/// The same for a whole warp, in which each lane that `wants` one waits for a slot of its own.
+/// Lanes that left the loop at different times would stay apart, even after `sync_warp`. They would
+/// then take turns at all that follows, and shuffle slowly.
+template <class T>
+UPSWEEP_DEVICE box<T> await_together(const std::uint64_t* slot, std::uint32_t epoch, bool wants) {
+  slot_reading<T> reading;
+  do {
+    if (wants) reading.take_in_pairs(slot);
+    wants = wants && !reading.is_complete(epoch);
+  } while (simt::ballot(~0U, wants) != 0);
   return reading.value();
 }
 

@@ -31,6 +31,15 @@ struct bit_map {
     simt::set_bits_relaxed(words + (item >> 5), 1U << (item & 31));
   }
 
+  /// Sets those of the 32 bits from `item` up that are set in `bits`.
+  UPSWEEP_DEVICE void set_from(int item, unsigned bits) const {
+    const std::uint64_t placed = std::uint64_t{bits} << (item & 31);
+    for (int half = 0; half < 2; ++half) {
+      const auto word = static_cast<unsigned>(placed >> 32 * half);
+      if (word != 0) simt::set_bits_relaxed(words + (item >> 5) + half, word);
+    }
+  }
+
   /// For one thread, while no other writes to the map.
   UPSWEEP_DEVICE void assign(int item, bool is_set) const {
     const int bit = item + skew;

@@ -106,6 +106,35 @@ UPSWEEP_DEVICE void fill_from_words(bit_map map, Words& words, index_t first, in
   }
 }
 
+/// For one thread: in a map that has been cleared, marks the edges below the items of its run.
+/// The keys are in the tile.
+template <class Job, class Key, class Equal>
+UPSWEEP_DEVICE void mark_key_edges(bit_map map, const Key* keys, item_range run, Equal& equal) {
+  using batch = lane_batch<Job, Key>;
+  int item = run.begin;
+  UPSWEEP_UNROLL(1)
+  for (; item + batch::items <= run.end; item += batch::items) {
+    box<Key> lower = keys[max_of(item - 1, 0)];
+    unsigned edges = 0;
+    UPSWEEP_UNROLL_ALL
+    for (int i = 0; i < batch::items; i += batch::pack_items) {
+      const auto loaded = pack<Key, batch::pack_items>::load(keys + item + i);
+      UPSWEEP_UNROLL_ALL
+      for (int j = 0; j < batch::pack_items; ++j) {
+        const bool has_lower = i + j > 0 || item > 0;
+        if (has_lower && !device::keys_match(equal, *lower, *loaded.items[j]))
+          edges |= 1U << (i + j);
+        lower = loaded.items[j];
+      }
+    }
+    map.set_from(item, edges);
+  }
+  UPSWEEP_UNROLL(1)
+  for (item = max_of(item, 1); item < run.end; ++item) {
+    if (!device::keys_match(equal, keys[item - 1], keys[item])) map.set(item);
+  }
+}
+
 /// Fills a tile's map from an array of flags or keys. The whole block makes each call.
 ///
 /// Where they fit, they pass through the tile's own memory before its items arrive. They get the
@@ -130,7 +159,7 @@ class map_filler {
       detail::fill_from_words<traits::threads>(map, flags.words, tile.first_index, tile.items);
     } else {
       detail::fill_by_votes<traits::threads, most_batch>(
-          map, 0, tile.items - 1, reader(flags, tile, no_work{}),
+          map, 0, tile.items - 1, reader(flags, tile),
           [](const auto& flag) { return static_cast<bool>(flag); });
     }
     simt::sync_block();
@@ -139,11 +168,17 @@ class map_filler {
   /// Marks the edges between the tile's own keys, and calls `meanwhile` as those load.
   template <class Keys, class Equal, class Tile, class Work>
   UPSWEEP_DEVICE void from_keys(Keys& keys, Equal& equal, const Tile& tile, Work meanwhile) {
-    auto read = reader(keys, tile, meanwhile);
-    using pair = neighbours<decltype(read(0))>;
-    detail::fill_by_votes<traits::threads, most_batch>(
-        map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
-        [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
+    if constexpr (comes_before_load) {
+      map.clear<traits::threads>(tile.items);
+      detail::mark_key_edges<Job>(map, stage(keys, tile, meanwhile), tile.thread_items(), equal);
+    } else {
+      meanwhile();
+      const auto read = reader(keys, tile);
+      using pair = neighbours<decltype(read(0))>;
+      detail::fill_by_votes<traits::threads>(
+          map, 1, tile.items - 1, [&](int item) { return pair{read(item - 1), read(item)}; },
+          [&](const pair& two) { return !device::keys_match(equal, two.lower, two.higher); });
+    }
     simt::sync_block();
   }
 
@@ -156,7 +191,7 @@ class map_filler {
   bit_map map;
 
  private:
-  static constexpr int most_batch = comes_before_load ? staged_marks_at_once : warp_lanes;
+  static constexpr int most_batch = comes_before_load ? staged_flags_at_once : warp_lanes;
 
   template <class Key>
   struct neighbours {
@@ -164,20 +199,24 @@ class map_filler {
     Key higher;
   };
 
+  template <class Mark, class Tile, class Work = no_work>
+  UPSWEEP_DEVICE const Mark* stage(const Mark* marks, const Tile& tile, Work meanwhile = {}) {
+    Mark* const cells = staged(marks + tile.first_index);
+    const item_range part = tile.warp_items();
+    loader_.start(cells + part.begin, marks, {tile.first_index + part.begin, part.size()},
+                  barriers_.for_marks(), streaming_);
+    meanwhile();
+    loader_.await<Mark>(barriers_.for_marks());
+    simt::sync_block();
+    return cells;
+  }
+
   /// A function from an item of the tile to its flag or key.
-  template <class Array, class Tile, class Work>
-  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile, Work meanwhile) {
+  template <class Array, class Tile>
+  UPSWEEP_DEVICE auto reader(Array& array, const Tile& tile) {
     if constexpr (comes_before_load) {
-      auto* const cells = staged(array + tile.first_index);
-      const item_range part = tile.warp_items();
-      loader_.start(cells + part.begin, array, {tile.first_index + part.begin, part.size()},
-                    barriers_.for_marks(), streaming_);
-      meanwhile();
-      loader_.await<value_of<Array>>(barriers_.for_marks());
-      simt::sync_block();
-      return [cells](int item) { return cells[item]; };
+      return [cells = stage(array, tile)](int item) { return cells[item]; };
     } else {
-      meanwhile();
       return [&array, first = tile.first_index](int item) {
         return device::read(array, first + item);
       };

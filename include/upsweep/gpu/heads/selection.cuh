@@ -66,11 +66,8 @@ UPSWEEP_DEVICE index_t count_before(const tree& counts, found_parts<index_t>& fo
 /// in that cell. Past the end of the part, it is given copies of earlier items.
 template <class Job, class T, class Marks>
 UPSWEEP_DEVICE int close_up(T* cells, item_range part, Marks marks_of) {
-  constexpr int pack_items = min_of<int>(
-      sizes_of_job<Job>.pack_items, vector_bytes % sizeof(T) == 0 ? vector_bytes / sizeof(T) : 1);
-  constexpr int packs = clamped<int>(compacted_packs * vector_bytes / (pack_items * sizeof(T)), 1,
-                                     min_of(compacted_packs, 32 / pack_items));
-  constexpr int lane_items = packs * pack_items;
+  constexpr int pack_items = lane_batch<Job, T>::pack_items;
+  constexpr int lane_items = lane_batch<Job, T>::items;
   if (part.size() == 0) return 0;
   // Only the highest part of all can end within a pack.
   const int last_pack = (part.end - 1) & -pack_items;
@@ -122,6 +119,21 @@ UPSWEEP_DEVICE void write_cells(Out& out, index_t place, const T* cells, int cou
   detail::for_each_by_lanes<unroll>({place + lead, count - lead}, [&](located own) {
     device::write(out, own.offset, cells[lead + own.cell]);
   });
+}
+
+/// For one thread: writes the marked cells of its run to `out`, from `place` on. Its time follows
+/// their number, and its stores are scattered, so they should be few.
+template <class Out, class T>
+UPSWEEP_DEVICE void write_marked(Out& out, index_t place, const T* cells, item_range run,
+                                 bit_map map) {
+  UPSWEEP_UNROLL(1)
+  for (int first = run.begin; first < run.end; first += 32) {
+    UPSWEEP_UNROLL(1)
+    for (unsigned bits = map.from(first) & steps_below<unsigned>(run.end - first); bits != 0;
+         bits &= bits - 1) {
+      device::write(out, place++, cells[first + lowest_bit(bits)]);
+    }
+  }
 }
 
 /// For a whole warp: calls `put(cell, is_marked, marked_before, take(cell))` for each marked cell

@@ -21,7 +21,7 @@ class numbering_marker {
   using tile_type = tile_view<Job::reverse>;
   using traits = tile_traits<Job>;
   static constexpr bool by_keys = has_keys<typename Job::lines_type>;
-  static constexpr bool closes_up_keys = Job::writes_keys && map_filler<Job>::comes_before_load;
+  static constexpr bool writes_staged_keys = Job::writes_keys && map_filler<Job>::comes_before_load;
 
  public:
   using heads = counted_run_heads<Job::reverse>;
@@ -57,13 +57,13 @@ class numbering_marker {
     if constexpr (map_filler<Job>::comes_before_load) {
       number(tile, claimed);
       // The items take the place of the keys.
-      if constexpr (closes_up_keys) simt::sync_block();
+      if constexpr (writes_staged_keys) simt::sync_block();
     }
   }
 
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile claimed) {
     if constexpr (!map_filler<Job>::comes_before_load) number(tile, claimed);
-    return {filler_.map, tile.thread_items(), below_warp() + below_lane_};
+    return {filler_.map, tile.thread_items(), below_run()};
   }
 
   UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
@@ -80,9 +80,14 @@ class numbering_marker {
     // Forwards, an item has a total if there is an edge above it.
     bit_map ends = filler_.map;
     if (!Job::reverse) ++ends.skew;
-    const bool is_open = !Job::reverse && (filler_.map.from(part.begin) & 1) == 0;
+    const auto open_at = [&](int cell) { return Job::reverse ? 0 : ~filler_.map.from(cell) & 1; };
+    if (has_few_heads_) {
+      const item_range run = tile.thread_items();
+      return detail::write_marked(job_.totals, below_run() - open_at(run.begin), results, run,
+                                  ends);
+    }
+    const index_t first = below_warp() - open_at(part.begin);
     simt::sync_warp();
-    const index_t first = below_warp() - (is_open ? 1 : 0);
     if constexpr (Job::has_out) {
       // The results are still being stored.
       detail::pick_marked<false>(
@@ -111,6 +116,7 @@ class numbering_marker {
   }
 
   UPSWEEP_DEVICE index_t below_warp() const { return below_tile_ + counts_.below_own; }
+  UPSWEEP_DEVICE index_t below_run() const { return below_warp() + below_lane_; }
 
   UPSWEEP_DEVICE bool is_highest(const tile_type& tile) const {
     return tile.first_index + tile.items == job_.lines.items();
@@ -133,8 +139,10 @@ class numbering_marker {
     const item_range part = tile.warp_items();
     [[maybe_unused]] int key_count = 0;
     const auto close_up_keys = [&] {
-      if constexpr (closes_up_keys)
-        key_count = detail::close_up<Job>(staged_keys(tile), part, filler_.map);
+      if constexpr (writes_staged_keys) {
+        if (!has_few_heads_)
+          key_count = detail::close_up<Job>(staged_keys(tile), part, filler_.map);
+      }
     };
     look_back_request request{in_memory, simt::thread_index(), traits::threads};
     request.has_slots = !Job::reverse && !plan_.independent;
@@ -144,11 +152,16 @@ class numbering_marker {
     if (is_highest(tile) && simt::thread_index() == 0) {
       device::write_segment_count(job_, below_tile_ + counts_.all);
     }
-    if constexpr (closes_up_keys) {
-      detail::write_cells(job_.keys_to, below_warp(), staged_keys(tile) + part.begin, key_count);
+    if constexpr (writes_staged_keys) {
+      if (has_few_heads_) {
+        detail::write_marked(job_.keys_to, below_run(), staged_keys(tile), tile.thread_items(),
+                             filler_.map);
+      } else {
+        detail::write_cells(job_.keys_to, below_warp(), staged_keys(tile) + part.begin, key_count);
+      }
     }
-    detail::pick_heads<Job::writes_keys && !closes_up_keys>(job_, filler_.map, part,
-                                                            tile.first_index, below_warp());
+    detail::pick_heads<Job::writes_keys && !writes_staged_keys>(job_, filler_.map, part,
+                                                                tile.first_index, below_warp());
   }
 
   UPSWEEP_DEVICE auto* staged_keys(const tile_type& tile) const {
@@ -179,6 +192,7 @@ class numbering_marker {
     simt::sync_block();
 
     const int in_run = filler_.map.count(tile.thread_items());
+    has_few_heads_ = simt::ballot(~0U, in_run > few_segments_a_run) == 0;
     const lane_counts lanes = sum_over_lanes(in_run);
     below_lane_ = Job::reverse ? lanes.all - lanes.through_own : lanes.through_own - in_run;
     counts_ = sum_over_warps<Job::reverse>(lanes.all, shared_.counts);
@@ -193,6 +207,8 @@ class numbering_marker {
   index_t below_tile_ = 0;
   warp_counts counts_{};
   int below_lane_ = 0;
+  /// In every run of the warp.
+  bool has_few_heads_ = false;
 };
 
 }  // namespace upsweep::detail

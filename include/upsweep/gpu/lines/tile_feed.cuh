@@ -60,7 +60,10 @@ class tile_feed {
         in_outputs(tile.first_index, 1).start);
     const item_range part = tile.warp_items();
     const index_t first = tile.first_index + part.begin;
-    if constexpr (traits::stages_marks) mover.prefetch(in_inputs(first, part.size()));
+    // The items load only after the marks. To number those takes so long that an early request for
+    // the items would only delay other tiles' marks.
+    if constexpr (traits::stages_marks && !Job::numbers_segments)
+      mover.prefetch(in_inputs(first, part.size()));
     marker.start(tile, claimed);
     if (!plan_.independent && warp_index() == traits::warps - 1) prefetch_slots_of(claimed.number);
     mover.start_load(part.begin, in_inputs(first, part.size()));

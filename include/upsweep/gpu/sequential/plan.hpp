@@ -22,7 +22,8 @@ struct sequential_plan : schedule {
   /// Of each of a block's two tiles.
   int room_items;
   int buffer_bytes;
-  int prefetch_tiles;
+  /// Whether a block asks the L2 cache for the tile after the one that it loads.
+  bool prefetches;
 
   unsigned strips;
   unsigned spans;
@@ -61,14 +62,15 @@ inline void shape_sequential_columns(sequential_plan& plan, const job_sizes& job
                                      const tuning& tuned) {
   const index_t unit = aligned_rows(1, job.narrowest_bytes, sector_bytes);
   const bool counts_lines = !layout.is_segmented() || layout.heads == heads_kind::offsets;
-  const index_t share =
-      divide_up<index_t>(counts_lines ? layout.totals : layout.items(), tuned.sequential_blocks);
+  // Narrow strips waste the memory's time, so columns are spread over half as many blocks as rows.
+  const index_t share = divide_up<index_t>(2 * (counts_lines ? layout.totals : layout.items()),
+                                           tuned.sequential_blocks);
   const index_t most_columns =
       max_of<index_t>(plan.room_items / track_steps / 32 * 32, min_of(plan.room_items, 32));
   plan.tracks = static_cast<int>(
       min_of(min_of(round_up(max_of<index_t>(share, 1), unit), most_columns), layout.shape.inner));
   plan.steps = plan.room_items / plan.tracks;
-  if (plan.steps < track_steps) plan.steps = static_cast<int>(rounded_down(plan.steps, 32));
+  if (plan.steps < track_steps) plan.steps = static_cast<int>(rounded_down(plan.steps, 16));
 }
 
 inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes& layout,
@@ -81,7 +83,6 @@ inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes&
   const int crowding = layout.is_segmented() ? 2 : 1;
   plan.resident_blocks = crowding * tuned.resident_blocks;
   plan.streaming = layout.items() * (job.read_bytes + job.written_bytes) > tuned.streaming_bytes;
-  plan.prefetch_tiles = plan.streaming ? tuned.sequential_prefetch : 0;
   plan.room_items = sequential_room(job, min_of(tuned.tile_bytes, table.tile_bytes) / crowding);
 
   const bool has_offsets = layout.heads == heads_kind::offsets;
@@ -119,6 +120,8 @@ inline sequential_plan plan_sequential(const job_sizes& job, const layout_sizes&
   plan.strips = static_cast<unsigned>(strips);
   plan.spans = static_cast<unsigned>(spans);
   plan.tiles = slabs * strips * spans;
+  // Few blocks cannot keep memory busy with their loads alone.
+  plan.prefetches = plan.streaming && plan.tiles < plan.resident_blocks;
   plan.independent = !has_notes || spans == 1;
   if (plan.independent) return plan;
   plan.scratch = tree_layout::packed(job.numbers_segments ? plan.tiles : 0, sizeof(index_t));

@@ -89,8 +89,8 @@ class sequential_worker {
       if (moves) {
         if (turn >= 2) store_tile(tile_at(turn - 2), turn - 2);
         if (turn < tiles) start_load(tile_at(turn), all, turn);
-        if (plan_.prefetch_tiles > 0 && turn + plan_.prefetch_tiles < tiles) {
-          mover_.prefetch(tile_at(turn + plan_.prefetch_tiles).items(job_.lines.shape.pitch));
+        if (plan_.prefetches && turn + 1 < tiles) {
+          mover_.prefetch(tile_at(turn + 1).items(job_.lines.shape.pitch));
         }
         if (turn < tiles) mover_.await_load();
       } else if (turn >= 1 && turn <= tiles) {
