@@ -135,15 +135,14 @@ struct first_is_odd {
 };
 
 TEST_F(Thrust, ZippedArraysAreCompactedInPlace) {
-  std::vector<word> numbers(n);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  device_words a(numbers.begin(), numbers.end());
-  device_words b(numbers.rbegin(), numbers.rend());
+  std::vector<word> left(n);
+  std::iota(left.begin(), left.end(), 0);
+  std::vector<word> right(left.rbegin(), left.rend());
+  device_words a(left.begin(), left.end());
+  device_words b(right.begin(), right.end());
   device_words count(1);
   const auto both = thrust::make_zip_iterator(a.begin(), b.begin());
   upsweep::compact(upsweep::gpu{}, both, both, n, first_is_odd{}, count.data());
-  std::vector<word> left = numbers;
-  std::vector<word> right(numbers.rbegin(), numbers.rend());
   for (word i = 0; i < n / 2; ++i) left[i] = 2 * i + 1, right[i] = n - 1 - left[i];
   EXPECT_EQ(to_host(count)[0], word{n / 2});
   EXPECT_TRUE(same_bits(to_host(a), left));
