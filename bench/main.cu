@@ -76,8 +76,7 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
        << "\",\n  \"cases\": [";
   std::printf(
       "%s, CUB %s. Times in microseconds, then percent of copy speed, or for runs and inside a "
-      "kernel "
-      "of the peer's speed.\n",
+      "kernel of the peer's speed.\n",
       device.name, cub_version().c_str());
   std::printf("%-39s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
               "floor");

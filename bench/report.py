@@ -10,7 +10,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, cycle
 from pathlib import Path
 
@@ -50,7 +50,7 @@ class Case:
     noise: float
     peer: str
     peer_us: float
-    items: float = 0  # Given where a case is held to its peer, and has no copy to compare with.
+    items: float = 0  # Given where a case is held to its peer rather than to a copy.
     bytes: int = 0  # Given in the sweep.
 
     @property
@@ -120,7 +120,7 @@ def table(cases: list[Case], libraries: list[Series]) -> str:
 
 
 def rate_table(cases: list[Case], libraries: list[Series]) -> str:
-    """Gives a row to each scan inside a kernel, and compares it with the fastest peer."""
+    """Gives a row to each case, and compares its rate with the fastest peer's."""
     heading = ["Billion items a second", *(each.label for each in libraries), "Times CUB"]
     lines = [heading, ["---"] * len(heading)]
     for case in cases:
@@ -178,6 +178,8 @@ def fill_tables(
         group = [case for case in cases if case.group == name]
         if not group:
             sys.exit(f"the results have no case in the group '{name}'")
+        if name == "sequential":
+            return table(group, [libraries[0], replace(libraries[1], label="A thread a line")])
         make = rate_table if group[0].items else table
         return layer_table(group) if name == "layers" else make(group, libraries)
 
