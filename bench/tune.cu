@@ -24,6 +24,7 @@ void apply(const std::string& variant, upsweep::detail::launcher& launcher) {
       {"strip_prefetch_bytes", &tuned.strip_prefetch_bytes},
       {"small_job_bytes", &tuned.small_job_bytes},
       {"streaming_bytes", &tuned.streaming_bytes},
+      {"steady_job_bytes", &tuned.steady_job_bytes},
       {"start_bytes_a_cycle", &tuned.start_bytes_a_cycle},
       {"group_delay_cycles", &tuned.group_delay_cycles},
       {"sequential_blocks", &tuned.sequential_blocks},

@@ -98,6 +98,11 @@ class tile_sizes {
     return share(items, divide_up(table_.spread_tiles, is_short ? 2 : 1));
   }
 
+  /// The same for whole rows. Nothing looks back, so they can afford more tiles.
+  index_t spread_rows(index_t items, index_t width) const {
+    return clamped(width, share(items, index_t{2} * table_.spread_tiles), spread(items));
+  }
+
   /// For `items` in tiles that look back, and hold at least `fewest`.
   index_t chained(index_t items, index_t fewest) const {
     // Having fewer levels to look back through outweighs spreading the work.
@@ -174,7 +179,7 @@ inline segment_grouping group_segments(const job_sizes& job, const layout_sizes&
   index_t tile_items = 0;
   // With offsets, only the GPU can know how much of each row is scanned.
   if (layout.kind == form::rows && layout.heads != heads_kind::offsets && items > 0) {
-    const index_t share = sizes.spread(items);
+    const index_t share = sizes.spread_rows(items, layout.shape.length);
     // A large job would rather look back than leave vectors out of line in every tile.
     tile_items =
         tile_of_rows(job, layout.shape.length, share, share < sizes.full ? 1 : vector_bytes, sizes);

@@ -70,7 +70,7 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   plan.stagger_cycles =
       tile_read_bytes * (job.numbers_segments ? 7 : 10) / 10 / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
-  if (!job.copies_inputs || items * job.read_bytes <= tuned.streaming_bytes) return 0;
+  if (!job.copies_inputs || items * job.read_bytes <= tuned.steady_job_bytes) return 0;
   // Groups publish sooner where stores are few, and where results take room from the inputs, so
   // that fewer bytes are in flight.
   const int delay =

@@ -28,7 +28,10 @@ class thread_run {
   /// The first pass. It reads only from the last head on, so over short rows it costs little.
   UPSWEEP_DEVICE summary<stretch> summarize() {
     if (cells_.size() == 0) return {};
-    const int first = heads_.any() ? heads_.last() : 0;
+    // No run goes on from one that is all whole rows, so its last item will do for its total.
+    const bool has_whole_rows =
+        traits::cuts_each_row && Job::kind == form::rows && heads_.any() && heads_.ends_line();
+    const int first = has_whole_rows ? cells_.size() - 1 : heads_.any() ? heads_.last() : 0;
     box<accumulator> total = tile_.operand_at(job_, cells_.at(first));
     if constexpr (Job::has_init) {
       if (heads_.any()) {

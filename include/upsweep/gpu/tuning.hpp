@@ -94,8 +94,9 @@ struct tuning {
   /// Up to this much input, all of it is prefetched while blocks wait for their tickets.
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
-  /// One that reads more than this is long enough for the prefetch and the group delay.
   int streaming_bytes;
+  /// One that reads more than this is long enough for the prefetch and the group delay.
+  int steady_job_bytes;
   /// The rate at which the first blocks begin to load, a little under that of memory.
   int start_bytes_a_cycle;
   /// How long a busy GPU takes to publish the groups before a tile. The tile sleeps through it.
@@ -113,6 +114,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.prefetch_bytes = l2_bytes / 7;
   chosen.small_job_bytes = l2_bytes / 12;
   chosen.streaming_bytes = l2_bytes;
+  chosen.steady_job_bytes = l2_bytes / 2 * 3;
   chosen.start_bytes_a_cycle = 27 * multiprocessors / 2;
   chosen.group_delay_cycles = 7500;
   chosen.strip_prefetch_bytes = l2_bytes / 12;

@@ -76,14 +76,16 @@ inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_siz
   plan.tile_items = job.threads * grouping.run_items;
   plan.independent = length <= plan.tile_items;
   if (layout.kind != form::rows || !plan.independent) return;
-  const index_t share = sizes.spread(layout.items());
+  const index_t share = sizes.spread_rows(layout.items(), length);
   if (grouping.lanes == 1) {
     plan.run_items =
         run_of_rows(grouping.run_items, static_cast<int>(share / job.threads), job.pack_items);
     plan.tile_items = job.threads * plan.run_items;
     return;
   }
-  plan.tile_items = static_cast<int>(max_of(tile_of_rows(job, length, share, 1, sizes), length));
+  // The warps of such a tile wait for each other, so it takes more blocks to keep memory busy.
+  const index_t room = min_of(share, sizes.full * 5 / 8);
+  plan.tile_items = static_cast<int>(max_of(tile_of_rows(job, length, room, 1, sizes), length));
   if (plan.tile_items == length) return;
   plan.row_lanes = grouping.lanes;
   plan.row_run_items = grouping.run_items;
