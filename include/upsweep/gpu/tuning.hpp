@@ -1,4 +1,4 @@
-// The figures that come from measurement, on an H200. Other GPUs scale them by their own sizes.
+// The figures that come from measurement, on an H100 and an H200. Each GPU scales them by its size.
 #pragma once
 
 #include <upsweep/core/config.hpp>
