@@ -186,6 +186,7 @@ struct flags_up_to : lines_by_flags<std::uint8_t> {
     while (!lines.empty() && lines.back().back().in >= end) lines.back().pop_back();
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): recipes know the exact type.
   auto layout() const {
     return upsweep::by_flags(upsweep::up_to(in_items, length.data()), flags.data());
   }

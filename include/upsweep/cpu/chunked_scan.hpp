@@ -28,8 +28,8 @@ class chunked_scan {
       lines_.for_each_empty_line([&](index_t line) { host::total_empty_line(job_, line); });
     }
     if constexpr (Job::numbers_segments) {
-      std::vector<index_t> starts;
-      for (index_t i = 0; i < chunks_.count(); ++i) starts.push_back(chunks_.at(i).first);
+      std::vector<index_t> starts(static_cast<std::size_t>(chunks_.count()));
+      for (index_t i = 0; i < chunks_.count(); ++i) starts[i] = chunks_.at(i).first;
       first_segments_ = host::number_segments(job_, starts, threads);
     }
     team workers(chunks_.count());
