@@ -65,8 +65,10 @@ UPSWEEP_HOST_DEVICE auto& array_at(Arrays& given) {
   }
 }
 
+/// Clang does not let device code name `std::declval`.
 template <int Index, class Arrays>
-using array_type = std::decay_t<decltype(detail::array_at<Index>(std::declval<Arrays&>()))>;
+using array_type = std::decay_t<decltype(detail::array_at<Index>(
+    *static_cast<std::remove_reference_t<Arrays>*>(nullptr)))>;
 
 /// The type in which a compaction moves an Item of one input. One from `from_index` takes that of
 /// its output, if there is one.
