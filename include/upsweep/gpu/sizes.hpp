@@ -8,6 +8,11 @@ namespace upsweep::detail {
 
 inline constexpr int vector_bytes = 16;
 
+/// The most items of this size in a pack. Those that do not divide a vector go singly.
+UPSWEEP_HOST_DEVICE constexpr int most_pack_items(int item_bytes) {
+  return vector_bytes % item_bytes == 0 ? vector_bytes / item_bytes : 1;
+}
+
 /// The least that the L2 cache reads or writes at once.
 inline constexpr int sector_bytes = 32;
 

@@ -33,8 +33,8 @@ struct pack<absent, Count> {
 /// Consecutive cells that a lane reads at once, as packs, and describes in one word of bits.
 template <class Job, class T>
 struct lane_batch {
-  static constexpr int pack_items = min_of<int>(
-      sizes_of_job<Job>.pack_items, vector_bytes % sizeof(T) == 0 ? vector_bytes / sizeof(T) : 1);
+  static constexpr int pack_items =
+      min_of(sizes_of_job<Job>.pack_items, most_pack_items(sizeof(T)));
   static constexpr int items =
       pack_items * clamped<int>(packs_a_lane * vector_bytes / (pack_items * sizeof(T)), 1,
                                 min_of(packs_a_lane, 32 / pack_items));

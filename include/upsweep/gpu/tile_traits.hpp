@@ -95,7 +95,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
     const int bytes = i < most_zipped ? inputs.bytes[i] : results.bytes[i - most_zipped];
     if (bytes == 0) continue;
     job.narrowest_bytes = min_of(job.narrowest_bytes, bytes);
-    job.pack_items = min_of(job.pack_items, vector_bytes % bytes == 0 ? vector_bytes / bytes : 1);
+    job.pack_items = min_of(job.pack_items, most_pack_items(bytes));
     if (i < most_zipped) {
       job.granule = max_of(job.granule, vector_bytes / static_cast<int>(array_alignment(bytes)));
     }

@@ -45,7 +45,7 @@ inline tree_layout tree_for(const layout_sizes& layout, index_t tiles, int total
 /// Enough for any plan over these items, on any GPU, in a buffer that starts on a cache line.
 inline std::size_t line_scratch_budget(state_sizes state, const layout_sizes& layout) {
   const index_t items = layout.items();
-  const int pack_items = vector_bytes % state.bytes == 0 ? vector_bytes / state.bytes : 1;
+  const int pack_items = most_pack_items(state.bytes);
   const index_t usual_tile =
       tile_capacity(least_tile_bytes, block_threads(state.bytes), pack_items, state.bytes);
   const index_t most_tiles = divide_up(items, guaranteed_capacity(state, most_tile_bytes));
