@@ -20,6 +20,17 @@ inline constexpr int most_tile_bytes = 42 << 10;
 /// their scratch under 5% of the items.
 inline constexpr int least_band_rows = 162;
 
+/// The share of a full tile for rows that take several lanes each. The warps of such a tile wait
+/// for each other, so it takes more blocks to keep memory busy.
+inline constexpr int shared_rows_tile_eighths = 5;
+
+/// The share of the usual stagger where segments are numbered. Such a tile starts with its marks
+/// alone.
+inline constexpr int numbering_stagger_tenths = 7;
+
+/// The share of the group delay for a job that writes at most half of what it reads.
+inline constexpr int few_stores_delay_tenths = 7;
+
 /// A row this long is worth a copy of its own.
 inline constexpr int long_row_bytes = 3072;
 

@@ -83,8 +83,7 @@ inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_siz
     plan.tile_items = job.threads * plan.run_items;
     return;
   }
-  // The warps of such a tile wait for each other, so it takes more blocks to keep memory busy.
-  const index_t room = min_of(share, sizes.full * 5 / 8);
+  const index_t room = min_of(share, sizes.full * shared_rows_tile_eighths / 8);
   plan.tile_items = static_cast<int>(max_of(tile_of_rows(job, length, room, 1, sizes), length));
   if (plan.tile_items == length) return;
   plan.row_lanes = grouping.lanes;
