@@ -12,21 +12,16 @@ add_library(upsweep::upsweep ALIAS upsweep)
 target_include_directories(upsweep INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(upsweep INTERFACE cxx_std_17 cuda_std_17)
 
-# The Python package goes without Highway, whose shared library a wheel would need everywhere.
-if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
-  option(UPSWEEP_PYTHON_GPU "Give the Python package its GPU part, if there is nvcc" ON)
-  if(UPSWEEP_PYTHON_GPU)
-    include(cmake/cuda.cmake)
-  endif()
-  add_subdirectory(python)
-  return()
-endif()
-
 find_package(hwy 1.0 CONFIG QUIET)
 if(hwy_FOUND)
   add_subdirectory(src/simd)
 else()
   message(STATUS "Upsweep: Highway was not found, so CPU scans use the generic loops")
+endif()
+
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+  return()
 endif()
 
 foreach(layer cub taskflow)

@@ -11,9 +11,9 @@ RANKS ?= 1
 export DEMO_FILE := $(value FILE)
 export BENCH_CASES := $(value CASES)
 
-.PHONY: demo test test-cpp test-python soak sanitize package chart lint
+.PHONY: demo test test-cpp test-python soak sanitize package wheel chart lint
 .PHONY: bench bench-cpu bench-gpu bench-mpi bench-python
-.PHONY: gpu compilers googletest highway tbb mpi python frameworks tools
+.PHONY: gpu compilers googletest highway tbb mpi python frameworks nvrtc tools
 
 # Without FILE it reads the C++ compiler itself, which is large and always at hand.
 demo: compilers highway
@@ -28,7 +28,7 @@ test-cpp: compilers googletest highway mpi
 	$(CMAKE) --build build/test --parallel $(JOBS)
 	$(CTEST) --preset test --parallel $(JOBS)
 
-test-python: package
+test-python: package nvrtc
 	PYTHONPATH=build/package/site $(PYTHON) -m pytest
 
 soak: gpu compilers googletest
@@ -43,14 +43,21 @@ sanitize: gpu compilers googletest mpi
 	done
 	scripts/sanitize build/device-debug build/test
 
-# The Python package, with its GPU part only where that can run. Elsewhere it is never timed, and
-# -Og compiles in under half the time.
+# Without a GPU the Python package is never timed, and -Og compiles in under half the time.
 ifeq ($(HAS_GPU),0)
 package: export UPSWEEP_CXX_FLAGS ?= -Og -DNDEBUG
 endif
-package: compilers python
-	UPSWEEP_GPU=$(HAS_GPU) SKBUILD_BUILD_DIR=build/package/objects $(PYTHON) -m pip install --quiet \
+package: compilers highway python
+	SKBUILD_BUILD_DIR=build/package/objects $(PYTHON) -m pip install --quiet --no-deps \
 	  --disable-pip-version-check --no-build-isolation --upgrade --target build/package/site .
+
+# The repair copies in the libraries of Highway and OpenMP.
+wheel: compilers highway python
+	@scripts/install wheel
+	rm -rf build/unrepaired
+	SKBUILD_BUILD_DIR=build/wheel/objects $(PYTHON) -m pip wheel --quiet --no-deps \
+	  --disable-pip-version-check --no-build-isolation --wheel-dir build/unrepaired .
+	PATH="$(CURDIR)/build/wheel/bin:$$PATH" auditwheel repair --wheel-dir dist build/unrepaired/*.whl
 
 bench: bench-cpu
 	@if [ $(HAS_GPU) = 1 ]; then $(MAKE) --no-print-directory bench-gpu; \
@@ -89,6 +96,6 @@ gpu:
 compilers googletest python frameworks tools:
 	@scripts/install $@
 
-# A machine that cannot install these can build without them, and configuring says what is left out.
-highway tbb mpi: compilers
+# A machine that cannot install these can build and test without them, and is told what is left out.
+highway tbb mpi nvrtc: compilers
 	-@scripts/install $@

@@ -5,28 +5,31 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
 find_package(nanobind CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-include(kernels.cmake)
-set(sources src/on_cpu.cpp)
-if(CMAKE_CUDA_COMPILER_LOADED)
-  upsweep_add_lanes(sources foreign_stream on_gpu.cuh cu
-                    __half __nv_bfloat16 float double ${integer_lanes})
-  list(APPEND sources src/on_gpu.cu)
-endif()
-upsweep_add_lanes(sources cpu on_cpu.hpp cpp float16 bfloat16 float double ${integer_lanes})
+# A file for each lane, so that they build at once. The slowest come first.
+set(sources)
+foreach(lane float double std::uint32_t std::uint64_t __half __nv_bfloat16 complex<float>
+             complex<double> std::uint16_t std::uint8_t)
+  list(LENGTH sources number)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/loops_${number}.cpp")
+  file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
+#include "loops.hpp"
+namespace upsweep::detail::python {
+template struct loops<@lane@>;
+}
+]])
+  list(APPEND sources "${source}")
+endforeach()
 
 # Apart from the module, which nanobind compiles for size.
-add_library(python_kernels STATIC ${sources})
-target_include_directories(python_kernels PRIVATE src)
-target_link_libraries(python_kernels PUBLIC upsweep::upsweep OpenMP::OpenMP_CXX)
-target_compile_options(python_kernels PRIVATE
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1;-Xfatbin=-compress-all>")
-set_target_properties(python_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON
-                      CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+add_library(python_places STATIC ${sources} src/on_cpu.cpp src/on_gpu.cpp)
+target_include_directories(python_places PUBLIC src src/driver upsweep/_kernels)
+target_link_libraries(python_places PUBLIC upsweep::upsweep OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+set_target_properties(python_places PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      CXX_VISIBILITY_PRESET hidden)
 
 nanobind_add_module(_core STABLE_ABI NB_DOMAIN upsweep src/module.cpp)
-target_link_libraries(_core PRIVATE python_kernels)
-target_compile_definitions(_core PRIVATE UPSWEEP_VERSION="${PROJECT_VERSION}"
-                           UPSWEEP_PYTHON_GPU=$<BOOL:${CMAKE_CUDA_COMPILER_LOADED}>)
+target_link_libraries(_core PRIVATE python_places)
+target_compile_definitions(_core PRIVATE UPSWEEP_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS _core DESTINATION upsweep)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include" DESTINATION upsweep)

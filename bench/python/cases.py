@@ -8,6 +8,7 @@ from typing import Any
 import cupy
 import jax
 import torch
+from torch._higher_order_ops import associative_scan
 
 import upsweep
 
@@ -36,6 +37,8 @@ class Case:
     peers: dict[str, Function]
     # In JAX, where its peer is missing or rounds.
     answer: Function | None = None
+    # Whether JAX compiles it, as it does the peer. Otherwise each call would trace `fn` again.
+    is_jitted: bool = False
 
 
 def random_items(shape: tuple[int, ...], dtype: str) -> list[Any]:
@@ -120,15 +123,17 @@ def rows_and_axes() -> Iterator[Case]:
     yield sums("axes", "8 x 8192 x 2048", (8, 8192, 2048), 1, "float32")
 
 
+def steps(shape: tuple[int, ...]) -> list[Any]:
+    (b,) = random_items(shape, "float32")
+    return [1 - 2 * torch.randint_like(b, 2), b]
+
+
+def compose(earlier: Any, later: Any) -> Any:
+    return earlier[0] * later[0], later[0] * earlier[1] + later[1]
+
+
 def recurrences() -> Iterator[Case]:
-    def steps(shape: tuple[int, ...]) -> list[Any]:
-        (b,) = random_items(shape, "float32")
-        return [1 - 2 * torch.randint_like(b, 2), b]
-
     def composed(a: Any, b: Any, axis: int) -> Any:
-        def compose(earlier: Any, later: Any) -> Any:
-            return earlier[0] * later[0], later[0] * earlier[1] + later[1]
-
         return jax.lax.associative_scan(compose, (a, b), axis=axis)[1]
 
     cube = (8, 2048, 8192)
@@ -140,6 +145,62 @@ def recurrences() -> Iterator[Case]:
         ours = partial(upsweep.linear_recurrence, axis=axis)
         peers: dict[str, Function] = {"JAX": partial(composed, axis=axis)}
         yield Case("recurrence", name, partial(steps, shape), ours, peers)
+
+
+def own_operators() -> Iterator[Case]:
+    """Both arrays of a pair are read and written."""
+
+    def of_torch(axis: int, *pair: Any) -> Any:
+        return associative_scan(compose, pair, axis, combine_mode="pointwise")
+
+    def ours(axis: int, *pair: Any) -> Any:
+        return upsweep.associative_scan(compose, pair, axis)
+
+    def of_jax(axis: int, *pair: Any) -> Any:
+        return jax.lax.associative_scan(compose, pair, axis=axis)
+
+    for name, shape, axis in (("last", (8, 1536, 4096), 2), ("middle", (8, 4096, 1536), 1)):
+        peers: dict[str, Function] = {
+            "PyTorch": torch.compile(partial(of_torch, axis), dynamic=False),
+            "JAX": partial(of_jax, axis),
+        }
+        inputs, title = partial(steps, shape), f"pairs, {name} axis"
+        yield Case("associative_scan", title, inputs, partial(ours, axis), peers, is_jitted=True)
+
+
+def in_one_pass() -> Iterator[Case]:
+    """Casts, broadcasts and segments, with time in the middle."""
+    shape = (8, 8192, 2048)
+
+    def widened(x: Any) -> Any:
+        return upsweep.cumsum(x, 1, dtype="float32")
+
+    casts: dict[str, Function] = {
+        "PyTorch": partial(torch.cumsum, dim=1, dtype=torch.float32),
+        "JAX": partial(jax.numpy.cumsum, axis=1, dtype="float32"),
+    }
+    yield Case("axes", "bf16 into f32", partial(random_items, shape, "bfloat16"), widened, casts)
+
+    def sequences() -> list[Any]:
+        return [*random_items(shape, "float32"), torch.arange(0, 8193, 256, device="cuda")]
+
+    def packed(x: Any, offsets: Any) -> Any:
+        return upsweep.cumsum(x, 1, offsets=offsets)
+
+    def by_slabs(x: Any, offsets: Any) -> Any:
+        return x.reshape(-1, 256, shape[2]).cumsum(1).reshape(shape)
+
+    yield Case("axes", "packed sequences", sequences, packed, {}, by_slabs)
+
+    def gates() -> list[Any]:
+        a, b = steps(shape)
+        return [a[0, 0].clone(), b]
+
+    def composed(a: Any, b: Any) -> Any:
+        return jax.lax.associative_scan(compose, jax.numpy.broadcast_arrays(a, b), axis=1)[1]
+
+    ours = partial(upsweep.linear_recurrence, axis=1)
+    yield Case("recurrence", "an a for each channel", gates, ours, {"JAX": composed})
 
 
 def other_functions() -> Iterator[Case]:
@@ -180,7 +241,7 @@ def other_functions() -> Iterator[Case]:
 
 
 def small_calls() -> Iterator[Case]:
-    for shape in ((1024,), (65536,), (32, 1024), (4, 16384), (8, 50257)):
+    for shape in ((1024,), (8, 512), (65536,), (32, 1024), (4, 16384), (8, 50257)):
         axis = len(shape) - 1
         peers: dict[str, Function] = {
             "PyTorch": partial(torch.cumsum, dim=axis),
@@ -191,4 +252,12 @@ def small_calls() -> Iterator[Case]:
         yield Case("small", " x ".join(map(str, shape)), inputs, ours, peers)
 
 
-CASES = [*one_line(), *rows_and_axes(), *recurrences(), *other_functions(), *small_calls()]
+CASES = [
+    *one_line(),
+    *rows_and_axes(),
+    *in_one_pass(),
+    *recurrences(),
+    *own_operators(),
+    *other_functions(),
+    *small_calls(),
+]

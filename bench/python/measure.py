@@ -20,6 +20,7 @@ import ml_dtypes  # noqa: F401 (CuPy takes its bfloat16 from here.)
 import torch
 
 from cases import CASES, Case
+from first_calls import first_calls
 
 IMPORTERS = {"PyTorch": lambda x: x, "CuPy": cupy.from_dlpack, "JAX": jax.numpy.from_dlpack}
 
@@ -28,8 +29,9 @@ def seconds_a_call(run: Callable[[], Any], calls: int) -> float:
     start = time.perf_counter()
     for _ in range(calls):
         result = run()
-    if isinstance(result, jax.Array):
-        result.block_until_ready()
+    last = result[-1] if isinstance(result, tuple) else result
+    if isinstance(last, jax.Array):
+        last.block_until_ready()
     torch.cuda.synchronize()
     return (time.perf_counter() - start) / calls
 
@@ -49,22 +51,27 @@ def microseconds(runs: list[Callable[[], Any]]) -> list[float]:
     return [round(1e6 * statistics.median(taken), 1) for taken in samples]
 
 
+def as_tensors(result: Any) -> list[Any]:
+    return [*map(torch.from_dlpack, result if isinstance(result, tuple) else [result])]
+
+
 def measure(case: Case) -> dict[str, Any]:
     tensors = case.inputs()
     torch.cuda.synchronize()
     inputs = {library: [*map(share, tensors)] for library, share in IMPORTERS.items()}
     peers = {name: jax.jit(peer) if name == "JAX" else peer for name, peer in case.peers.items()}
-    expected = torch.from_dlpack((case.answer or peers["JAX"])(*inputs["JAX"]))
+    ours = {name: partial(case.ours, *arrays) for name, arrays in inputs.items()}
+    if case.is_jitted:
+        ours["JAX"] = partial(jax.jit(case.ours), *inputs["JAX"])
+    expected = as_tensors((case.answer or peers["JAX"])(*inputs["JAX"]))
     tolerance = 1e-4 if case.name == "logcumsumexp" else 0
-    for arrays in inputs.values():
-        actual = torch.from_dlpack(case.ours(*arrays))
-        torch.testing.assert_close(actual, expected, rtol=tolerance, atol=tolerance)
+    for run in ours.values():
+        torch.testing.assert_close(as_tensors(run()), expected, rtol=tolerance, atol=tolerance)
 
-    moved = expected.nbytes + sum(each.nbytes for each in tensors)
+    moved = sum(each.nbytes for each in (*tensors, *expected))
     source, target = torch.randint(256, (2, moved // 256 * 128), dtype=torch.uint8, device="cuda")
-    ours = [partial(case.ours, *arrays) for arrays in inputs.values()]
     theirs = [partial(peer, *inputs[name]) for name, peer in peers.items()]
-    copy, *times = microseconds([partial(target.copy_, source), *ours, *theirs])
+    copy, *times = microseconds([partial(target.copy_, source), *ours.values(), *theirs])
     return {
         "group": case.group,
         "name": case.name,
@@ -87,6 +94,8 @@ def main() -> None:
             print(*figures[-1].values(), flush=True)
     versions = {"PyTorch": torch.__version__, "CuPy": cupy.__version__, "JAX": jax.__version__}
     run = {"device": torch.cuda.get_device_name(), "libraries": versions, "cases": figures}
+    if re.search("".join(sys.argv[2:]), "first calls"):
+        run["first_calls"] = first_calls()
     Path(sys.argv[1]).write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
 
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/core/verbs.hpp>
-#include <upsweep/gpu/kernel.cuh>
+#include <upsweep/gpu/request.cuh>
 #include <upsweep/gpu/validate.cuh>
 #include <upsweep/grid.cuh>
 

@@ -1,4 +1,4 @@
-// The item types that Python passes, and the C++ types whose kernels serve them.
+// The item types that Python names, and the C++ types whose loops serve them.
 #pragma once
 
 #include <cstdint>
@@ -6,33 +6,25 @@
 
 #include <upsweep/core/options.hpp>
 
-namespace upsweep::python {
+#include "items.hpp"
 
-using detail::index_t;
-using detail::type_tag;
+namespace upsweep::detail::python {
 
-enum class item_kind { boolean, signed_integer, unsigned_integer, real, brain_real };
+enum class item_kind { boolean, signed_integer, unsigned_integer, real, brain_real, complex };
 
 struct item_type {
   item_kind kind;
   int bytes;
 
-  bool is_integral() const { return kind != item_kind::real && kind != item_kind::brain_real; }
+  bool is_integral() const { return kind <= item_kind::unsigned_integer; }
   std::uint64_t sign_bit() const {
     return kind == item_kind::signed_integer ? std::uint64_t{1} << (8 * bytes - 1) : 0;
   }
-  /// Any byte but 0 is a true bool, as NumPy and Pillow have it, and counts as 1.
+  /// Any byte but 0 is a true bool, and counts as 1.
   std::uint8_t highest_byte() const { return kind == item_kind::boolean ? 1 : 0xff; }
-  bool operator==(item_type other) const { return kind == other.kind && bytes == other.bytes; }
 };
 
-/// Each place names its `float16` and `bfloat16`.
-template <class Place>
-struct halves;
-
-/// A lane is the C++ type that stands for an item. Integers of one size share the unsigned one.
-template <class Lane>
-using state_for = std::conditional_t<std::is_class_v<Lane>, float, Lane>;
+// A lane is the C++ type that stands for an item. Integers of one size share the unsigned one.
 
 /// Calls `visit(type_tag<Lane>)`.
 template <class Visit>
@@ -45,17 +37,21 @@ void visit_integer_lane(item_type type, Visit visit) {
   }
 }
 
-template <class Place, class Visit>
-void visit_lane(item_type type, Visit visit) {
+template <class Visit>
+void visit_number_lane(item_type type, Visit visit) {
   if (type.is_integral()) return visit_integer_lane(type, visit);
-  if (type.kind == item_kind::brain_real) {
-    return visit(type_tag<typename halves<Place>::bfloat16>{});
-  }
+  if (type.kind == item_kind::brain_real) return visit(type_tag<__nv_bfloat16>{});
   switch (type.bytes) {
-    case 2: return visit(type_tag<typename halves<Place>::float16>{});
+    case 2: return visit(type_tag<__half>{});
     case 4: return visit(type_tag<float>{});
     default: return visit(type_tag<double>{});
   }
+}
+
+template <class Visit>
+void visit_lane(item_type type, Visit visit) {
+  if (type.kind != item_kind::complex) return visit_number_lane(type, visit);
+  type.bytes == 8 ? visit(type_tag<complex<float>>{}) : visit(type_tag<complex<double>>{});
 }
 
 /// Takes a bool or an integer from its lane to Wide, an unsigned type that is no narrower.
@@ -66,8 +62,8 @@ class extend_to {
       : sign_bit_(static_cast<Wide>(type.sign_bit())), highest_byte_(type.highest_byte()) {}
 
   template <class Lane>
-  UPSWEEP_HOST_DEVICE Wide operator()(Lane lane) const {
-    if constexpr (sizeof lane == 1) lane = detail::min_of(lane, highest_byte_);
+  Wide operator()(Lane lane) const {
+    if constexpr (sizeof lane == 1) lane = min_of(lane, highest_byte_);
     if constexpr (sizeof lane == sizeof(Wide)) {
       return lane;
     } else {
@@ -80,4 +76,4 @@ class extend_to {
   std::uint8_t highest_byte_;
 };
 
-}  // namespace upsweep::python
+}  // namespace upsweep::detail::python

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,7 @@ from places import ALL, MUTABLE, place_named
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 # For shard_map.
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+os.environ.setdefault("UPSWEEP_CACHE_DIR", str(Path(__file__).parents[2] / "build/kernels"))
 
 settings.register_profile(
     "seeded",

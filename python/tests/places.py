@@ -1,16 +1,18 @@
 """A place is an array library on a device. Tests state their data in NumPy, and move it there."""
 
 import functools
+import random
 
 import ml_dtypes
 import numpy as np
 import pytest
-
-import upsweep
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
+COMPLEX = [np.dtype("c8"), np.dtype("c16")]
 TYPES = [np.dtype(bool), *INTEGERS, *FLOATS]
 
 MUTABLE = ["numpy", "torch-cpu", "torch-gpu", "cupy-gpu"]
@@ -18,8 +20,8 @@ ALL = [*MUTABLE, "jax-cpu", "jax-gpu"]
 
 
 def require_gpu(is_present):
-    if not is_present or not upsweep._core.has_gpu:
-        pytest.skip("needs a GPU, and a build for it")
+    if not is_present:
+        pytest.skip("needs a GPU")
 
 
 class NumPy:
@@ -39,10 +41,27 @@ class NumPy:
         return dtype
 
     def sum_type(self, dtype):
-        return dtype if dtype in FLOATS else np.dtype("u8" if dtype.kind == "u" else "i8")
+        return dtype if dtype in FLOATS + COMPLEX else np.dtype("u8" if dtype.kind == "u" else "i8")
 
     def permute(self, array, axes):
         return array.transpose(axes)
+
+    # On a GPU each new case compiles a kernel, which takes seconds.
+
+    def sample(self, cases, on_gpu, seed=0):
+        """All the cases, or on a GPU that many of them."""
+        cases = list(cases)
+        return random.Random(str(seed)).sample(cases, on_gpu) if self.on_gpu else cases
+
+    def check(self, check, examples, on_gpu):
+        """Calls `check(place, data)` with that many draws of Hypothesis."""
+
+        @given(st.data())
+        @settings(max_examples=on_gpu if self.on_gpu else examples)
+        def run(data):
+            check(self, data)
+
+        run()
 
 
 class CuPy(NumPy):
@@ -80,6 +99,8 @@ class Torch(NumPy):
 
     def get(self, array):
         assert type(array) is self.module.Tensor and array.device.type == self.device
+        if array.is_complex():
+            return array.cpu().numpy()
         bits = array.view(self.dtype(f"i{array.element_size()}")).cpu().numpy()
         return bits.view(str(array.dtype).removeprefix("torch."))
 
@@ -87,7 +108,7 @@ class Torch(NumPy):
         return getattr(self.module, np.dtype(dtype).name)
 
     def sum_type(self, dtype):
-        return dtype if dtype in FLOATS else np.dtype("i8")
+        return dtype if dtype in FLOATS + COMPLEX else np.dtype("i8")
 
     def permute(self, array, axes):
         return array.permute(axes)

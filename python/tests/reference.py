@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from places import FLOATS, NumPy
+from places import COMPLEX, FLOATS, NumPy
 
 UFUNCS = {
     "cumsum": np.add,
@@ -31,7 +31,7 @@ def random_items(generator, name, dtype, shape):
 
 
 def result_type(name, dtype, place=None):
-    if dtype in FLOATS or name in ("cummax", "cummin"):
+    if dtype in FLOATS + COMPLEX or name in ("cummax", "cummin"):
         return dtype
     return np.dtype("f8") if name == "logcumsumexp" else (place or NumPy()).sum_type(dtype)
 
@@ -48,7 +48,7 @@ def identity(name, dtype):
 
 def scan(name, x, axis=0, *, exclusive=False, reverse=False, include_initial=False, dtype=None):
     result = result_type(name, x.dtype) if dtype is None else dtype
-    exact = np.dtype("f8") if result in FLOATS else result
+    exact = np.dtype("f8") if result in FLOATS else COMPLEX[1] if result in COMPLEX else result
     lines = np.moveaxis(x.astype(result).astype(exact), axis, 0)
     step = -1 if reverse else 1
     running = np.full((len(lines) + 1, *lines.shape[1:]), identity(name, result), exact)
@@ -57,8 +57,42 @@ def scan(name, x, axis=0, *, exclusive=False, reverse=False, include_initial=Fal
     return np.moveaxis(kept[::step], 0, axis).astype(result)
 
 
-def segmented_scan(name, x, heads, **options):
-    return np.concatenate([scan(name, part, **options) for part in np.split(x, heads)])
+def segmented_scan(name, x, heads, axis=0, **options):
+    parts = np.split(x, heads, axis)
+    return np.concatenate([scan(name, part, axis, **options) for part in parts], axis)
+
+
+def fold(fn, elems, axis, is_head=False, initial=None, exclusive=False, reverse=False):
+    """A plain loop over a tuple of arrays.
+
+    `is_head` broadcasts with them, and marks the lowest item of each segment. `initial` has the
+    state that would precede each item if it began one, or is masked where nothing would.
+    """
+    shape = np.broadcast_shapes(*(each.shape for each in elems))
+
+    def by_step(array):
+        return np.moveaxis(np.broadcast_to(array, shape), axis, 0)
+
+    items = [by_step(each) for each in elems]
+    edges = np.concatenate([by_step(is_head), by_step(True)[:1]])
+    edges[:1] = True
+    starts = initial and [by_step(np.ma.getdata(each)) for each in initial]
+    has_start = by_step(initial is not None and ~np.ma.getmaskarray(initial[0]))
+    results = [np.empty_like(each) for each in items]
+    state = [each[0] for each in items] if shape[axis] else None
+    for t in range(shape[axis])[:: -1 if reverse else 1]:
+        begins, item = edges[t + reverse], [each[t] for each in items]
+        if starts:
+            state = [np.where(begins, new[t], old) for new, old in zip(starts, state, strict=True)]
+        with np.errstate(all="ignore"):
+            through = zip(item, fn(tuple(state), tuple(item)), strict=True)
+        through = [
+            np.where(begins & ~has_start[t], *pair).astype(pair[0].dtype) for pair in through
+        ]
+        for result, value in zip(results, state if exclusive else through, strict=True):
+            result[t] = value
+        state = through
+    return tuple(np.moveaxis(each, 0, axis) for each in results)
 
 
 def recurrence(a, b, axis, dtype, initial=None, reverse=False):

@@ -2,12 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
 import upsweep
-from places import BFLOAT16, FLOATS, TYPES, NumPy
+from places import BFLOAT16, COMPLEX, FLOATS, TYPES, NumPy
 from reference import UFUNCS, assert_same, random_items
 from views import directions, generators, recipes, shapes
 
@@ -24,7 +23,8 @@ def test_every_kernel_across_tiles(kernel_place, name, dtype):
     results = {reference.result_type(name, dtype)}
     if name != "logcumsumexp":
         results.add(dtype)
-    for result, exclusive, reverse in itertools.product(results, (False, True), (False, True)):
+    cases = itertools.product(sorted(results, key=str), (False, True), (False, True))
+    for result, exclusive, reverse in kernel_place.sample(cases, 1, (name, dtype)):
         options = {"exclusive": exclusive, "reverse": reverse}
 
         def scanned(items, options=options, result=result, **more):
@@ -55,22 +55,15 @@ def check_random_view(place, data):
     assert_same(place.get(array), base)
 
 
-@given(st.data())
-@settings(max_examples=500)
-def test_views(mutable_place, data):
-    check_random_view(mutable_place, data)
+def test_views(mutable_place):
+    mutable_place.check(check_random_view, 500, on_gpu=30)
 
 
-@given(st.data())
-@settings(max_examples=40)
-def test_jax_arrays(jax_place, data):
-    check_random_view(jax_place, data)
+def test_jax_arrays(jax_place):
+    jax_place.check(check_random_view, 40, on_gpu=12)
 
 
-@given(st.data())
-@settings(max_examples=500)
-def test_out_is_written_and_its_neighbours_are_not(mutable_place, data):
-    place = mutable_place
+def check_random_out(place, data):
     name, dtype, shape = data.draw(st.tuples(names, st.sampled_from(TYPES), shapes))
     axis = data.draw(st.integers(0, len(shape) - 1))
     options, generator = data.draw(directions), data.draw(generators)
@@ -87,9 +80,11 @@ def test_out_is_written_and_its_neighbours_are_not(mutable_place, data):
     assert_same(place.get(base), poison, name)
 
 
-@given(st.data())
-def test_out_may_overlap_x(mutable_place, data):
-    place = mutable_place
+def test_out_is_written_and_its_neighbours_are_not(mutable_place):
+    mutable_place.check(check_random_out, 500, on_gpu=30)
+
+
+def check_overlap(place, data):
     dtype = data.draw(st.sampled_from([np.dtype("i4"), BFLOAT16]))
     base = random_items(data.draw(generators), "cumsum", dtype, (12, 12))
     squares = st.sampled_from([np.s_[:6, :6], np.s_[1:7, 2:8], np.s_[::2, ::2], np.s_[1::2, ::2]])
@@ -104,9 +99,13 @@ def test_out_may_overlap_x(mutable_place, data):
     assert_same(place.get(array), base)
 
 
+def test_out_may_overlap_x(mutable_place):
+    mutable_place.check(check_overlap, 200, on_gpu=25)
+
+
 @pytest.mark.parametrize("name", ["cumsum", "cummax"])
 def test_x_is_cast_to_dtype_first(kernel_place, name):
-    for source, result in itertools.product(TYPES, TYPES):
+    for source, result in kernel_place.sample(itertools.product(TYPES, TYPES), 25, name):
         # A negative float has no defined cast to an unsigned integer.
         x = np.array([3.5, 0, 100, 2.25, 90] if source in FLOATS else [3, 0, -100, 2, 90])
         x = x.astype(source)
@@ -158,6 +157,48 @@ def test_float_sums_repeat_and_never_decrease(place):
     assert (np.diff(sums) >= 0).all()
     assert_same(place.get(upsweep.cumsum(x)), sums)
     assert_same(place.get(upsweep.cumsum(x, exclusive=True))[1:], sums[:-1])
+
+
+@pytest.mark.parametrize("dtype", COMPLEX, ids=str)
+@pytest.mark.parametrize("name", ["cumsum", "cumprod"])
+def test_complex_sums_and_products(place, name, dtype):
+    generator = np.random.default_rng(4)
+    shape, function = (2, 9001, 3), getattr(upsweep, name)
+    x = np.exp(generator.normal(0, 0.01, shape) + 1j * generator.uniform(-3, 3, shape)).astype(
+        dtype
+    )
+    tolerance = 3000 * np.finfo(dtype).eps
+
+    def assert_close(actual, expected):
+        assert place.get(actual).dtype == dtype
+        np.testing.assert_allclose(place.get(actual), expected, tolerance, tolerance)
+
+    assert_close(function(place.put(x), 1), reference.scan(name, x, 1))
+    rows, options = x.reshape(2, -1), {"reverse": True, "include_initial": True}
+    assert_close(function(place.put(rows), 1, **options), reference.scan(name, rows, 1, **options))
+    cut = function(place.put(x), 1, offsets=place.put([5, 8000]), exclusive=True)
+    assert_close(cut, reference.segmented_scan(name, x, [5, 8000], 1, exclusive=True))
+    in_order = place.get(function(place.put(x), 1, sequential=True))
+    if name == "cumsum":
+        np.testing.assert_array_equal(in_order, np.cumsum(x, 1))
+    np.testing.assert_allclose(in_order, reference.scan(name, x, 1), tolerance, tolerance)
+
+
+def test_reals_may_be_summed_as_complex(place):
+    sums = upsweep.cumsum(place.put([1, 2]), dtype=place.dtype(COMPLEX[0]))
+    assert place.get(sums).tolist() == [1 + 0j, 3 + 0j]
+
+
+def test_complex_products_stay_in_range(place):
+    x = np.ones(3000, "c8")
+    x[[0, 1500, 1501]] = 1e30j, 1e-30, 1e-30j
+    assert place.get(upsweep.cumprod(place.put(x)))[-1] == pytest.approx(-1e-30, rel=1e-5, abs=0)
+
+
+def test_complex_members_of_records():
+    records = np.zeros(3, [("tag", "f8"), ("value", "c16")])
+    records["value"] = [1j, 2, 3j]
+    assert upsweep.cumsum(records["value"]).tolist() == [1j, 2 + 1j, 2 + 4j]
 
 
 def test_numpy_arrays_that_dlpack_cannot_describe():

@@ -9,7 +9,7 @@ COMPLEX, FLAGS = np.ones(4, "c8"), np.ones(4, bool)
 
 BAD_SCANS = [
     (TypeError, "x must be an array", {"x": [1, 2]}),
-    (TypeError, "x holds .*complex64", {"x": COMPLEX}),
+    (TypeError, "dtype is float32, which would drop", {"x": COMPLEX, "dtype": "float32"}),
     (ValueError, "x has no axis", {"x": np.array(1.0)}),
     (ValueError, "axis must be given", {"x": MATRIX}),
     (ValueError, "axis is 2, but x has 2", {"x": MATRIX, "axis": 2}),
@@ -18,16 +18,16 @@ BAD_SCANS = [
     (TypeError, "axis must be an integer", {"axis": 0.0}),
     (TypeError, "axis must be an integer", {"axis": False}),
     (TypeError, "dtype is 'text'", {"dtype": "text"}),
-    (TypeError, "dtype is 'complex64'", {"dtype": "complex64"}),
     (TypeError, r"dtype is \[", {"dtype": [1]}),
     (ValueError, "exclusive and include_initial", {"exclusive": True, "include_initial": True}),
     (ValueError, "flags and keys cannot", {"flags": FLAGS, "keys": LINE}),
-    (ValueError, "keys can only cut an x of one", {"x": MATRIX, "axis": 0, "keys": LINE}),
+    (ValueError, r"keys has shape \(2, 3\), but", {"x": MATRIX, "axis": 0, "keys": MATRIX}),
+    (ValueError, r"keys .* needs \(3,\) or \(2, 3\)", {"x": MATRIX, "axis": 1, "keys": LINE}),
     (ValueError, "include_initial does not go with keys", {"keys": LINE, "include_initial": True}),
     (ValueError, r"flags has shape \(3,\)", {"flags": FLAGS[:3]}),
     (ValueError, r"keys has shape \(4, 1\)", {"keys": LINE[:, None]}),
     (TypeError, "flags must hold integers", {"flags": LINE}),
-    (TypeError, "keys holds", {"keys": COMPLEX}),
+    (TypeError, "keys must hold real numbers", {"keys": COMPLEX}),
     (TypeError, "offsets must hold integers", {"offsets": LINE}),
     (TypeError, "offsets must hold integers", {"offsets": FLAGS}),
     (TypeError, "offsets must be an array, not list", {"offsets": [0, 4]}),
@@ -76,6 +76,12 @@ def test_bad_recurrence(place, error, message, arguments):
 def test_logcumsumexp_needs_a_float_result(place):
     with pytest.raises(TypeError, match="^dtype must be a floating-point"):
         upsweep.logcumsumexp(place.put(LINE), dtype="int32")
+
+
+@pytest.mark.parametrize("name", ["cummax", "cummin", "logcumsumexp"])
+def test_complex_numbers_have_no_order(place, name):
+    with pytest.raises(TypeError, match="^x holds complex64, which only cumsum"):
+        getattr(upsweep, name)(place.put(COMPLEX))
 
 
 def test_bad_out(mutable_place):

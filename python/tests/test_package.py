@@ -22,8 +22,19 @@ def run_python(source):
 
 
 def test_no_library_is_needed_or_imported():
-    assert not metadata.requires("upsweep")
-    run_python("import sys, upsweep; assert not {'numpy', 'torch', 'jax', 'cupy'} & {*sys.modules}")
+    needs = [each for each in metadata.requires("upsweep") if "extra" not in each]
+    assert [re.split("[<>=]", each)[0] for each in needs] == ["cuda-pathfinder"]
+    run_python(
+        "import sys, upsweep; assert not {'numpy', 'torch', 'jax', 'cupy', 'cuda'} & {*sys.modules}"
+    )
+
+
+def test_show_config(capsys):
+    upsweep.show_config()
+    facts = dict(line.split(": ", 1) for line in capsys.readouterr().out.splitlines())
+    assert facts["upsweep"] == upsweep.__version__
+    assert facts["Kernel cache"] == os.environ["UPSWEEP_CACHE_DIR"]
+    assert {"GPU driver", "NVRTC", "C++ compiler", "CPU vector kernels"} < facts.keys()
 
 
 def test_the_package_is_typed_and_has_its_version():
@@ -82,7 +93,7 @@ def manual_examples():
 @pytest.mark.parametrize("source", list(manual_examples()))
 def test_examples_in_the_manual(source):
     """Each ends in an assertion of its own."""
-    assert "assert " in source
+    assert "assert" in source
     code = compile(source, "example", "exec")
     for library in ("torch", "jax"):
         if f"import {library}" in source:

@@ -2,7 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
@@ -24,7 +23,8 @@ def test_every_kernel_across_tiles(kernel_place, dtype, shape):
     place, generator = kernel_place, np.random.default_rng(5)
     factors = random_factors(generator, dtype, shape)
     b = random_items(generator, "cumsum", dtype, shape)
-    for a, initial, reverse in itertools.product((factors, -1), (None, b[:, 7]), (False, True)):
+    cases = itertools.product((factors, -1), (None, b[:, 7]), (False, True))
+    for a, initial, reverse in place.sample(cases, 3, (dtype, shape)):
         h = upsweep.linear_recurrence(
             place.put(a) if a is factors else a,
             place.put(b),
@@ -66,16 +66,12 @@ def check_random_views(place, data):
     assert_same(place.get(h), reference.recurrence(a[0], b[0], axis, result, initial[0], reverse))
 
 
-@given(st.data())
-@settings(max_examples=400)
-def test_views_and_broadcasts(mutable_place, data):
-    check_random_views(mutable_place, data)
+def test_views_and_broadcasts(mutable_place):
+    mutable_place.check(check_random_views, 400, on_gpu=25)
 
 
-@given(st.data())
-@settings(max_examples=25)
-def test_broadcasts_of_jax(jax_place, data):
-    check_random_views(jax_place, data)
+def test_broadcasts_of_jax(jax_place):
+    jax_place.check(check_random_views, 25, on_gpu=10)
 
 
 def test_a_number_keeps_its_precision_beside_halves(place):

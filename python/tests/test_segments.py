@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reference
 import upsweep
-from places import FLOATS, INTEGERS, TYPES, place_named
+from places import FLOATS, INTEGERS, TYPES, NumPy, place_named
 from reference import UFUNCS, assert_same, random_items
-from views import generators
+from views import generators, recipes, shapes
 
 
 def random_marks(generator, kind, dtype, n, chance):
@@ -49,16 +48,12 @@ def check_random_segments(place, data):
     assert_same(place.get(result), expected, name)
 
 
-@given(st.data())
-@settings(max_examples=300)
-def test_random_segments(mutable_place, data):
-    check_random_segments(mutable_place, data)
+def test_random_segments(mutable_place):
+    mutable_place.check(check_random_segments, 300, on_gpu=30)
 
 
-@given(st.data())
-@settings(max_examples=25)
-def test_random_segments_of_jax(jax_place, data):
-    check_random_segments(jax_place, data)
+def test_random_segments_of_jax(jax_place):
+    jax_place.check(check_random_segments, 25, on_gpu=12)
 
 
 @pytest.mark.parametrize(("kind", "dtype"), MARKS, ids=str)
@@ -68,6 +63,53 @@ def test_every_type_of_mark(kernel_place, kind, dtype):
     marks, heads = random_marks(generator, kind, dtype, len(x), 0.01)
     sums = upsweep.cumsum(kernel_place.put(x), **{kind: kernel_place.put(marks)})
     assert_same(kernel_place.get(sums), reference.segmented_scan("cumsum", x, heads))
+
+
+def check_segments_along_an_axis(place, data):
+    name = data.draw(st.sampled_from(["cumsum", "cummax"]))
+    dtype, shape = data.draw(st.tuples(st.sampled_from([INTEGERS[2], *FLOATS[1:3]]), shapes))
+    axis, generator = data.draw(st.integers(0, len(shape) - 1)), data.draw(generators)
+    options = {"exclusive": data.draw(st.booleans()), "reverse": data.draw(st.booleans())}
+    kind = data.draw(st.sampled_from(["offsets", "flags", "keys"]))
+    recipe = data.draw(recipes(place, shape))
+    base = random_items(generator, name, dtype, recipe.base_shape)
+    x, steps = recipe.view(NumPy(), base), shape[: axis + 1]
+    if kind == "offsets":
+        offsets = np.sort(generator.integers(0, shape[axis], 3, endpoint=True))
+        marks, is_head = place.put(offsets), np.isin(np.arange(shape[axis]), offsets)
+    else:
+        of_marks = data.draw(recipes(place, data.draw(st.sampled_from([steps, steps[-1:]]))))
+        values = generator.integers(0, 2, of_marks.base_shape, "u1")
+        marks, values = of_marks.view(place, place.put(values)), of_marks.view(NumPy(), values)
+        is_head = values != (0 if kind == "flags" else np.roll(values, 1, -1))
+
+    scan = getattr(upsweep, name)
+    result = scan(recipe.view(place, place.put(base)), axis, **{kind: marks}, **options)
+    expected = np.empty(shape, reference.result_type(name, dtype))
+    for outer in np.ndindex(steps[:-1]):
+        heads = np.flatnonzero(np.broadcast_to(is_head, steps)[outer])
+        expected[outer] = reference.segmented_scan(name, x[outer], heads, **options)
+    assert_same(place.get(result), expected, name)
+
+
+def test_segments_along_any_axis(place):
+    place.check(check_segments_along_an_axis, 400 if place.is_mutable else 40, on_gpu=30)
+
+
+@pytest.mark.parametrize("kind", ["offsets", "flags", "keys"])
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (1, 0, 2)], ids=str)
+def test_packed_sequences_across_tiles(kernel_place, kind, order):
+    """`order` is that of batch, time and channels in memory."""
+    place, generator = kernel_place, np.random.default_rng(9)
+    x = generator.normal(size=(3, 20_011, 5)).astype("f4")
+    lines = [random_marks(generator, kind, np.dtype("i4"), x.shape[1], 0.002) for _ in x]
+    marks = lines[0][0] if kind == "offsets" else np.stack([each for each, _ in lines])
+    array = place.permute(place.put(x.transpose(order).copy()), np.argsort(order).tolist())
+    sums = place.get(upsweep.cumsum(array, 1, **{kind: place.put(marks)}))
+    for batch, items in enumerate(x):
+        heads = lines[0 if kind == "offsets" else batch][1]
+        expected = reference.segmented_scan("cumsum", items, heads)
+        np.testing.assert_allclose(sums[batch], expected, atol=1e-3)
 
 
 def test_items_outside_the_offsets_are_segments(place):

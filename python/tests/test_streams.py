@@ -70,6 +70,7 @@ def every_kind_of_call(x, marks):
         upsweep.cumsum(x, keys=marks["keys"]),
         upsweep.linear_recurrence(x[3:], x[3:], initial=1),
         upsweep.linear_recurrence(1, x[3:], initial=x[0]),
+        upsweep.associative_scan(lambda earlier, later: earlier + x[0] * later, x[2:]),
     ]
 
 
@@ -199,13 +200,31 @@ def test_a_wider_initial_is_not_read_by_the_host(stream_place):
 def test_common_views_are_not_copied():
     torch = place_named("torch-gpu").module
     x = torch.ones(64, 128, 256, dtype=torch.float32, device="cuda")
-    for view, axis in [(x, 1), (x.permute(2, 0, 1), 0), (x[..., :128], 2), (x[::2], 0)]:
+    for view, axis in [(x, 1), (x.permute(2, 0, 1), 0), (x[..., :128], 2), (x[::2, ::3], 0)]:
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()
         sums = upsweep.cumsum(view, axis)
         assert torch.cuda.max_memory_allocated() - before <= 1.1 * sums.nbytes
         assert torch.equal(sums, view.cumsum(axis))
         del sums
+
+
+def test_casts_broadcasts_and_segments_take_one_kernel():
+    torch = place_named("torch-gpu").module
+    x = torch.ones(8, 64, 512, dtype=torch.bfloat16, device="cuda")
+    gates, offsets = x[0, 0].float(), torch.tensor([3, 40], device="cuda")
+    for call in (
+        lambda: upsweep.cumsum(x[..., ::2], 1, dtype=torch.float32, offsets=offsets),
+        lambda: upsweep.cumsum(x, 1, include_initial=True),
+        lambda: upsweep.cummax(x[:1].expand_as(x), 2, keys=x),
+        lambda: upsweep.linear_recurrence(gates, x, 1, initial=gates),
+    ):
+        call()
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            call()
+            torch.cuda.synchronize()
+        on_gpu = [each.name for each in profile.events() if each.device_type.name == "CUDA"]
+        assert [each for each in on_gpu if "Memset" not in each] == ["upsweep_scan"]
 
 
 def test_a_segmented_call_leaves_another_threads_capture_alone():

@@ -31,6 +31,10 @@ def cumsum_calls(random):
         for segments in ({"offsets": offsets}, {"flags": marks}, {"keys": marks}):
             yield line, {"reverse": reverse, "exclusive": reverse, **segments}
             yield line, {"reverse": reverse, "exclusive": not reverse, **segments}
+    yield cube, {"axis": 1, "flags": marks[:4]}
+    yield cube, {"axis": 1, "keys": torch.stack([marks[:4], marks[3:]]), "reverse": True}
+    yield random(5, dtype=torch.complex128), {"exclusive": True}
+    yield line, {"dtype": torch.complex128}
     yield random(0), {"include_initial": True}
 
 
@@ -130,6 +134,7 @@ def test_writing_out_is_seen_by_autograd(random):
 def test_lazily_negated_tensors(torch_place):
     negated = torch.tensor([1j, 2j], device=torch_place.device).conj().imag
     assert upsweep.cumsum(negated).tolist() == [-1, -3]
+    assert upsweep.cumsum(torch_place.put([1j, 2j]).conj()).tolist() == [-1j, -3j]
     if not torch_place.on_gpu:
         assert upsweep.linear_recurrence(negated, np.ones(2)).tolist() == [1, -1]
 

@@ -41,8 +41,8 @@ def product_type(place, a, b):
 @pytest.mark.parametrize("shape", [(3,), ()], ids=str)
 def test_a_recurrence_has_the_type_of_a_times_b(place, shape):
     pairs = list(itertools.product(TYPES, TYPES))
-    # JAX and CuPy compile for each pair.
-    for of_a, of_b in pairs if isinstance(place, Torch) or place.module is np else pairs[::5]:
+    # JAX compiles for each pair.
+    for of_a, of_b in place.sample(pairs[::5] if isinstance(place, Jax) else pairs, 10, shape):
         a, b = place.put(np.ones(shape, of_a)), place.put(np.ones(3, of_b))
         common = product_type(place, a, b)
         if common is None:

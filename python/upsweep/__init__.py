@@ -1,12 +1,14 @@
 """Fast cumulative operations for PyTorch, CuPy, JAX and NumPy."""
 
-import os as _os
-
 from . import _core
+from ._associative import associative_scan
+from ._compiling.cache import LIBRARY_HEADERS as _LIBRARY_HEADERS
+from ._config import show_config
 from ._cumulative import cummax, cummin, cumprod, cumsum, logcumsumexp, validate_offsets
 from ._recurrence import linear_recurrence
 
 __all__ = [
+    "associative_scan",
     "cummax",
     "cummin",
     "cumprod",
@@ -14,6 +16,7 @@ __all__ = [
     "include_dir",
     "linear_recurrence",
     "logcumsumexp",
+    "show_config",
     "validate_offsets",
 ]
 __version__: str = _core.version
@@ -21,4 +24,4 @@ __version__: str = _core.version
 
 def include_dir() -> str:
     """The folder to give a compiler with -I, for `#include <upsweep/upsweep.hpp>`."""
-    return _os.path.join(_os.path.dirname(_core.__file__), "include")
+    return str(_LIBRARY_HEADERS)

@@ -5,19 +5,15 @@ from itertools import zip_longest
 from numbers import Integral, Real
 from typing import Any
 
-from ._calls import Array, Number, Recurrence, Scan, Shape
-from ._core import Marking, Operation
+from ._calls import Array, Marking, Number, Operation, Recurrence, Scan, Shape
 from ._libraries import Library, find_library
 from ._types import FLOAT32, FLOAT64, ItemType, state_type
 
-# Reading a member of an enum is slow enough to show in a small call.
-_WIDENING = (Operation.sum, Operation.product)
-_LOG_SUM_EXP = Operation.log_sum_exp
-_UNMARKED = Marking.flags
-_MARK_KINDS = {
-    Marking.offsets: ("int", "uint"),
-    Marking.flags: ("bool", "int", "uint"),
-    Marking.keys: ("bool", "int", "uint", "float"),
+_WIDENING = ("sum", "product")
+_MARK_KINDS: dict[Marking, tuple[str, ...]] = {
+    "offsets": ("int", "uint"),
+    "flags": ("bool", "int", "uint"),
+    "keys": ("bool", "int", "uint", "float"),
 }
 
 
@@ -43,7 +39,7 @@ def checked_axis(axis: object, name: str, dimensions: int) -> int:
     return index % dimensions
 
 
-def _checked_input(
+def checked_input(
     library: Library, name: str, value: Any, leader_name: str, leader: Array
 ) -> Array:
     """An input beside the leading one, as an array of its library on its device."""
@@ -61,39 +57,39 @@ def _checked_input(
     return library.readable(name, value)
 
 
-def check_marks(library: Library, marking: Marking, marks: Array, items: int) -> None:
-    name, shape = marking.name, tuple(marks.shape)
-    item = library.type_of(name, marks)
+def check_marks(library: Library, marking: Marking, marks: Array, steps: Shape) -> None:
+    """`steps` is the shape of the items, up to and including the scanned axis."""
+    shape, item = tuple(marks.shape), library.type_of(marking, marks)
     if item.kind not in _MARK_KINDS[marking]:
-        raise TypeError(f"{name} must hold integers, not {item}")
-    if marking is not Marking.offsets and shape != (items,):
-        raise ValueError(f"{name} has shape {shape}, but x has shape {(items,)}")
+        wanted = "real numbers" if marking == "keys" else "integers"
+        raise TypeError(f"{marking} must hold {wanted}, not {item}")
+    if marking != "offsets" and shape != steps[-1:] and shape != steps:
+        wanted = f"{steps[-1:]} or {steps}" if len(steps) > 1 else str(steps)
+        raise ValueError(f"{marking} has shape {shape}, but needs {wanted}")
     # A traced size may not be known until the call runs.
     is_empty = any(isinstance(size, int) and size == 0 for size in shape)
-    if marking is Marking.offsets and (len(shape) != 1 or is_empty):
+    if marking == "offsets" and (len(shape) != 1 or is_empty):
         raise ValueError(f"offsets has shape {shape}, but needs one axis and at least one item")
 
 
-def _checked_segments(
-    library: Library, x: Array, include_initial: bool, *candidates: object
-) -> tuple[Marking, Array]:
-    given = [each for each in zip(Marking, candidates, strict=True) if each[1] is not None]
-    names = " and ".join(marking.name for marking, _ in given)
+def checked_segments(
+    library: Library, leader_name: str, leader: Array, steps: Shape, *candidates: object
+) -> tuple[Marking, Array | None]:
+    """The candidates are the offsets, flags and keys."""
+    given = [each for each in zip(_MARK_KINDS, candidates, strict=True) if each[1] is not None]
+    if not given:
+        return "", None
     if len(given) > 1:
-        raise ValueError(f"{names} cannot be given together")
-    if x.ndim != 1:
-        raise ValueError(f"{names} can only cut an x of one dimension, not {x.ndim}")
-    if include_initial:
-        raise ValueError(f"include_initial does not go with {names}, but exclusive does")
+        raise ValueError(f"{' and '.join(name for name, _ in given)} cannot be given together")
     marking, marks = given[0]
-    marks = _checked_input(library, names, marks, "x", x)
-    check_marks(library, marking, marks, x.shape[0])
+    marks = checked_input(library, marking, marks, leader_name, leader)
+    check_marks(library, marking, marks, steps)
     return marking, marks
 
 
 def _default_result(library: Library, operation: Operation, item: ItemType) -> ItemType:
     """For bools and integers."""
-    if operation is _LOG_SUM_EXP:
+    if operation == "log_sum_exp":
         return library.default_float()
     return library.sum_type(item) if operation in _WIDENING else item
 
@@ -120,13 +116,18 @@ def checked_scan(
         raise ValueError("exclusive and include_initial cannot both be true")
 
     if dtype is None:
-        result = item if item.kind == "float" else _default_result(library, operation, item)
+        result = _default_result(library, operation, item) if item.is_integral else item
         if result.bits == 16 and operation in _WIDENING and out is None and library.autocasts(x):
             result = FLOAT32
     else:
         result = library.type_named(dtype)
-        if operation is _LOG_SUM_EXP and result.kind != "float":
+        if operation == "log_sum_exp" and result.kind != "float":
             raise TypeError(f"dtype must be a floating-point type, not {result}")
+        if item.kind == "complex" and result.kind != "complex":
+            raise TypeError(f"dtype is {result}, which would drop the imaginary parts of x")
+    if result.kind == "complex" and operation not in _WIDENING:
+        name = "x holds" if dtype is None else "dtype is"
+        raise TypeError(f"{name} {result}, which only cumsum and cumprod take")
     if out is not None:
         library.check_out(out, x)
         written = library.type_of("out", out)
@@ -135,28 +136,39 @@ def checked_scan(
         if written is not result:
             raise TypeError(f"out holds {written}, but the result's dtype is {result}")
 
-    marking, marks = _UNMARKED, None
+    marking, marks = "", None
     if offsets is not None or flags is not None or keys is not None:
-        marking, marks = _checked_segments(library, x, bool(include_initial), offsets, flags, keys)
+        steps = tuple(x.shape[: index + 1])
+        marking, marks = checked_segments(library, "x", x, steps, offsets, flags, keys)
+        if include_initial:
+            raise ValueError(f"include_initial does not go with {marking}, but exclusive does")
+    may_round_twice = result.bits == 16 and item.bits >= 32 and result.kind == "float"
+    casts_twice = may_round_twice and library.casts_twice(result)
     options = bool(exclusive), bool(reverse), bool(sequential), bool(include_initial)
     # A named tuple's own constructor takes three times as long.
-    call = tuple.__new__(Scan, (operation, index, result, *options, marking))
+    call = tuple.__new__(Scan, (operation, index, result, *options, marking, casts_twice))
     if out is not None and out.shape != (shape := call.result_shape(x.shape)):
         raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
     return call, marks
 
 
-def _broadcast_shape(first: Shape, second: Shape) -> Shape | None:
+def broadcast_shape(first: Shape, second: Shape) -> Shape | None:
     pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
     if any(one != other and one != 1 and other != 1 for one, other in pairs):
         return None
     return tuple(other if one == 1 else one for one, other in reversed(pairs))
 
 
+def _real_type_of(library: Library, name: str, array: Array) -> ItemType:
+    if (item := library.type_of(name, array)).kind == "complex":
+        raise TypeError(f"{name} holds {item}, so write the recurrence for associative_scan")
+    return item
+
+
 def _number_or_array(library: Library, name: str, value: object, b: Array) -> Array | Number:
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
-    return _checked_input(library, name, value, "b", b)
+    return checked_input(library, name, value, "b", b)
 
 
 def _checked_number(name: str, number: Number, result: ItemType) -> Number:
@@ -187,14 +199,14 @@ def _checked_initial(
     if isinstance(initial, Number):
         is_float = isinstance(initial, float)
     else:
-        is_float = library.type_of("initial", initial).kind == "float"
+        is_float = _real_type_of(library, "initial", initial).kind == "float"
     if is_float and call.result.kind != "float":
         raise TypeError(f"initial is floating-point, but a and b give {call.result}")
     if isinstance(initial, Number):
         return call, _checked_number("initial", initial, call.result)
 
     given = tuple(initial.shape)
-    if _broadcast_shape(given, call.state_shape) != call.state_shape:
+    if broadcast_shape(given, call.state_shape) != call.state_shape:
         raise ValueError(f"initial has shape {given}, but the states have {call.state_shape}")
     if _is_known_to_fit(library, initial, state_type(call.result)):
         return call, initial
@@ -214,14 +226,14 @@ def checked_recurrence(
     sequential: object,
 ) -> tuple[Recurrence, Array | Number, Array | Number | None]:
     """The call, and its `a` and `initial` as arrays of the library or as Python numbers."""
-    result = factor_type = library.type_of("b", b)
+    result = factor_type = _real_type_of(library, "b", b)
     shape = tuple(b.shape)
     a = _number_or_array(library, "a", a, b)
     if not isinstance(a, Number):
-        factor_type = library.type_of("a", a)
+        factor_type = _real_type_of(library, "a", a)
         if factor_type is not result:
             result = library.promoted(a, b)
-        broadcast = _broadcast_shape(tuple(a.shape), shape)
+        broadcast = broadcast_shape(tuple(a.shape), shape)
         if broadcast is None:
             raise ValueError(f"a has shape {tuple(a.shape)}, which b's {shape} does not fit")
         shape = broadcast

@@ -1,75 +1,78 @@
-import enum
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 version: str
-has_gpu: bool
 
-class Operation(enum.Enum):
-    sum = 0
-    product = 1
-    maximum = 2
-    minimum = 3
-    log_sum_exp = 4
+class Item:
+    def __init__(self, kind: str, size: int, /) -> None: ...
 
-class Marking(enum.Enum):
-    offsets = 0
-    flags = 1
-    keys = 2
+class Layout:
+    """See core/lines.hpp. `form` is "line", "rows" or "columns"."""
 
-class View:
-    """The memory of a DLPack capsule or a NumPy array. See view.hpp."""
+    def __init__(
+        self,
+        form: str,
+        marking: str,
+        outer: int,
+        length: int,
+        inner: int,
+        pitch: int,
+        out_pitch: int,
+        segments: int,
+        /,
+    ) -> None: ...
 
-    def __init__(self, source: object, /) -> None: ...
-    def take_as_bfloat16(self) -> None: ...
-    def address(self) -> int: ...
-    def is_dense(self) -> bool: ...
-    def may_repeat_items(self) -> bool: ...
-    def is_laid_out_as(self, other: View, /) -> bool: ...
-    def may_overlap(self, other: View, /) -> bool: ...
+class Marks:
+    """In host memory. `axes` has a size and a stride for each outer axis, and then the line."""
+
+    def __init__(
+        self, marking: str, item: Item, address: int, axes: Sequence[tuple[int, int]], /
+    ) -> None: ...
+
+def address_of(capsule: object, /) -> int:
+    """That of a DLPack capsule's first item."""
+
+# On a CPU. See on_cpu.hpp. An address of 0 stands for no array.
 
 def scan(
-    operation: Operation,
-    x: View,
-    out: View,
-    axis: int,
+    layout: Layout,
+    reverse: bool,
+    sequential: bool,
+    operation: str,
+    of_x: Item,
+    of_out: Item,
+    x: int,
+    out: int,
     exclusive: bool,
-    reverse: bool,
-    sequential: bool,
-    marking: Marking,
-    marks: View | None,
-    stream: int,
-    allocate: Callable[[int], int],
+    marks: Marks | None,
     /,
-) -> bool:
-    """False, with nothing written, if no kernel takes these types and strides.
-
-    A dense array always scans in place. An `out` that is longer than `x` includes the initial.
-    On a GPU, `allocate(size)` gives the address of memory for this call's work on `stream`.
-    """
-
+) -> None: ...
 def recur(
-    a: View | None,
-    factor: int | float,
-    b: View,
-    h: View,
-    initial: View | None,
-    axis: int,
+    layout: Layout,
     reverse: bool,
     sequential: bool,
-    stream: int,
-    allocate: Callable[[int], int],
+    item: Item,
+    a: int,
+    factor: int | float,
+    b: int,
+    h: int,
+    initial: int,
     /,
-) -> None:
-    """`h` is dense, and `a` and `b` are laid out as it is. `factor` serves where `a` is None.
+) -> None: ...
+def validate_offsets(offsets: Marks, items: int, /) -> None: ...
+def has_vector_kernels() -> bool: ...
 
-    `initial` holds states, and is dense with its axes in the order of those of `h`.
-    """
+# On a GPU. See on_gpu.hpp.
 
-def scratch_bytes(
-    outer: int, length: int, inner: int, is_float: bool, item_bytes: int, has_marks: bool, /
-) -> int:
-    """The most that a call asks of `allocate` in all, for a row-major result."""
+class Kernel:
+    def __init__(self, image: bytes, description: bytes, architecture: int, /) -> None: ...
 
-def validate_offsets(offsets: View, items: int, /) -> None: ...
-def raise_earlier_errors(device: int, /) -> None:
-    """Raises ValueError, once, if a kernel on this GPU has met bad offsets. It does not wait."""
+class Launch:
+    def __init__(self, kernel: Kernel, device: int, layout: Layout, /) -> None: ...
+    def needs_scratch(self) -> bool: ...
+    def run(self, arguments: bytes, stream: int, allocate: Callable[[int], int] | None, /) -> None:
+        """`allocate(size)` gives the address of memory for this call's work on `stream`."""
+
+def scratch_bytes(state: Item | int, layout: Layout, /) -> int: ...
+def raise_earlier_errors(device: int, /) -> None: ...
+def architecture_of(device: int, /) -> int: ...
+def driver_version() -> int: ...

@@ -2,11 +2,10 @@
 
 from typing import Protocol, TypeVar
 
-from . import _core
-from ._calls import Array
+from ._calls import Array, Operation
 from ._checks import check_marks, checked_integer, checked_scan
-from ._core import Marking, Operation
 from ._libraries import hand_back, library_of
+from ._libraries.precompiled import require_valid_offsets
 
 ArrayT = TypeVar("ArrayT")
 
@@ -20,8 +19,9 @@ reverse: runs from the high end.
 include_initial: puts {identity} before the results, which makes the axis one longer.
 dtype: the result's type, to which `x` is cast first. {promotion}
 out: receives the result, and is returned. It may be `x`.
-offsets, flags, keys: at most one, to cut a 1-D `x` into segments that are scanned alone. A segment
-    starts at each offset, at each non-zero flag, or wherever the key changes.
+offsets, flags, keys: at most one, to cut the axis into segments that are scanned alone. A segment
+    starts at each offset, at each non-zero flag, or wherever the key changes. They are 1-D. Flags
+    and keys may also have the shape of `x` up to and including `axis`.
 sequential: folds each line strictly in order, so that the result is a plain loop's, bit for bit.
     Speed then comes from the number of lines.
 """
@@ -94,16 +94,16 @@ def _cumulative(
     return function
 
 
-cumsum = _cumulative("cumsum", Operation.sum, "Running sums.", "0", _WIDENS)
-cumprod = _cumulative("cumprod", Operation.product, "Running products.", "1", _WIDENS)
+cumsum = _cumulative("cumsum", "sum", "Running sums.", "0", _WIDENS)
+cumprod = _cumulative("cumprod", "product", "Running products.", "1", _WIDENS)
 cummax = _cumulative(
-    "cummax", Operation.maximum, "Running maxima. NaN propagates.", "the least value", _KEEPS
+    "cummax", "maximum", "Running maxima. NaN propagates.", "the least value", _KEEPS
 )
 cummin = _cumulative(
-    "cummin", Operation.minimum, "Running minima. NaN propagates.", "the greatest value", _KEEPS
+    "cummin", "minimum", "Running minima. NaN propagates.", "the greatest value", _KEEPS
 )
 logcumsumexp = _cumulative(
-    "logcumsumexp", Operation.log_sum_exp, "log(cumsum(exp(x))), without overflow.", "-inf", _FLOATS
+    "logcumsumexp", "log_sum_exp", "log(cumsum(exp(x))), without overflow.", "-inf", _FLOATS
 )
 
 
@@ -116,6 +116,6 @@ def validate_offsets(offsets: Array, n: int) -> None:
     items = checked_integer("n", n)
     if not 0 <= items < 1 << 63:
         raise ValueError(f"n is {items}, which is not a length")
-    check_marks(library, Marking.offsets, offsets, items)
+    check_marks(library, "offsets", offsets, (items,))
     on_host = library.to_host(library.readable("offsets", offsets))
-    _core.validate_offsets(_core.View(on_host), items)
+    require_valid_offsets(library_of("offsets", on_host), on_host, items)

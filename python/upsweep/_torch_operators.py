@@ -10,7 +10,6 @@ from torch.fx.experimental.symbolic_shapes import has_static_value
 
 from ._calls import Array, Number, Recurrence, Scan
 from ._checks import checked_recurrence, checked_scan
-from ._core import Operation
 from ._libraries.torch import LIBRARY, refuse_tangent
 
 _REGISTRY = torch.library.Library("upsweep", "FRAGMENT")
@@ -50,7 +49,7 @@ def _checked_cumsum(
 ) -> tuple[Scan, Tensor, Tensor | None]:
     x = LIBRARY.readable("x", x)
     options = exclusive, reverse, include_initial, dtype, None, offsets, flags, keys
-    call, marks = checked_scan(LIBRARY, Operation.sum, x, axis, *options, sequential)
+    call, marks = checked_scan(LIBRARY, "sum", x, axis, *options, sequential)
     return call, x, marks
 
 
@@ -77,7 +76,7 @@ def _cumsum_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     wider = torch.promote_types(gradient.dtype, ctx.dtype)
     options = ctx.axis, ctx.exclusive, not ctx.reverse, False, wider
     for_x = cumsum(gradient, *options, *ctx.saved_tensors, ctx.sequential)
-    return for_x.to(ctx.dtype), *[None] * 9
+    return (for_x if ctx.dtype.is_complex else for_x.real).to(ctx.dtype), *[None] * 9
 
 
 def _autocast_cumsum(x: Tensor, *arguments: Any) -> Tensor:

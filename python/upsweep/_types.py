@@ -3,25 +3,54 @@
 import math
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
+
+from . import _core
+
+_RANKS = {"bool": 0, "uint": 1, "int": 1, "float": 2, "complex": 3}
 
 
 @dataclass(frozen=True, eq=False)
 class ItemType:
     name: str
-    kind: Literal["bool", "int", "uint", "float"]
+    kind: Literal["bool", "int", "uint", "float", "complex"]
     bits: int
 
     def __str__(self) -> str:
         return self.name
 
+    @cached_property
+    def rank(self) -> int:
+        """Orders bools, integers, reals and complex numbers."""
+        return _RANKS[self.kind]
+
+    @cached_property
+    def is_integral(self) -> bool:
+        return self.kind in ("bool", "int", "uint")
+
+    @cached_property
+    def alignment(self) -> int:
+        return self.bits // (16 if self.kind == "complex" else 8)
+
+    @cached_property
+    def in_core(self) -> _core.Item:
+        return _core.Item("bfloat" if self.name == "bfloat16" else self.kind, self.bits // 8)
+
     def excludes(self, values: Any) -> Any:
-        """Whether a number, or each item of an array, is outside a type of 32 or 64 bits."""
-        if self.kind == "float":
-            greatest = sys.float_info.max if self.bits == 64 else float.fromhex("0x1.fffffep127")
+        """Whether a real number, or each item of an array, is outside a state of this type."""
+        if not self.is_integral:
+            is_double = self.alignment == 8
+            greatest = sys.float_info.max if is_double else float.fromhex("0x1.fffffep127")
             return (abs(values) > greatest) & (abs(values) < math.inf)
         least = -(1 << self.bits - 1) if self.kind == "int" else 0
-        return (values < least) | (values >= least + (1 << self.bits))
+        return (values < least) | (values >= least + (2 if self.kind == "bool" else 1 << self.bits))
+
+    def can_take(self, other: "ItemType") -> bool:
+        """Whether values of the other type lose nothing here but rounding."""
+        if not self.is_integral:
+            return self.rank >= other.rank
+        return common_type(self, other) is self
 
 
 TYPES = {
@@ -32,9 +61,12 @@ TYPES = {
         *(ItemType(f"uint{bits}", "uint", bits) for bits in (8, 16, 32, 64)),
         *(ItemType(f"float{bits}", "float", bits) for bits in (16, 32, 64)),
         ItemType("bfloat16", "float", 16),
+        *(ItemType(f"complex{bits}", "complex", bits) for bits in (64, 128)),
     )
 }
-BFLOAT16 = TYPES["bfloat16"]
+BOOL = TYPES["bool"]
+INT64 = TYPES["int64"]
+FLOAT16 = TYPES["float16"]
 FLOAT32 = TYPES["float32"]
 FLOAT64 = TYPES["float64"]
 
@@ -45,8 +77,19 @@ def widened_integer(item: ItemType, default_bits: int) -> ItemType:
     return TYPES[f"{kind}{max(item.bits, default_bits)}"]
 
 
+def real_type(item: ItemType) -> ItemType:
+    """That of a complex number's parts."""
+    return TYPES[f"float{item.bits // 2}"] if item.kind == "complex" else item
+
+
+def complex_type(real: ItemType) -> ItemType:
+    return TYPES[f"complex{2 * max(real.bits, 32)}"]
+
+
 def common_type(first: ItemType, second: ItemType) -> ItemType:
     """NumPy's promotion: the narrowest type that holds both, or float64 if there is none."""
+    if "complex" in (first.kind, second.kind):
+        return complex_type(common_type(real_type(first), real_type(second)))
     ranks = ("bool", "uint", "int", "float")
     low, high = sorted((first, second), key=lambda item: (ranks.index(item.kind), item.bits))
     if low is high or low.kind == "bool" or low.bits < high.bits:

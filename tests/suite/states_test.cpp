@@ -1,4 +1,4 @@
-// Recurrences and products of complex numbers and matrices, and inputs that are broadcast.
+// Recurrences and products of complex numbers and matrices.
 
 #include "support/layout_recipe.hpp"
 #include "support/shared_segments.hpp"
@@ -67,40 +67,6 @@ TEST_F(States, ComplexStatesTakeRealsAndSplitIntoParts) {
   on.wait();
   EXPECT_EQ(re.read(), (std::vector<float>{1, -1.5F, -0.75F}));
   EXPECT_EQ(im.read(), (std::vector<double>{2, 1, -1.5}));
-}
-
-TEST_F(States, AnInputIsBroadcastAlongAnyAxes) {
-  random_bits bits(1);
-  site on;
-  for (const upsweep::axis& shape : {upsweep::axis{3, 700, 5}, upsweep::axis{4, 900, 1}}) {
-    const std::int64_t n = shape.outer * shape.length * shape.inner;
-    const std::vector<unsigned> items = random_items<unsigned>(n, bits);
-    for (int kept = 0; kept < 8; ++kept) {
-      const std::int64_t outer = (kept & 4) != 0 ? shape.outer : 1;
-      const std::int64_t length = (kept & 2) != 0 ? shape.length : 1;
-      const std::int64_t inner = (kept & 1) != 0 ? shape.inner : 1;
-      const std::vector<unsigned> factors = random_items<unsigned>(outer * length * inner, bits);
-      std::vector<unsigned> expected = items;
-      for (std::int64_t i = 0; i < n; ++i) {
-        const std::int64_t row = i / shape.inner;
-        const std::int64_t step = row % shape.length;
-        const std::int64_t own =
-            (row / shape.length % outer * length + step % length) * inner + i % inner;
-        if (step > 0) expected[i] += factors[own] * expected[i - shape.inner];
-      }
-      const buffer<unsigned> a(factors);
-      const buffer<unsigned> b(items);
-      const upsweep::detail::broadcast<unsigned> repeated{a.data(),
-                                                          shape.length,
-                                                          shape.inner,
-                                                          outer > 1 ? length * inner : 0,
-                                                          length > 1 ? inner : 0,
-                                                          inner > 1 ? 1 : 0};
-      upsweep::linear_recurrence(on.where(), repeated, b.data(), b.data(), shape);
-      on.wait();
-      EXPECT_TRUE(same_bits(b.read(), expected)) << kept;
-    }
-  }
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 #pragma once
 
 // NVRTC has no standard library, and g++ has none of CUDA's.
-#ifdef __CUDACC_RTC__
+#if defined(__CUDACC_RTC__) && !__has_include(<cuda/std/type_traits>)
+#include <upsweep/core/bare_std.hpp>
+#elif defined(__CUDACC_RTC__)
 #include <cuda/std/cstddef>
 #include <cuda/std/cstdint>
 #include <cuda/std/limits>

@@ -1,9 +1,9 @@
 // The arguments of one call on a range of items, sorted by role.
 #pragma once
 
-#include <upsweep/core/broadcast.hpp>
 #include <upsweep/core/call.hpp>
 #include <upsweep/core/lines.hpp>
+#include <upsweep/core/repeated.hpp>
 
 namespace upsweep::detail {
 
@@ -71,10 +71,6 @@ struct scan_job {
                                             is_host_function<Projection> || is_host_function<Lines>;
   static constexpr bool totals_empty_lines =
       has_totals && (has_init || has_identity<Op, value_or<Totals, state>>);
-
-  /// The GPU and the CPU's generic loops ask this wherever the two scans differ. A job that derives
-  /// from an exclusive one can hide it, and then one kernel serves both.
-  UPSWEEP_HOST_DEVICE static constexpr bool writes_exclusive() { return exclusive; }
 
   In in;
   Out out;

@@ -36,6 +36,11 @@ struct step_range {
   index_t count;
 };
 
+/// `previous` is the offset before, or 0 for the first.
+UPSWEEP_HOST_DEVICE bool is_bad_offset(index_t offset, index_t previous, index_t items) {
+  return offset < previous || offset > items;
+}
+
 /// Heads is `absent`, or what `by_offsets`, `by_flags` or `by_keys` adds to a shape. With a Bound
 /// from `up_to`, the sizes are capacities until the place that runs the scan calls `apply_bound`.
 template <form Form, class Heads = absent, class Bound = absent>

@@ -39,8 +39,8 @@ struct extremes {
 
 template <class T>
 struct extremes<T, true> {
-#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ == 12
-  // Its first releases have no other constant for infinity.
+#ifdef __CUDACC_RTC__
+  // It has no other constant for infinity in every release.
   static constexpr widened<T> top = widened<T>{1} / widened<T>{0};
 #else
   static constexpr widened<T> top = std::numeric_limits<widened<T>>::infinity();

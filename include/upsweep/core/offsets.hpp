@@ -1,14 +1,9 @@
-// What makes offsets invalid, and the error that every place gives for it.
+// The error that every place gives for a bad offset.
 #pragma once
 
 #include <upsweep/core/checks.hpp>
 
 namespace upsweep::detail {
-
-/// `previous` is the offset before, or 0 for the first.
-UPSWEEP_HOST_DEVICE bool is_bad_offset(index_t offset, index_t previous, index_t items) {
-  return offset < previous || offset > items;
-}
 
 /// For the first bad offset. Offset is the type that it was stored in.
 template <class Offset>

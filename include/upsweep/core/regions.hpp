@@ -64,8 +64,6 @@ region region_of([[maybe_unused]] array_name name, [[maybe_unused]] const Iterat
     using item = value_of<Iterator>;
     return checked_region(name, const_cast<const item*>(iterator), sizeof(item), alignof(item),
                           height, width, pitch);
-  } else if constexpr (is_broadcast<Iterator>) {
-    return detail::region_of(name, iterator.items, iterator.reach(height * width));
   } else {
     return {};
   }

@@ -72,7 +72,7 @@ void write_running(Job& job, item_offsets at, const running_type<Job>& running) 
 template <class Job>
 running_type<Job> advance(Job& job, const running_type<Job>& before, item_offsets at) {
   const auto through = host::fold_in(job, before, host::operand_at(job, at.in));
-  host::write_running(job, at, job.writes_exclusive() ? before : through);
+  host::write_running(job, at, Job::exclusive ? before : through);
   return through;
 }
 
@@ -83,10 +83,10 @@ running_type<Job> start_line(Job& job, [[maybe_unused]] index_t line, item_offse
     return host::advance(job, host::init_of(job, line), at);
   } else {
     const auto item = host::operand_at(job, at.in);
-    if (!job.writes_exclusive()) {
-      host::write_running(job, at, item);
-    } else if constexpr (Job::exclusive) {
+    if constexpr (Job::exclusive) {
       host::write_result(job, at.in, at.out, host::first_result(job));
+    } else {
+      host::write_running(job, at, item);
     }
     return item;
   }

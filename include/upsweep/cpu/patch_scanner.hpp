@@ -36,7 +36,7 @@ class patch_scanner {
   }
 
   void finish_open(const patch part, const box<value>* carries) {
-    const index_t lag = job_.writes_exclusive() ? 1 : 0;
+    constexpr index_t lag = Job::exclusive ? 1 : 0;
     for (index_t i = 0; lag > 0 && i < part.width; ++i) {
       host::write_running(job_, part.at(0, i), *carries[i]);
     }

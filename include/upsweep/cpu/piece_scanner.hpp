@@ -38,7 +38,7 @@ class piece_scanner {
   }
 
   void finish_open(const piece open, const value carry) {
-    const index_t lag = job_.writes_exclusive() ? 1 : 0;
+    constexpr index_t lag = Job::exclusive ? 1 : 0;
     const box<value>* const partial = buffer_.data();
     if (lag > 0) host::write_running(job_, open.at, carry);
     for (index_t i = lag; i < open.count; ++i) {

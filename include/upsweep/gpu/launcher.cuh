@@ -4,6 +4,7 @@
 #include <upsweep/core/regions.hpp>
 #include <upsweep/gpu/columns/plan.hpp>
 #include <upsweep/gpu/lines/plan.hpp>
+#include <upsweep/gpu/offset_reports.cuh>
 #include <upsweep/gpu/scratch.cuh>
 #include <upsweep/gpu/sequential/plan.hpp>
 
@@ -77,6 +78,9 @@ struct launcher {
                    callers.is_given ? caller_scratch_bytes(request.sizes.state, layout) : 0,
                    capturing);
     Plan plan = make_plan(request.sizes, layout, grouping, tuned);
+    if (layout.heads == heads_kind::offsets) {
+      plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
+    }
     launch(request, plan, &plan, capturing);
   }
 
@@ -126,9 +130,6 @@ struct launcher {
         plan.tiles > most) {
       fail("the layout has ", request.layout.items(), " items in ", plan.tiles,
            " tiles, which overflows the ", most, " that one launch can scan");
-    }
-    if (request.layout.heads == heads_kind::offsets) {
-      plan.bad_offsets = reports->address_for(simt::stream_key(device, stream));
     }
     const bool is_dependent = !capturing && request.kernel.allows_dependent_launch(device);
     const auto launch_with = [&](tree scratch) {

@@ -1,7 +1,7 @@
 // How a kernel finds the first bad offset, and reports it.
 #pragma once
 
-#include <upsweep/gpu/offset_reports.cuh>
+#include <upsweep/gpu/plan.hpp>
 #include <upsweep/simt/memory.cuh>
 #include <upsweep/warp/access.cuh>
 #include <upsweep/warp/scan.cuh>

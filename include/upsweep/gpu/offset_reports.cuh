@@ -8,25 +8,10 @@
 #include <atomic>
 
 #include <upsweep/core/offsets.hpp>
+#include <upsweep/gpu/plan.hpp>
 #include <upsweep/simt/runtime.cuh>
 
 namespace upsweep::detail {
-
-struct offset_report {
-  /// Zero, or the key of the stream that the rest is about. A kernel writes it last.
-  std::uint64_t key;
-  index_t index;
-  index_t offset;
-  index_t previous;
-  index_t items;
-  bool is_unsigned;
-};
-
-/// What a kernel needs to make a report.
-struct report_address {
-  offset_report* report;
-  std::uint64_t key;
-};
 
 class alignas(4096) offset_reports {
  public:
@@ -43,17 +28,18 @@ class alignas(4096) offset_reports {
     return {mapped + entry_of(key, true), key};
   }
 
-  /// Throws the first report for `key` since the last call, if a kernel has made one by now.
-  void throw_if_any(std::uint64_t key) {
+  /// Throws the first report for `key` since the last call, if a kernel has made one by now. The
+  /// error counts offsets from the one at index `origin`.
+  void throw_if_any(std::uint64_t key, index_t origin = 0) {
     offset_report& entry = reports_[entry_of(key, false)];
     auto& posted = reinterpret_cast<std::atomic<std::uint64_t>&>(entry.key);
     if (posted.load(std::memory_order_acquire) != key) return;
     const offset_report found{key,         entry.index,      entry.offset, entry.previous,
                               entry.items, entry.is_unsigned};
     if (!posted.compare_exchange_strong(key, 0)) return;
-    (found.is_unsigned
-         ? fail_at_offset<std::uint64_t>
-         : fail_at_offset<index_t>)(found.index, found.offset, found.previous, found.items);
+    (found.is_unsigned ? fail_at_offset<std::uint64_t>
+                       : fail_at_offset<index_t>)(found.index - origin, found.offset,
+                                                  found.previous, found.items);
   }
 
  private:

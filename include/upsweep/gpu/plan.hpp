@@ -5,7 +5,6 @@
 #pragma once
 
 #include <upsweep/gpu/grouping.hpp>
-#include <upsweep/gpu/offset_reports.cuh>
 
 namespace upsweep::detail {
 
@@ -35,6 +34,23 @@ class fixed_divisor {
   int shift_ = 31;
 };
 
+/// A bad offset, as a kernel writes it to `offset_reports`.
+struct offset_report {
+  /// Zero, or the key of the stream that the rest is about. A kernel writes it last.
+  std::uint64_t key;
+  index_t index;
+  index_t offset;
+  index_t previous;
+  index_t items;
+  bool is_unsigned;
+};
+
+/// What a kernel needs to make a report.
+struct report_address {
+  offset_report* report;
+  std::uint64_t key;
+};
+
 /// How the blocks of a launch go through its tiles.
 struct schedule {
   /// The time between the starts of two of the first tiles.
@@ -46,7 +62,7 @@ struct schedule {
   /// The job is so small that latency is all of its cost.
   bool is_small;
 
-  /// The launcher sets it.
+  /// The planner leaves it to be set for each launch.
   report_address bad_offsets;
 
   // The rest is for the launcher.

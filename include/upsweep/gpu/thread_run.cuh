@@ -172,11 +172,9 @@ class thread_run {
     const accumulator with_carry = before.finish(*state.running, job_.op);
     state.through = has_carry ? with_carry : *state.running;
     if constexpr (Job::exclusive && !Job::has_init) {
-      if (is_head && job_.writes_exclusive()) {
-        return device::convert<scanned>(device::first_result(job_));
-      }
+      if (is_head) return device::convert<scanned>(device::first_result(job_));
     }
-    return device::convert<scanned>(job_.writes_exclusive() ? previous : *state.through);
+    return device::convert<scanned>(Job::exclusive ? previous : *state.through);
   }
 
   UPSWEEP_DEVICE void start_line(progress& state) {

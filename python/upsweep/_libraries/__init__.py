@@ -4,6 +4,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from .._calls import Scalar
 from .base import Library
 
 __all__ = ["Library", "find_library", "hand_back", "library_of"]
@@ -35,7 +36,11 @@ def hand_back(library: Library, given: object, adopted: object) -> None:
 
     That library would else write the memory too soon, as when it reuses a temporary's.
     """
-    if given is adopted or not library.has_current_stream or isinstance(adopted, int | float):
+    if (
+        given is adopted
+        or not library.has_current_stream
+        or isinstance(adopted, int | float | Scalar)
+    ):
         return
     owner = find_library(given)
     if owner is not None and owner is not library and owner.has_current_stream:

@@ -1,23 +1,12 @@
 """What Upsweep needs of an array library."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from .. import _core
-from .._calls import Array, Number, Recurrence, Scan
-from .._types import FLOAT64, TYPES, ItemType, common_type, widened_integer
-
-# DLPack forbids stream 0, and has this for CUDA's legacy default stream. So does CUDA.
-LEGACY_STREAM = 1
-
-
-def require_gpu_part(name: str) -> None:
-    if not _core.has_gpu:
-        raise ValueError(
-            f"{name} is on a GPU, but upsweep was built without its GPU part; "
-            "reinstall it with nvcc on PATH"
-        )
+from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
+from .._tracing.graph import Recorder
+from .._types import FLOAT16, FLOAT64, TYPES, ItemType, common_type, widened_integer
 
 
 class Library(ABC):
@@ -62,6 +51,10 @@ class Library(ABC):
         """The type that the library gives to `a * b`."""
         return common_type(self.type_of("a", a), self.type_of("b", b))
 
+    def casts_twice(self, result: ItemType) -> bool:
+        """Whether the library's own cast to a 16-bit float rounds to float32 first."""
+        return result is not FLOAT16
+
     def autocasts(self, x: Array) -> bool:
         """Whether the library's own sums and products of this 16-bit `x` would give float32."""
         return False
@@ -82,8 +75,8 @@ class Library(ABC):
         """Another library's array as one of this, whose stream then follows the other's."""
 
     @abstractmethod
-    def to_host(self, array: Array) -> object:
-        """Waits, and gives the source of a view in host memory."""
+    def to_host(self, array: Array) -> Array:
+        """Waits, and gives an array of NumPy or PyTorch in host memory."""
 
     @abstractmethod
     def readable(self, name: str, array: Array) -> Array:
@@ -100,3 +93,19 @@ class Library(ABC):
     def recur(
         self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
     ) -> Array: ...
+
+    @abstractmethod
+    def trace(
+        self,
+        function: Callable[..., Sequence[Any]],
+        recorder: Recorder,
+        leader: Array,
+        shape: Shape,
+    ) -> list[int]:
+        """Calls `function(*earlier, *later)` with stand-ins, and gives its results' nodes."""
+
+    @abstractmethod
+    def associate(
+        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
+    ) -> Sequence[Array]:
+        """`others` has the call's operands that follow the results, by their names."""

@@ -1,13 +1,14 @@
 """CuPy, whose allocator and current stream are those of the current device."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cupy
+import numpy
 
-from .._calls import Array, Number, Recurrence, Scan, Shape
-from .._core import View
+from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
+from .._geometry import Strides
 from .._types import ItemType
-from .base import LEGACY_STREAM, require_gpu_part
 from .mutable import MutableLibrary
 
 
@@ -25,30 +26,35 @@ class CuPy(MutableLibrary):
     def adopt(self, name: str, foreign: Any) -> Array:
         return cupy.from_dlpack(foreign)
 
-    def to_host(self, array: Array) -> object:
+    def to_host(self, array: Array) -> Array:
         return array.get()
 
     def readable(self, name: str, array: Array) -> Array:
         return array
 
-    def stream_of(self, name: str, array: Array) -> int:
-        require_gpu_part(name)
-        return int(cupy.cuda.get_current_stream().ptr) or LEGACY_STREAM
+    def dtype_for(self, item: ItemType) -> object:
+        return numpy.dtype(item.name)
 
-    def view(self, array: Array, stream: int) -> View:
-        return View(array.__dlpack__(stream=stream))
+    def has_own_type(self, value: object) -> bool:
+        return isinstance(value, cupy.ndarray | numpy.generic)
+
+    def queue_of(self, name: str, array: Array) -> tuple[int, int]:
+        return array.device.id, cupy.cuda.get_current_stream().ptr
+
+    def strides_of(self, array: Array) -> Strides:
+        size = array.itemsize
+        return tuple([stride // size for stride in array.strides])
+
+    def address_of(self, array: Array) -> int:
+        if not array.flags.c_contiguous and any(each % array.itemsize for each in array.strides):
+            raise ValueError("its strides are not whole items")
+        return int(array.data.ptr)
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
         return cupy.empty_like(array, item.name)
 
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         return cupy.empty(shape, item.name)
-
-    def assign(self, target: Array, source: Array) -> None:
-        if source.dtype == cupy.bool_:
-            # CuPy's own cast takes a bool's byte for its value.
-            source = source.view(cupy.uint8) != 0
-        target[...] = source
 
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
         with x.device:
@@ -59,6 +65,12 @@ class CuPy(MutableLibrary):
     ) -> Array:
         with b.device:
             return super().recur(call, a, b, initial)
+
+    def associate(
+        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
+    ) -> Sequence[Array]:
+        with elements[0].device:
+            return super().associate(call, elements, others)
 
 
 LIBRARY = CuPy()

@@ -1,62 +1,36 @@
-"""Runs calls for the libraries whose arrays can be written.
-
-Kernels exist for the common types and strides. For the rest, the library's own assignment casts or
-gathers the input into the result's memory, and the scan runs there in place.
-"""
+"""Runs calls for the libraries whose arrays can be written."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
-from .._calls import Array, Number, Recurrence, Scan, Shape
-from .._core import View
-from .._types import TYPES, ItemType, state_type
+from .._calls import HOST, Array, Associative, Call, Number, Recurrence, Scalar, Scan, Shape
+from .._compiling.launches import Allocator, launch_for
+from .._geometry import Strided, Strides
+from .._tracing.graph import Recorder
+from .._tracing.items import Item, Trace
+from .._types import TYPES, ItemType, common_type, state_type
+from . import precompiled
 from .base import Library
-
-# From a number of bytes to the address of device memory, which lasts as long as the allocator.
-Allocator = Callable[[int], int]
-
-
-def run_scan(
-    call: Scan, x: View, out: View, marks: View | None, stream: int, allocate: Allocator
-) -> bool:
-    operation, axis, _, exclusive, reverse, sequential, _, marking = call
-    return _core.scan(
-        operation, x, out, axis, exclusive, reverse, sequential, marking, marks, stream, allocate
-    )
-
-
-def run_recurrence(
-    call: Recurrence,
-    a: View | Number,
-    b: View,
-    h: View,
-    initial: View | None,
-    stream: int,
-    allocate: Allocator,
-) -> None:
-    if isinstance(a, View):
-        _core.recur(a, 0, b, h, initial, call.axis, call.reverse, call.sequential, stream, allocate)
-    else:
-        factor = float(a) if call.result.kind == "float" else int(a) % (1 << 64)
-        _core.recur(
-            None, factor, b, h, initial, call.axis, call.reverse, call.sequential, stream, allocate
-        )
-
-
-def _along(axis: int, part: slice) -> tuple[slice, ...]:
-    return (*[slice(None)] * axis, part)
 
 
 class MutableLibrary(Library):
-    @abstractmethod
-    def stream_of(self, name: str, array: Array) -> int:
-        """The library's current stream on the array's device. It raises if there is no kernel."""
+    # Whether an array with no axes takes the type of any other of its rank, as a number does.
+    has_weak_scalars = False
 
     @abstractmethod
-    def view(self, array: Array, stream: int) -> View:
-        """The array's memory, ready for work on `stream`."""
+    def queue_of(self, name: str, array: Array) -> tuple[int, int]:
+        """The array's device, and the library's current stream there."""
+
+    @abstractmethod
+    def strides_of(self, array: Array) -> Strides: ...
+
+    @abstractmethod
+    def address_of(self, array: Array) -> int: ...
+
+    @abstractmethod
+    def dtype_for(self, item: ItemType) -> object: ...
 
     @abstractmethod
     def empty_like(self, array: Array, item: ItemType) -> Array:
@@ -66,121 +40,174 @@ class MutableLibrary(Library):
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         """A row-major array on the same device."""
 
-    def allocator(self, beside: Array, stream: int) -> Allocator:
-        """The library's own, so that memory in its cache counts as free and errors are its own."""
-        held: list[View] = []
-
-        def allocate(size: int) -> int:
-            held.append(self.view(self.empty_beside(beside, TYPES["uint8"], (size,)), stream))
-            return held[-1].address()
-
-        return allocate
-
     def fill(self, array: Array, number: Number) -> None:
         array.fill(number)
 
-    def assign(self, target: Array, source: Array) -> None:
-        """Casts and broadcasts an input into `target`."""
-        target[...] = source
+    def note_written(self, out: Array) -> None:
+        """Comes after a scan into an array of the caller's."""
+
+    def common_type(self, first: ItemType, second: ItemType) -> ItemType:
+        return common_type(first, second)
+
+    def has_own_type(self, value: object) -> bool:
+        """True of arrays, and of those scalars that the library does not take for numbers."""
+        return isinstance(value, self.array_class)
+
+    def captured(self, array: Array, leader: Array) -> Array | Scalar:
+        """An array that `fn` uses, as an operand."""
+        self.require_same_device("an array in fn", array, "elems", leader)
+        return self.readable("an array in fn", array)
 
     def check_out(self, out: Any, x: Array) -> None:
         if not isinstance(out, self.array_class):
             raise TypeError(f"out must be an array of {self.title}, not {type(out).__name__}")
         self.require_same_device("out", out, "x", x)
         if self.readable("out", out) is not out:
-            raise ValueError("out must not be misaligned, byte-swapped or lazily negated")
+            raise ValueError(
+                "out must not be misaligned, byte-swapped, or lazily negated or conjugated"
+            )
 
-    def checked_view(self, name: str, array: Array, stream: int) -> View:
-        """`view`, of an array that is the caller's."""
+    def describe(self, name: str, array: Array) -> Strided:
+        return Strided(self.type_of(name, array), tuple(array.shape), self.strides_of(array))
+
+    def checked_address(self, name: str, array: Array, item: ItemType) -> int:
         try:
-            return self.view(array, stream)
-        except (BufferError, RuntimeError, ValueError) as failure:
+            address = self.address_of(array)
+            if (address == 0 or address % item.alignment) and 0 not in array.shape:
+                raise ValueError("its items are misaligned" if address else "its address is null")
+        except (RuntimeError, ValueError) as failure:
             raise ValueError(f"{name} has no memory that upsweep can use: {failure}") from failure
+        return address
+
+    def _allocator(self, beside: Array) -> Allocator:
+        """The library's own, so that memory in its cache counts as free and errors are its own."""
+        held = []
+
+        def allocate(size: int) -> int:
+            held.append(self.empty_beside(beside, TYPES["uint8"], (size,)))
+            return self.address_of(held[-1])
+
+        return allocate
+
+    def launch(self, call: Call, device: int, stream: int, operands: dict[str, Any]) -> None:
+        """Runs the call's kernel, which is compiled if it is new. An array comes first."""
+        described: list[object] = []
+        given: list[int | bytes] = []
+        for name, operand in operands.items():
+            if operand is None:
+                described.append(None)
+            elif type(operand) is Scalar:
+                described.append(operand.item)
+                given.append(operand.packed())
+            else:
+                item = self.type_of(name, operand)
+                given.append(self.checked_address(name, operand, item))
+                described.append((item, operand.shape, self.strides_of(operand)))
+        run, pack, fixed, needs_scratch = launch_for(call, device, *described)
+        allocate = self._allocator(next(iter(operands.values()))) if needs_scratch else None
+        run(pack(*given) + fixed, stream, allocate)
+
+    # Cumulative functions.
 
     def empty_result(self, call: Scan, x: Array) -> Array:
         if call.include_initial:
             return self.empty_beside(x, call.result, call.result_shape(x.shape))
         return self.empty_like(x, call.result)
 
-    def empty_states(self, call: Recurrence, a: Array | Number, b: Array) -> Array:
-        for array in (b, a):
-            if not isinstance(array, Number) and tuple(array.shape) == call.shape:
-                return self.empty_like(array, call.result)
-        return self.empty_beside(b, call.result, call.shape)
-
     def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
-        stream = self.stream_of("x", x)
-        source = self.checked_view("x", x, stream)
-        heads = None if marks is None else self.checked_view(call.marking.name, marks, stream)
-        if out is not None:
-            self.scan_into(call, x, source, heads, out, stream)
-            return out
-        result = self.empty_result(call, x)
-        target = self.view(result, stream)
-        if not run_scan(call, source, target, heads, stream, self.allocator(x, stream)):
-            self._scan_copy(call, x, result, heads, stream)
-        return result
+        device, stream = self.queue_of("x", x)
+        if out is None or not self._can_write_at_once(call, x, marks, out):
+            result = self.empty_result(call, x)
+        else:
+            result = out
+        self.scan_into(call, device, stream, x, marks, result)
+        if out is None:
+            return result
+        if result is not out:
+            out[...] = result
+        self.note_written(out)
+        return out
 
-    def scan_into(
-        self, call: Scan, x: Array, source: View, heads: View | None, out: Array, stream: int
-    ) -> None:
-        target = self.checked_view("out", out, stream)
+    def _can_write_at_once(self, call: Scan, x: Array, marks: Array | None, out: Array) -> bool:
+        """Whether no item of an input is overwritten before it has been read."""
+
+        def placed(name: str, array: Array) -> tuple[Strided, range]:
+            own = self.describe(name, array)
+            return own, own.byte_range(self.checked_address(name, array, own.item))
+
+        source, read = placed("x", x)
+        target, written = placed("out", out)
         if target.may_repeat_items():
             raise ValueError("out has items that share memory, as a broadcast view does")
-        if run_scan(call, source, target, heads, stream, self.allocator(x, stream)):
-            return
-        inputs = (source,) if heads is None else (source, heads)
-        if target.is_dense() and not any(map(target.may_overlap, inputs)):
-            self._scan_copy(call, x, out, heads, stream)
-        else:
-            apart = self.empty_result(call, x)
-            self._scan_copy(call, x, apart, heads, stream)
-            out[...] = apart
+        inputs = [] if read == written and source.is_laid_out_as(target) else [read]
+        if marks is not None:
+            inputs.append(placed(call.marking, marks)[1])
+        return not any(each.start < written.stop and written.start < each.stop for each in inputs)
 
-    def _scan_copy(
-        self, call: Scan, x: Array, dense: Array, heads: View | None, stream: int
+    def scan_into(
+        self, call: Scan, device: int, stream: int, x: Array, marks: Array | None, out: Array
     ) -> None:
-        if call.include_initial:
-            # The item left over is the last of its line, so no result depends on it.
-            self.assign(dense[_along(call.axis, slice(1, None) if call.reverse else slice(-1))], x)
-            call = call.as_exclusive()
+        """`out` is `x`, or lies apart from it and from the marks."""
+        if device == HOST:
+            precompiled.scan(self, call, x, marks, out)
+        elif 0 not in x.shape:
+            self.launch(call, device, stream, {"x": x, "out": out, call.marking: marks})
+        elif call.include_initial:
+            # An exclusive scan of single items writes the identity, whatever it reads.
+            self.scan_into(call.as_exclusive(), device, stream, out, None, out)
         else:
-            self.assign(dense, x)
-        items = self.view(dense, stream)
-        has_run = run_scan(call, items, items, heads, stream, self.allocator(x, stream))
-        assert has_run
+            _core.raise_earlier_errors(device)
+
+    # Recurrences.
+
+    def _empty_of_shape(self, shape: Shape, item: ItemType, *inputs: Array) -> Array:
+        """With its axes in the order of the first input that has the whole shape."""
+        for array in inputs:
+            if not isinstance(array, Number) and tuple(array.shape) == shape:
+                return self.empty_like(array, item)
+        return self.empty_beside(inputs[0], item, shape)
+
+    def empty_states(self, call: Recurrence, a: Array | Number, b: Array) -> Array:
+        return self._empty_of_shape(call.shape, call.result, b, a)
 
     def recur(
         self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
     ) -> Array:
-        stream = self.stream_of("b", b)
+        device, stream = self.queue_of("b", b)
         h = self.empty_states(call, a, b)
         if 0 in call.shape:
             return h
-        if call.working is not call.result:
-            h[...] = self.recur(call._replace(result=call.working), a, b, initial)
+        if device == HOST:
+            precompiled.recur(self, call, a, b, initial, h)
             return h
-        target = self.checked_view("b", h, stream)
-        unused = [h]
-
-        def laid_out_as_h(name: str, array: Array) -> View:
-            view = self.checked_view(name, array, stream)
-            if self.type_of(name, array) is call.result and view.is_laid_out_as(target):
-                return view
-            room = unused.pop() if unused else self.empty_like(h, call.result)
-            self.assign(room, array)
-            return self.view(room, stream)
-
-        factors = a if isinstance(a, Number) else laid_out_as_h("a", a)
-        first_states = None
-        if initial is not None:
-            one_step = h[_along(call.axis, slice(1))]
-            states = self.empty_like(one_step, state_type(call.result))
-            if isinstance(initial, Number):
-                self.fill(states, initial)
-            else:
-                self.assign(states.squeeze(call.axis), initial)
-            first_states = self.view(states, stream)
-        terms, allocate = laid_out_as_h("b", b), self.allocator(h, stream)
-        run_recurrence(call, factors, terms, target, first_states, stream, allocate)
+        state = state_type(call.working)
+        a, initial = (
+            Scalar(state, each) if isinstance(each, Number) else each for each in (a, initial)
+        )
+        self.launch(call, device, stream, {"b": b, "a": a, "initial": initial, "the result": h})
         return h
+
+    # Traced operators.
+
+    def trace(
+        self,
+        function: Callable[..., Sequence[Any]],
+        recorder: Recorder,
+        leader: Array,
+        shape: Shape,
+    ) -> list[int]:
+        trace = Trace(self, leader, recorder)
+        return trace.results(function(*(Item(trace, node) for node in range(len(recorder.nodes)))))
+
+    def associate(
+        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
+    ) -> Sequence[Array]:
+        device, stream = self.queue_of("elems", elements[0])
+        results = [self._empty_of_shape(call.shape, item, *elements) for item in call.results]
+        if device == HOST and call.marking == "offsets":
+            precompiled.require_valid_offsets(self, others["offsets"], call.shape[call.axis])
+        if 0 not in call.shape:
+            operands = {f"array {index} of elems": each for index, each in enumerate(elements)}
+            operands |= {f"result {index}": each for index, each in enumerate(results)}
+            self.launch(call, device, stream, operands | others)
+        return results

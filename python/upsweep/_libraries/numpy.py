@@ -4,18 +4,16 @@ from typing import Any
 
 import numpy
 
-from .._calls import Array, Shape
-from .._core import View
-from .._types import BFLOAT16, ItemType
+from .._calls import HOST, Array, Shape
+from .._geometry import Strides
+from .._types import ItemType
 from .managed import is_managed, wait_for_gpus
 from .mutable import MutableLibrary
 
 
-def _host_view(array: Array) -> View:
-    if array.base is not None and is_managed(array):
-        # DLPack would place it on a GPU. The buffer protocol knows only the host.
-        array = numpy.asarray(memoryview(array))
-    return View(array)
+def _has_split_strides(array: Array) -> bool:
+    """A complex member of a record is aligned to half its size."""
+    return array.dtype.kind == "c" and any(stride % array.itemsize for stride in array.strides)
 
 
 class NumPy(MutableLibrary):
@@ -34,7 +32,7 @@ class NumPy(MutableLibrary):
     def if_on_host(self, array: Array) -> Array | None:
         return array
 
-    def to_host(self, array: Array) -> object:
+    def to_host(self, array: Array) -> Array:
         return array
 
     def readable(self, name: str, array: Array) -> Array:
@@ -42,7 +40,7 @@ class NumPy(MutableLibrary):
             raise TypeError(f"{name} is a masked array, so fill its masked items first")
         if array.base is not None and is_managed(array):
             wait_for_gpus()
-        if array.flags.aligned and array.dtype.isnative:
+        if array.flags.aligned and array.dtype.isnative and not _has_split_strides(array):
             return array
         return array.astype(array.dtype.newbyteorder("="))
 
@@ -51,16 +49,21 @@ class NumPy(MutableLibrary):
         if not out.flags.writeable:
             raise ValueError("out is read-only")
 
-    def stream_of(self, name: str, array: Array) -> int:
-        return 0
+    def dtype_for(self, item: ItemType) -> object:
+        return numpy.dtype(item.name)
 
-    def view(self, array: Array, stream: int) -> View:
-        if self.type_of("an array", array) is not BFLOAT16:
-            return _host_view(array)
-        # NumPy exports it only in the guise of another type.
-        view = _host_view(array.view(numpy.uint16))
-        view.take_as_bfloat16()
-        return view
+    def has_own_type(self, value: object) -> bool:
+        return isinstance(value, numpy.ndarray | numpy.generic)
+
+    def queue_of(self, name: str, array: Array) -> tuple[int, int]:
+        return HOST, 0
+
+    def strides_of(self, array: Array) -> Strides:
+        size = array.itemsize
+        return tuple([stride // size for stride in array.strides])
+
+    def address_of(self, array: Array) -> int:
+        return int(array.__array_interface__["data"][0])
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
         return numpy.empty_like(array, item.name, subok=False)

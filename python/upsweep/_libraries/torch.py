@@ -4,12 +4,10 @@ from typing import Any
 
 import torch
 from torch.autograd import forward_ad
-from torch.utils.dlpack import to_dlpack
 
-from .._calls import Array, Number, Scan, Shape
-from .._core import View
-from .._types import TYPES, ItemType
-from .base import require_gpu_part
+from .._calls import HOST, Array, Number, Scalar, Shape
+from .._geometry import Strides
+from .._types import TYPES, ItemType, common_type, state_type
 from .mutable import MutableLibrary
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
@@ -46,6 +44,7 @@ class Torch(MutableLibrary):
     title = "PyTorch"
     array_class = torch.Tensor
     has_current_stream = True
+    has_weak_scalars = True
 
     def name_of(self, dtype: Any) -> str:
         return str(dtype).removeprefix("torch.")
@@ -61,6 +60,14 @@ class Torch(MutableLibrary):
             return self.type_named(torch.result_type(a, b))
         except RuntimeError as failure:
             raise TypeError(f"a and b have no common type: {failure}") from failure
+
+    def common_type(self, first: ItemType, second: ItemType) -> ItemType:
+        if first.is_integral != second.is_integral:
+            return second if first.is_integral else first
+        return common_type(first, second)
+
+    def casts_twice(self, result: ItemType) -> bool:
+        return True
 
     def autocasts(self, x: Array) -> bool:
         return bool(x.is_cuda and torch.is_autocast_enabled("cuda"))
@@ -78,9 +85,9 @@ class Torch(MutableLibrary):
             raise ValueError("a tensor cannot have its negative stride")
         return torch.from_dlpack(foreign)
 
-    def to_host(self, array: Array) -> object:
-        self.stream_of("offsets", array)
-        return to_dlpack(array.cpu())
+    def to_host(self, array: Array) -> Array:
+        self.queue_of("offsets", array)
+        return array.cpu()
 
     def readable(self, name: str, array: Array) -> Array:
         if array.requires_grad and torch.is_grad_enabled():
@@ -88,23 +95,37 @@ class Torch(MutableLibrary):
         refuse_tangent(name, array)
         if array.layout is not torch.strided or array.is_nested:
             raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")
-        return array.resolve_neg() if array.is_neg() else array
+        return array.resolve_neg().resolve_conj() if array.is_neg() or array.is_conj() else array
 
-    def stream_of(self, name: str, array: Array) -> int:
+    def dtype_for(self, item: ItemType) -> object:
+        return DTYPES[item]
+
+    def captured(self, array: Array, leader: Array) -> Array | Scalar:
+        if not array.is_cpu or array.numel() != 1:
+            return super().captured(array, leader)
+        # PyTorch lets these go beside tensors on any device.
+        array = self.readable("a tensor in fn", array)
+        return Scalar(state_type(self.type_of("a tensor in fn", array)), array.item())
+
+    def queue_of(self, name: str, array: Array) -> tuple[int, int]:
         _refuse_tracing()
         if array.is_cuda:
-            require_gpu_part(name)
+            device = array.get_device()
             # Triton's way. The public one builds an object, which is a fifth of a small call.
-            return int(torch._C._cuda_getCurrentRawStream(array.get_device()))
+            return device, torch._C._cuda_getCurrentRawStream(device)
         if not array.is_cpu:
             raise ValueError(f"{name} is on {array.device}, which is not a CPU or a CUDA GPU")
-        return 0
+        return HOST, 0
 
-    def view(self, array: Array, stream: int) -> View:
-        if array.storage_offset() and not array.untyped_storage().data_ptr() and array.numel():
-            raise ValueError("its storage has been freed, or it only stands in for a tensor")
-        # The stream is the tensor's own, so `__dlpack__` would spend its 3 us ordering nothing.
-        return View(to_dlpack(array))
+    def strides_of(self, array: Array) -> Strides:
+        strides: Strides = array.stride()
+        return strides
+
+    def address_of(self, array: Array) -> int:
+        if array.storage_offset() and not array.untyped_storage().data_ptr():
+            return 0
+        address: int = array.data_ptr()
+        return address
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
         dtype = DTYPES[item]
@@ -122,10 +143,7 @@ class Torch(MutableLibrary):
         # Assignment to a single item would copy it from the host, and wait.
         array.fill_(number)
 
-    def scan_into(
-        self, call: Scan, x: Array, source: View, heads: View | None, out: Array, stream: int
-    ) -> None:
-        super().scan_into(call, x, source, heads, out, stream)
+    def note_written(self, out: Array) -> None:
         # Or a backward pass that saved `out` would use the new items unawares.
         torch.autograd.graph.increment_version(out)
 

@@ -1,8 +1,6 @@
 // How lines of consecutive items are cut into tiles, and how much scratch they need.
 #pragma once
 
-#include <initializer_list>
-
 #include <upsweep/gpu/plan.hpp>
 
 namespace upsweep::detail {
@@ -124,13 +122,14 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
   const int room = job.threads * plan.run_items;
   plan.tile_bytes = job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0);
   if (plan.independent) return plan;
-  for (const bool padded : {true, false}) {
+  const auto lay_out_scratch = [&](bool padded) {
     // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.
     plan.scratch = tree_for(layout, tiles_a_span - (chains_each_row ? 1 : 0), job.total_bytes,
                             job.numbers_segments, padded);
     plan.scratch.lines = static_cast<std::size_t>(spans);
-    if (plan.scratch.bytes() <= line_scratch_budget(job.state, layout)) break;
-  }
+  };
+  lay_out_scratch(true);
+  if (plan.scratch.bytes() > line_scratch_budget(job.state, layout)) lay_out_scratch(false);
   return plan;
 }
 

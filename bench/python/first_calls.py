@@ -1,0 +1,38 @@
+"""Times a first call in a new process: with an empty cache, and again once it is filled."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+CALLS = {
+    "cumsum, rows": "upsweep.cumsum(x, 1)",
+    "cumsum, columns by offsets": "upsweep.cumsum(x, 0, offsets=offsets)",
+    "linear_recurrence, rows": "upsweep.linear_recurrence(x, x)",
+    "associative_scan of pairs, rows": "upsweep.associative_scan(compose, (x, x), 1)",
+}
+PROGRAM = """
+import time, torch, upsweep
+compose = lambda p, q: (p[0] * q[0], q[0] * p[1] + q[1])
+x, offsets = torch.ones(64, 4096, device="cuda"), torch.tensor([9], device="cuda")
+torch.cuda.synchronize()
+start = time.perf_counter()
+{call}
+torch.cuda.synchronize()
+print(time.perf_counter() - start)
+"""
+
+
+def seconds(call: str, cache: str) -> float:
+    command = [sys.executable, "-c", PROGRAM.format(call=call)]
+    printed = subprocess.check_output(command, env={**os.environ, "UPSWEEP_CACHE_DIR": cache})
+    return round(float(printed), 3)
+
+
+def first_calls() -> dict[str, list[float]]:
+    figures = {}
+    with tempfile.TemporaryDirectory() as cache:
+        for name, call in CALLS.items():
+            figures[name] = [seconds(call, cache), seconds(call, cache)]
+            print(name, *figures[name], flush=True)
+    return figures

@@ -1,0 +1,112 @@
+#include "on_gpu.hpp"
+
+namespace upsweep::detail::python {
+namespace {
+
+/// Any call on a device raises its reports, so its streams share one key. No stream lies at this
+/// address.
+std::uint64_t report_key(int device) { return ~std::uint64_t{0} << 8 | device; }
+
+launcher launcher_for(int device) {
+  const simt::device_scope scope(device);
+  return launcher(simt::stream{});
+}
+
+}  // namespace
+
+gpu_kernel::gpu_kernel(const void* image, std::string_view description, int architecture) {
+  description.copy(reinterpret_cast<char*>(&described), sizeof described);
+  const simt::outside_capture relaxed;
+  void* library = nullptr;
+  simt::check(UPSWEEP_DRIVER(cuLibraryLoadData, &library, image, nullptr, nullptr, 0U, nullptr,
+                             nullptr, 0U),
+              "cannot load a kernel");
+  simt::check(UPSWEEP_DRIVER(cuLibraryGetKernel, &handle.function, library, "upsweep_scan"),
+              "cannot load a kernel");
+  handle.allows_dependent_launch = architecture >= 90 ? +[](int /*device*/) { return true; }
+                                                      : [](int /*device*/) { return false; };
+}
+
+gpu_launch::gpu_launch(const gpu_kernel& kernel, int device, const layout_sizes& layout)
+    : request_{kernel.handle,
+               nullptr,
+               kernel.described.sizes,
+               layout,
+               kernel.described.fixed_shared_bytes,
+               kernel.described.totals_empty_lines,
+               false},
+      launcher_(launcher_for(device)) {
+  const auto plan_with = [&](auto planner) {
+    plan_ = planner(request_.sizes, layout, launcher_.grouping, launcher_.tuned);
+  };
+  if (request_.sizes.in_order) {
+    plan_with(plan_sequential);
+  } else if (layout.kind == form::columns) {
+    plan_with(plan_columns);
+  } else {
+    plan_with(plan_lines);
+  }
+}
+
+bool gpu_launch::needs_scratch() const {
+  return std::visit([](const schedule& plan) { return !plan.independent; }, plan_);
+}
+
+void gpu_launch::run(const void* arguments, simt::stream stream, const allocator& allocate) const {
+  throw_if_offsets_were_bad(launcher_.device);
+  const simt::device_scope scope(launcher_.device);
+  const bool capturing = simt::is_capturing(stream);
+  launch_request request = request_;
+  request.job = const_cast<void*>(arguments);
+  launcher on = launcher_;
+  on.stream = stream;
+  const auto launch = [&](auto plan) {
+    if (request.layout.heads == heads_kind::offsets) {
+      plan.bad_offsets = on.reports->address_for(report_key(on.device));
+    }
+    // During a capture the scratch belongs to the graph. CuPy's pool would give the memory to
+    // another array, which every replay would then overwrite.
+    if (!plan.independent && !capturing) {
+      // The allocator may call `cudaMalloc`, which would otherwise ruin another thread's capture.
+      const simt::outside_capture relaxed;
+      const std::size_t bytes = with_room_to_align(plan.scratch.bytes());
+      on.callers = {allocate(bytes), bytes};
+    }
+    on.launch(request, plan, &plan, capturing);
+  };
+  std::visit(launch, plan_);
+}
+
+std::size_t most_scratch_bytes(item_type state, const layout_sizes& layout) {
+  std::size_t bytes = 0;
+  visit_lane(state, [&](auto lane) {
+    bytes = caller_scratch_bytes(state_sizes_of<typename decltype(lane)::type>(), layout);
+  });
+  return bytes;
+}
+
+std::size_t most_scratch_bytes(int struct_bytes, const layout_sizes& layout) {
+  return caller_scratch_bytes({struct_bytes, 2 * struct_bytes}, layout);
+}
+
+void throw_if_offsets_were_bad(int device) {
+  try {
+    // `enclosed_offsets` puts one before the caller's.
+    offset_reports::of_process().throw_if_any(report_key(device), 1);
+  } catch (const error& bad) {
+    throw error(std::string(bad.what()) + ", in an earlier call on this GPU");
+  }
+}
+
+int architecture_of(int device) {
+  return 10 * simt::attribute(cudaDevAttrComputeCapabilityMajor, device) +
+         simt::attribute(cudaDevAttrComputeCapabilityMinor, device);
+}
+
+int driver_version() {
+  int version = 0;
+  simt::check(UPSWEEP_DRIVER(cuDriverGetVersion, &version), "cannot use the driver");
+  return version;
+}
+
+}  // namespace upsweep::detail::python

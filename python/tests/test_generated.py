@@ -1,0 +1,122 @@
+"""The source that a GPU's kernels are built from, checked where there is no GPU.
+
+The CPU's compiler builds and runs a sample of it, and each NVRTC compiles one.
+"""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import test_associative
+import test_cumulative
+import test_recurrence
+import test_segments
+import test_tracing
+import upsweep
+from places import BFLOAT16, NumPy
+from upsweep._calls import HOST, Number, Scalar
+from upsweep._compiling import host, launches, nvrtc
+from upsweep._libraries import precompiled
+from upsweep._types import state_type
+
+NVRTC_FOLDER = Path(__file__).parents[2] / "build/nvrtc"
+
+
+@pytest.fixture
+def built_ins_are_generated(monkeypatch):
+    precompiled_scan = precompiled.scan
+
+    def scan(library, call, x, marks, out):
+        if x.size == 0:
+            return precompiled_scan(library, call, x, marks, out)
+        library.launch(call, HOST, 0, {"x": x, "out": out, "marks": marks})
+
+    def recur(library, call, a, b, initial, h):
+        state = state_type(call.working)
+        a, initial = (Scalar(state, x) if isinstance(x, Number) else x for x in (a, initial))
+        library.launch(call, HOST, 0, {"b": b, "a": a, "initial": initial, "h": h})
+
+    monkeypatch.setattr(precompiled, "scan", scan)
+    monkeypatch.setattr(precompiled, "recur", recur)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        test_cumulative.check_random_view,
+        test_cumulative.check_random_out,
+        test_segments.check_segments_along_an_axis,
+        test_recurrence.check_random_views,
+    ],
+)
+def test_built_in_functions(built_ins_are_generated, check):
+    NumPy().check(check, 12, on_gpu=0)
+
+
+@pytest.fixture
+def sources(built_ins_are_generated, monkeypatch):
+    """Calls add their source to it, and compute nothing."""
+    found = []
+    monkeypatch.setattr(host, "kernel", lambda source: found.append(source) or (lambda _: True))
+    launches.launch_for.cache_clear()
+    yield found
+    launches.launch_for.cache_clear()
+
+
+def test_sizes_numbers_and_names_are_not_in_the_source(sources):
+    for name, length, number in [("first", 1234, 0.625), ("second", 78, 4321.0)]:
+        x = np.ones((length + 5, length, 2 * length // 7), "f4")[:, ::2]
+        offsets = np.arange(0, length // 2, 3)
+        upsweep.associative_scan(
+            lambda a, b, name=name, number=number: {name: a[name] * number + b[name] ** number},
+            {name: x[:3]},
+            1,
+            initial={name: number},
+            offsets=offsets,
+        )
+        upsweep.linear_recurrence(number, x[0], initial=-number)
+    assert sources[:2] == sources[2:] and len(sources) == 4
+    assert "first" not in sources[0]
+
+
+def calls_of_every_kind():
+    x, flags = np.ones((3, 4, 5), BFLOAT16), np.ones((3, 4), bool)
+    upsweep.cumsum(x, 1, dtype="f2", include_initial=True)
+    upsweep.cumprod(np.ones(5, "c8"), keys=np.ones(5, bool), exclusive=True)
+    upsweep.logcumsumexp(flags, 1, offsets=np.array([1], "u1"), reverse=True, sequential=True)
+    upsweep.cummin(flags, 0, exclusive=True)
+    upsweep.linear_recurrence(np.ones(5, "f4"), x, 1, initial=np.ones(5, "f2"))
+    scan, maps = upsweep.associative_scan, (np.ones((3, 4), "i4"),) * 2
+    starts = np.ones(3, "i4"), 0
+    scan(test_associative.compose, maps, 1, flags=flags, initial=starts, exclusive=True)
+    scan(test_associative.compose, maps, 0, offsets=np.array([1, 2]), initial=(1, 0))
+
+    def call_all(expressions, x, y):
+        names = {"xp": np, "x": x, "y": y}
+        # Their results are not used, so only the compiler's front end works on them.
+        return [eval(each, names) for each in expressions] and x
+
+    kinds = test_tracing.ON_REALS, test_tracing.ON_INTEGERS, test_tracing.ON_COMPLEX
+    elems = [np.ones((2, 2), each) for each in ("f4", "i4", "c16")]
+    scan(lambda x, y: list(map(call_all, kinds, x, y)), elems, 0, sequential=True)
+
+
+@pytest.mark.parametrize("major", [12, 13])
+def test_nvrtc_compiles_them(sources, major):
+    path = next(NVRTC_FOLDER.rglob(f"libnvrtc.so.{major}"), None)
+    if path is None:
+        pytest.skip("needs scripts/install nvrtc")
+    # Outside its own environment, NVRTC does not find this by itself.
+    ctypes.CDLL(str(next(path.parent.glob(f"libnvrtc-builtins.so.{major}.*"))))
+    compiler = nvrtc.Nvrtc(str(path))
+    calls_of_every_kind()
+    # No NVRTC knows the last, so it gets PTX.
+    for source, architecture in zip(sources, [75, 80, 90, 75, 90, 86, 90, 990], strict=True):
+        description, _, code = compiler.compile(source, architecture).partition(b"\n")
+        assert any(map(int, description.split(b",")))
+        assert code.startswith(b"\x7fELF") == (architecture != 990)
+        assert b"upsweep_scan" in code
+    with pytest.raises(RuntimeError, match="compute capability 6.1 is too old"):
+        compiler.compile(sources[0], 61)

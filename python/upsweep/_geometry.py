@@ -1,0 +1,130 @@
+"""From the shapes and strides of a call's arrays to one of the library's layouts."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from ._calls import Shape
+from ._types import ItemType
+
+# They count items, and mean nothing where the size is 1.
+Strides: TypeAlias = tuple[int, ...]
+# A size and a stride.
+Axis: TypeAlias = tuple[int, int]
+
+
+class Strided(NamedTuple):
+    """All of an array but its address."""
+
+    item: ItemType
+    shape: Shape
+    strides: Strides
+
+    def broadcast(self, dimensions: int) -> Strides:
+        """Its strides as a part of a shape of this many dimensions."""
+        pairs = zip(self.shape, self.strides, strict=True)
+        own = (stride if size > 1 else 0 for size, stride in pairs)
+        return (*[0] * (dimensions - len(self.shape)), *own)
+
+    def _long_axes(self) -> list[Axis]:
+        return [each for each in zip(self.shape, self.strides, strict=True) if each[0] > 1]
+
+    def may_repeat_items(self) -> bool:
+        """True of broadcasts and sliding windows, and of no slice or transpose."""
+        span = 1
+        for step, size in sorted((abs(stride), size) for size, stride in self._long_axes()):
+            if step < span:
+                return 0 not in self.shape
+            span += step * (size - 1)
+        return False
+
+    def byte_range(self, address: int) -> range:
+        if 0 in self.shape:
+            return range(0)
+        reaches = [(size - 1) * stride for size, stride in self._long_axes()]
+        low, high = sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
+        size = self.item.bits // 8
+        return range(address + low * size, address + (high + 1) * size)
+
+    def is_laid_out_as(self, other: "Strided") -> bool:
+        is_alike = self.item.bits == other.item.bits and self.shape == other.shape
+        return is_alike and self._long_axes() == other._long_axes()
+
+
+def row_major(item: ItemType, shape: Shape) -> Strided:
+    return Strided(item, shape, tuple(prod(shape[axis + 1 :]) for axis in range(len(shape))))
+
+
+def merged(axes: Iterable[Axis]) -> list[Axis]:
+    """Outermost first. It joins axes that step as one would, and leaves at least one."""
+    kept: list[Axis] = []
+    for size, stride in axes:
+        if size > 1 and kept and kept[-1][1] == size * stride:
+            kept[-1] = kept[-1][0] * size, stride
+        elif size > 1:
+            kept.append((size, stride))
+    return kept or [(1, 1)]
+
+
+class Arrangement:
+    """A shape as `outer` slabs of `length` steps, each with `inner` items side by side.
+
+    The axes take their order in `leader`, so that one array at least is gone through in the order
+    of its memory. Lines that lie side by side share their marks, so an axis along which `marks`
+    differ is always an outer one.
+    """
+
+    def __init__(self, shape: Shape, axis: int, leader: Strides, marks: Strided | None = None):
+        self.shape, self.axis, self.length = shape, axis, shape[axis]
+        self._mark_strides = [0] * len(shape)
+        if marks is not None:
+            self._mark_strides[: axis + 1] = marks.broadcast(axis + 1)
+
+        def is_inner(other: int) -> bool:
+            if self._mark_strides[other] != 0:
+                return False
+            if self.length == 1:
+                return axis < len(shape) - 1
+            return abs(leader[other]) < abs(leader[axis])
+
+        others = [each for each, size in enumerate(shape) if each != axis and size > 1]
+        others.sort(key=lambda other: -abs(leader[other]))
+        self._outer_axes = [each for each in others if not is_inner(each)]
+        self._inner_axes = [each for each in others if is_inner(each)]
+        self.outer = prod(shape[each] for each in self._outer_axes)
+        self.inner = prod(shape[each] for each in self._inner_axes)
+        self.is_by_columns = self.inner > 1
+        # The items from one pitch to the next, if there is no padding.
+        self.width = self.inner if self.is_by_columns else self.length
+        self.shares_marks = not any(self._mark_strides[each] for each in self._outer_axes)
+
+    def _along(self, axes: Sequence[int], strides: Sequence[int]) -> list[Axis]:
+        return [(self.shape[each], strides[each]) for each in axes]
+
+    def rows_and_row(self, strides: Strides) -> tuple[list[Axis], list[Axis]]:
+        """An array's axes from one pitch of the layout to the next, and those within one."""
+        above = [*self._outer_axes, self.axis] if self.is_by_columns else self._outer_axes
+        within = self._inner_axes if self.is_by_columns else [self.axis]
+        return merged(self._along(above, strides)), merged(self._along(within, strides))
+
+    def pitch_of(self, strides: Strides) -> int | None:
+        """None unless the array lies as the layout would with that pitch."""
+        rows, row = self.rows_and_row(strides)
+        if len(rows) > 1 or row != [(self.width, 1)]:
+            return None
+        count, pitch = rows[0]
+        if count == 1:
+            return self.width
+        # The library's `axis` is always dense.
+        may_pad = not self.is_by_columns or self.outer == 1
+        return pitch if pitch == self.width or (may_pad and pitch > self.width) else None
+
+    def mark_axes(self) -> list[Axis]:
+        """The outer axes of flags or keys, unless all lines share them, and then the line's."""
+        outer = [] if self.shares_marks else self._outer_axes
+        return self._along([*outer, self.axis], self._mark_strides)
+
+    def line_axes(self, strides: Strides, segments: int = 1) -> list[Axis]:
+        """Those of an array with an item for each line or segment, as the library numbers them."""
+        outer, inner = (self._along(each, strides) for each in (self._outer_axes, self._inner_axes))
+        return merged([*outer, (segments, strides[self.axis]), *inner])

@@ -1,0 +1,39 @@
+// A job from its parts. Python has checked them, and has chosen every type.
+#pragma once
+
+#include <upsweep/core/job.hpp>
+
+namespace upsweep::detail::python {
+
+template <bool Exclusive, bool Reverse, bool Sequential, class Accumulator, class In, class Out,
+          class Lines, class Op, class Transform, class Init, class Totals = absent,
+          class Projection = absent>
+UPSWEEP_HOST_DEVICE auto job_of(In in, Out out, Lines lines, Op op, Transform transform, Init init,
+                                Totals totals = {}, Projection projection = {}) {
+  constexpr verb scan = Exclusive ? verb::exclusive_scan : verb::inclusive_scan;
+  return scan_job<scan, Reverse, Accumulator, In, Out, Lines, Op, Transform, Init, Totals,
+                  Projection, false, Sequential>{in,        out,  lines,  op,
+                                                 transform, init, totals, projection};
+}
+
+template <form Form, class Heads = absent>
+UPSWEEP_HOST_DEVICE line_layout<Form, Heads> lines_of(array_shape shape, Heads heads = {}) {
+  return {shape, heads, {}};
+}
+
+template <class Offsets>
+UPSWEEP_HOST_DEVICE offset_heads<Offsets> heads_by_offsets(Offsets offsets, index_t segments) {
+  return {offsets, segments};
+}
+
+template <class Flags>
+UPSWEEP_HOST_DEVICE flag_heads<Flags> heads_by_flags(Flags flags, index_t outer_stride) {
+  return {flags, outer_stride};
+}
+
+template <class Keys>
+UPSWEEP_HOST_DEVICE key_heads<Keys, equal_keys> heads_by_keys(Keys keys, index_t outer_stride) {
+  return {keys, {}, outer_stride};
+}
+
+}  // namespace upsweep::detail::python

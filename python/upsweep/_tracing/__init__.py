@@ -1,0 +1,1 @@
+"""Turns the `fn` of `associative_scan` into a graph of elementwise operations."""

@@ -1,0 +1,126 @@
+"""What `fn` does, with its types settled and its numbers left out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, NoReturn
+
+from .._types import BOOL, ItemType, complex_type, real_type, state_type
+
+_BOOLS, _INTEGERS, _REALS, _COMPLEX = ("bool",), ("int", "uint"), ("float",), ("complex",)
+# Each primitive, with the kinds of the one type that its operands have.
+PRIMITIVES: dict[str, tuple[str, ...]] = {
+    name: kinds
+    for kinds, names in {
+        _BOOLS + _INTEGERS + _REALS + _COMPLEX: "add multiply equal absolute",
+        _BOOLS + _INTEGERS + _REALS: "less less_equal maximum minimum",
+        _BOOLS + _INTEGERS: "bitwise_and bitwise_or bitwise_xor invert",
+        _INTEGERS + _REALS + _COMPLEX: "subtract negative power",
+        _INTEGERS + _REALS: "floor_divide trunc_divide remainder fmod sign",
+        _INTEGERS: "left_shift right_shift",
+        _REALS + _COMPLEX: "divide exp log",
+        _REALS: "sqrt cbrt exp2 expm1 log2 log10 log1p sin cos tan arcsin arccos arctan arctan2 "
+        "sinh cosh tanh arcsinh arccosh arctanh erf erfc hypot copysign floor ceil trunc rint "
+        "round logaddexp complex",
+        _COMPLEX: "real imag",
+    }.items()
+    for name in names.split()
+}
+
+
+class Node(NamedTuple):
+    operation: str
+    item: ItemType
+    # Numbers of earlier nodes. For "earlier", "later" and "captured", the number of the value.
+    operands: tuple[int, ...]
+
+
+class Graph(NamedTuple):
+    states: tuple[ItemType, ...]
+    captured: tuple[ItemType, ...]
+    nodes: tuple[Node, ...]
+    results: tuple[int, ...]
+
+
+def refuse_branch() -> NoReturn:
+    raise TypeError(
+        "fn branches on an item, so write where(condition, x, y) in place of `if`, & and | in "
+        "place of `and` and `or`, and maximum and minimum in place of max and min"
+    ) from None
+
+
+def refuse(what: str) -> NoReturn:
+    raise TypeError(
+        f"fn {what}, which associative_scan cannot compile, so write it item by item with "
+        "operators, where and the library's other elementwise functions"
+    )
+
+
+class Recorder:
+    """Its methods take and give the numbers of nodes. No node has a 16-bit float."""
+
+    def __init__(self, states: Sequence[ItemType]) -> None:
+        self.states = tuple(states)
+        self.nodes = [
+            Node(side, item, (index,))
+            for side in ("earlier", "later")
+            for index, item in enumerate(states)
+        ]
+        # Numbers and arrays of one item, with their types.
+        self.captured: list[tuple[ItemType, object]] = []
+
+    def type_of(self, node: int) -> ItemType:
+        return self.nodes[node].item
+
+    def _add(self, operation: str, item: ItemType, *operands: int) -> int:
+        self.nodes.append(Node(operation, item, operands))
+        return len(self.nodes) - 1
+
+    def capture(self, value: object, item: ItemType) -> int:
+        self.captured.append((state_type(item), value))
+        return self._add("captured", state_type(item), len(self.captured) - 1)
+
+    def capture_array(self, array: object, item: ItemType, shape: Sequence[int]) -> int:
+        if any(size != 1 for size in shape):
+            raise TypeError(
+                f"fn uses an array of shape {tuple(shape)}, but may use only single numbers, so "
+                "pass the array in elems"
+            )
+        return self.capture(array, item)
+
+    def cast(self, node: int, item: ItemType) -> int:
+        state = state_type(item)
+        if self.type_of(node) is not state:
+            node = self._add("cast", state, node)
+        return node if state is item else self._add(f"round_to_{item}", state, node)
+
+    def bitcast(self, node: int, item: ItemType) -> int:
+        if self.type_of(node).bits != item.bits or state_type(item) is not item:
+            refuse(f"takes the bits of {self.type_of(node)} as {item}")
+        return self._add("bitcast", item, node)
+
+    def where(self, condition: int, chosen: int, other: int) -> int:
+        return self._add("where", self.type_of(chosen), self.cast(condition, BOOL), chosen, other)
+
+    def apply(self, primitive: str, *operands: int) -> int:
+        item = self.type_of(operands[0])
+        if item.kind not in PRIMITIVES[primitive]:
+            refuse(f"applies {primitive} to {item}")
+        if primitive in ("equal", "less", "less_equal"):
+            item = BOOL
+        elif primitive in ("absolute", "real", "imag"):
+            item = real_type(item)
+        elif primitive == "complex":
+            item = complex_type(item)
+        return self._add(primitive, item, *operands)
+
+    def finish(self, names: Sequence[str], results: Sequence[int]) -> Graph:
+        """Each array of `elems` has a name, and a node that `fn` returned for it."""
+        kept = []
+        for name, node, state in zip(names, results, self.states, strict=True):
+            if not state.can_take(self.type_of(node)):
+                raise TypeError(
+                    f"fn returns {self.type_of(node)} for {name}, which holds {state}, so cast "
+                    "one to the other's type"
+                )
+            kept.append(self.cast(node, state))
+        captured = tuple(item for item, _ in self.captured)
+        return Graph(self.states, captured, tuple(self.nodes), tuple(kept))
