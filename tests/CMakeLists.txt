@@ -71,7 +71,7 @@ list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cp
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/grouping_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/pool_test.cpp"
-              "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_marks_test.cpp")
+              "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_arrays_test.cpp")
 
 set(in_kernel_suite warp block known_answers divisor every_place range segments grid float_sums
                     real_range arrays identity stress)

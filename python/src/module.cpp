@@ -115,15 +115,18 @@ void bind_gpu(nb::module_& core) {
   nb::class_<gpu_launch>(core, "Launch")
       .def(nb::init<const gpu_kernel&, int, const layout_sizes&>())
       .def("needs_scratch", &gpu_launch::needs_scratch)
-      .def("run", [](const gpu_launch& self, const nb::bytes& arguments, address stream,
-                     nb::handle allocate) {
-        const char* const bytes = arguments.c_str();
-        const nb::gil_scoped_release released;
-        self.run(bytes, static_cast<simt::stream>(at(stream)), [allocate](std::size_t size) {
-          const nb::gil_scoped_acquire acquired;
-          return at(nb::cast<address>(allocate(size)));
-        });
-      });
+      .def(
+          "run",
+          [](const gpu_launch& self, const nb::bytes& arguments, address stream,
+             nb::handle allocate) {
+            const char* const bytes = arguments.c_str();
+            const nb::gil_scoped_release released;
+            self.run(bytes, static_cast<simt::stream>(at(stream)), [allocate](std::size_t size) {
+              const nb::gil_scoped_acquire acquired;
+              return at(nb::cast<address>(allocate(size)));
+            });
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
   core.def("scratch_bytes", nb::overload_cast<item_type, const layout_sizes&>(most_scratch_bytes));
   core.def("scratch_bytes", nb::overload_cast<int, const layout_sizes&>(most_scratch_bytes));
   core.def("raise_earlier_errors", throw_if_offsets_were_bad);

@@ -9,6 +9,7 @@ import upsweep
 
 torch = pytest.importorskip("torch")
 operators = pytest.importorskip("upsweep.torch")
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 BOTH = (False, True)
 
 
@@ -129,6 +130,29 @@ def test_writing_out_is_seen_by_autograd(random):
     upsweep.cumsum(saved, out=saved)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         product.backward()
+
+
+def test_a_repeated_call_is_not_taken_for_another(torch_place):
+    x = torch_place.put(np.array([[1, 2], [3, 4]], "f2"))
+    pairs = torch_place.put(np.array([1 + 1j, 2 + 2j], "c8"))
+    for _ in range(2):
+        assert upsweep.cumsum(x, 1).tolist() == [[1, 3], [3, 7]]
+        assert upsweep.cumsum(x + 1, 1).tolist() == [[2, 5], [4, 9]]
+        assert upsweep.cumsum(x.T, 1).tolist() == [[1, 4], [2, 6]]
+        assert upsweep.cumsum(x, 1, reverse=True).tolist() == [[3, 2], [7, 4]]
+        assert upsweep.cumsum(x > 1, 1).tolist() == [[0, 1], [1, 2]]
+        assert upsweep.cumsum(pairs)[1] == upsweep.cumsum(pairs.conj())[1].conj()
+        assert upsweep.cumsum(pairs.imag)[1] == -upsweep.cumsum(pairs.conj().imag)[1]
+        with torch.autocast(torch_place.device):
+            assert upsweep.cumsum(x, 1).dtype == x.cumsum(1).dtype
+    with pytest.raises(TypeError, match="^axis must be an integer"):
+        upsweep.cumsum(x, True)
+    with pytest.raises(ValueError, match="^x requires grad"):
+        upsweep.cumsum(x.clone().requires_grad_(), 1)
+    with pytest.raises(ValueError, match="^x has no memory"):
+        torch.vmap(lambda item: upsweep.cumsum(item, 1))(x[None])
+    with pytest.raises(RuntimeError, match="^a trace cannot see"):
+        make_fx(lambda item: upsweep.cumsum(item, 1), pre_dispatch=True)(x)
 
 
 def test_lazily_negated_tensors(torch_place):

@@ -1,18 +1,19 @@
 """What `fn` may call, against the library's own functions, and the errors for what it may not."""
 
 import math
+import re
 
 import numpy as np
 import pytest
 
 import upsweep
-from places import Jax, Torch
+from places import CuPy, Jax, Torch
 
 # Each is an expression of two arrays `x` and `y`, of the library `xp`.
 ON_REALS = [
     *(f"x {operator} y" for operator in "+ - * / // % < <= > >= == !=".split()),
     *(f"0.75 {operator} x" for operator in "- / // % ** < >=".split()),
-    *("-x", "+x", "abs(x)", "x ** 2", "x ** -3", "abs(x) ** y", "(x > 0) - y", "x * 0 + 1"),
+    *("-x", "+x", "abs(x)", "x ** 2", "x ** -3", "abs(x) ** y", "(x > 0) + y", "x * 0 + 1"),
     *(
         f"xp.{name}(x)"
         for name in "exp exp2 expm1 log log2 log10 log1p sqrt square reciprocal sin cos tan arcsin "
@@ -100,8 +101,8 @@ def assert_as_in_the_library(place, kind, expressions):
         own = place.get(own)[1]
         wanted = place.get(wanted).astype(own.dtype)
         tolerance = 0 if kind == "integers" and "/ (" not in expression else 2e-5
-        if "//" in expression:
-            # The libraries disagree on the floor of a quotient with an infinity.
+        if "//" in expression or (isinstance(place, CuPy) and re.search("%|clip", expression)):
+            # The libraries disagree on these, for infinities and NaN.
             own, wanted = (each[np.isfinite(items).all(0)] for each in (own, wanted))
         np.testing.assert_allclose(own, wanted, tolerance, tolerance / 10, err_msg=expression)
 

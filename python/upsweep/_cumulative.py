@@ -66,6 +66,14 @@ def _cumulative(
         sequential: bool = False,
     ) -> ArrayT:
         library = library_of("x", x)
+        is_plain = dtype is out is offsets is flags is keys is None and not (
+            include_initial or sequential
+        )
+        repeats = library.repeats if is_plain and (axis is None or type(axis) is int) else None
+        arguments = operation, axis, not exclusive, not reverse
+        result: ArrayT | None = None if repeats is None else repeats.repeat(x, arguments)
+        if result is not None:
+            return result
         x = library.readable("x", x)
         call, marks = checked_scan(
             library,
@@ -82,11 +90,13 @@ def _cumulative(
             keys,
             sequential,
         )
-        result: ArrayT = library.scan(call, x, marks, out)
+        scanned: ArrayT = library.scan(call, x, marks, out)
+        if repeats is not None:
+            repeats.remember(x, arguments, call, scanned)
         if marks is not None:
             given = offsets if offsets is not None else flags if flags is not None else keys
             hand_back(library, given, marks)
-        return result
+        return scanned
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "upsweep"

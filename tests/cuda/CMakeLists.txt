@@ -11,18 +11,6 @@ set_source_files_properties(${gpu_suite} ${in_kernel_suite} PROPERTIES LANGUAGE 
 upsweep_add_gpu_tests(cuda SOURCES ${gpu_suite} types_test.cu)
 upsweep_add_gpu_tests(cuda_kernels SOURCES ${in_kernel_suite})
 
-if(no_gpu)
-  # `make test` then builds the Python package for the CPU alone. Two lanes take every branch.
-  set(python "${PROJECT_SOURCE_DIR}/python")
-  include("${python}/kernels.cmake")
-  set(sources "${python}/src/on_gpu.cu")
-  upsweep_add_lanes(sources foreign_stream on_gpu.cuh cu __nv_bfloat16 std::uint8_t)
-  add_library(python_gpu_part OBJECT ${sources})
-  target_include_directories(python_gpu_part PRIVATE "${python}/src" "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(python_gpu_part PRIVATE upsweep_warnings)
-  upsweep_compile_only_without_gpu(python_gpu_part)
-endif()
-
 upsweep_add_gpu_tests(cuda_debug SOURCES large_block_test.cu)
 if(NOT gpu_suites_stay_unlinked)
   target_compile_options(cuda_debug_tests PRIVATE -G)

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
 from .._tracing.graph import Recorder
 from .._types import FLOAT16, FLOAT64, TYPES, ItemType, common_type, widened_integer
+
+if TYPE_CHECKING:
+    from .torch_repeats import Repeats
 
 
 class Library(ABC):
@@ -15,6 +18,7 @@ class Library(ABC):
     title: str
     array_class: type
     has_current_stream = False
+    repeats: "Repeats | None" = None
 
     def __init__(self) -> None:
         self._types: dict[Hashable, ItemType] = {}

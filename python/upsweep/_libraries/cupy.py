@@ -1,6 +1,6 @@
 """CuPy, whose allocator and current stream are those of the current device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy
@@ -8,6 +8,8 @@ import numpy
 
 from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
 from .._geometry import Strides
+from .._tracing.graph import Recorder, refuse
+from .._tracing.items import Item
 from .._types import ItemType
 from .mutable import MutableLibrary
 
@@ -65,6 +67,21 @@ class CuPy(MutableLibrary):
     ) -> Array:
         with b.device:
             return super().recur(call, a, b, initial)
+
+    def trace(
+        self,
+        function: Callable[..., Sequence[Any]],
+        recorder: Recorder,
+        leader: Array,
+        shape: Shape,
+    ) -> list[int]:
+        try:
+            return super().trace(function, recorder, leader, shape)
+        except TypeError as failure:
+            # Only CuPy's elementwise functions let another class take over.
+            if Item.__name__ in str(failure):
+                refuse("calls a function that needs a whole array")
+            raise
 
     def associate(
         self, call: Associative, elements: Sequence[Array], others: dict[str, Any]

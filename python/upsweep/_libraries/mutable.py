@@ -79,7 +79,7 @@ class MutableLibrary(Library):
             raise ValueError(f"{name} has no memory that upsweep can use: {failure}") from failure
         return address
 
-    def _allocator(self, beside: Array) -> Allocator:
+    def allocator(self, beside: Array) -> Allocator:
         """The library's own, so that memory in its cache counts as free and errors are its own."""
         held = []
 
@@ -104,7 +104,7 @@ class MutableLibrary(Library):
                 given.append(self.checked_address(name, operand, item))
                 described.append((item, operand.shape, self.strides_of(operand)))
         run, pack, fixed, needs_scratch = launch_for(call, device, *described)
-        allocate = self._allocator(next(iter(operands.values()))) if needs_scratch else None
+        allocate = self.allocator(next(iter(operands.values()))) if needs_scratch else None
         run(pack(*given) + fixed, stream, allocate)
 
     # Cumulative functions.

@@ -9,6 +9,7 @@ from .._calls import HOST, Array, Number, Scalar, Shape
 from .._geometry import Strides
 from .._types import TYPES, ItemType, common_type, state_type
 from .mutable import MutableLibrary
+from .torch_repeats import Repeats
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
 _PLAIN_CLASSES = (torch.Tensor, torch.nn.Parameter)
@@ -45,6 +46,10 @@ class Torch(MutableLibrary):
     array_class = torch.Tensor
     has_current_stream = True
     has_weak_scalars = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.repeats = Repeats(self)
 
     def name_of(self, dtype: Any) -> str:
         return str(dtype).removeprefix("torch.")
