@@ -7,6 +7,10 @@ namespace {
 /// address.
 std::uint64_t report_key(int device) { return ~std::uint64_t{0} << 8 | device; }
 
+/// Scratch from the pool needs no clearing, which would cost a scan some 6 microseconds. But the
+/// pool keeps what it has, so more than this comes from the arrays' own library.
+constexpr std::size_t most_pooled_bytes = std::size_t{16} << 20;
+
 launcher launcher_for(int device) {
   const simt::device_scope scope(device);
   return launcher(simt::stream{});
@@ -64,15 +68,23 @@ void gpu_launch::run(const void* arguments, simt::stream stream, const allocator
     if (request.layout.heads == heads_kind::offsets) {
       plan.bad_offsets = on.reports->address_for(report_key(on.device));
     }
+    const std::size_t bytes = plan.independent ? 0 : plan.scratch.bytes();
     // During a capture the scratch belongs to the graph. CuPy's pool would give the memory to
     // another array, which every replay would then overwrite.
-    if (!plan.independent && !capturing) {
+    if (capturing || bytes == 0 || (bytes <= most_pooled_bytes && !has_met_full_device_)) {
+      try {
+        return on.launch(request, plan, &plan, capturing);
+      } catch (const error& failure) {
+        if (capturing || bytes == 0 || failure.cuda_status() != cudaErrorMemoryAllocation) throw;
+        has_met_full_device_ = true;
+      }
+    }
+    {
       // The allocator may call `cudaMalloc`, which would otherwise ruin another thread's capture.
       const simt::outside_capture relaxed;
-      const std::size_t bytes = with_room_to_align(plan.scratch.bytes());
-      on.callers = {allocate(bytes), bytes};
+      on.callers = {allocate(with_room_to_align(bytes)), with_room_to_align(bytes)};
     }
-    on.launch(request, plan, &plan, capturing);
+    on.launch(request, plan, &plan, false);
   };
   std::visit(launch, plan_);
 }

@@ -38,6 +38,8 @@ class gpu_launch {
   launch_request request_;
   launcher launcher_;
   std::variant<tile_plan, column_plan, sequential_plan> plan_;
+  /// The library may hold all the memory in its cache, and then only it can give any.
+  mutable std::atomic<bool> has_met_full_device_{false};
 };
 
 /// The most that a launch asks of its allocator, for a state of this type or a struct of this size.

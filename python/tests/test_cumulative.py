@@ -151,6 +151,13 @@ def test_special_values(place, dtype):
     same(np.signbit(scanned(upsweep.cumsum, -0.0, -0.0, include_initial=True)), [0, 1, 1])
 
 
+def test_logcumsumexp_of_two_is_as_exact_as_a_float(kernel_place):
+    """Beside 0, so that the result shows every digit of the logarithm."""
+    x = np.stack([np.zeros(100_001), np.linspace(-80, 0, 100_001)], 1).astype("f4")
+    sums = kernel_place.get(upsweep.logcumsumexp(kernel_place.put(x), 1, sequential=True))
+    np.testing.assert_allclose(sums[:, 1], np.logaddexp(0, x[:, 1].astype("f8")), 4e-7)
+
+
 def test_float_sums_repeat_and_never_decrease(place):
     x = place.put(np.random.default_rng(3).random(1 << 21, np.float32) ** 9)
     sums = place.get(upsweep.cumsum(x))

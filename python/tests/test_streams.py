@@ -252,9 +252,11 @@ def test_scratch_comes_from_the_callers_allocator():
     source = f"""if True:
         import pytest, torch, upsweep
         x = torch.ones({N}, device="cuda")
-        offsets, out = torch.tensor([0, 2, {N}], device="cuda"), torch.empty_like(x)
+        offsets = torch.tensor([0, 2, {N}], device="cuda")
         upsweep.cumsum(x[:10], offsets=offsets[:2])
         upsweep.cumsum(x[:10])
+        wide = torch.zeros(1 << 16, 1 << 15, device="cuda")
+        upsweep.cumsum(wide[:4], 0)
         held, size = [], 1 << 40
         while size >= 512:
             try:
@@ -262,10 +264,11 @@ def test_scratch_comes_from_the_callers_allocator():
             except torch.OutOfMemoryError:
                 size //= 2
         with pytest.raises(torch.OutOfMemoryError):
-            upsweep.cumsum(x, out=out)
+            upsweep.cumsum(wide, 0, out=wide)
         held.clear()
         assert torch.cuda.mem_get_info()[0] < 64 << 20
         assert upsweep.cumsum(x)[-1].item() == {N}
+        assert upsweep.cumsum(wide[:8192].fill_(1), 0)[-1, -1].item() == 8192
         assert upsweep.cumsum(x, offsets=offsets)[-1].item() == {N - 2}"""
     assert subprocess.run([sys.executable, "-c", source], timeout=120).returncode == 0
 

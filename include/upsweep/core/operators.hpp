@@ -25,6 +25,25 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   }
 }
 
+/// `log(1 + x)` for `x` from 0 to 1. On a GPU the general function would be most of a scan's time,
+/// and for floats this minimax polynomial is within 1.6 units in the last place.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real log1p_of_fraction(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    float sum = __fmaf_rn(0.005364725F, x, -0.030065399F);
+    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.0792039F), x, -0.1375375F);
+    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.1915363F), x, -0.24857157F);
+    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.3332132F), x, -0.49999648F);
+    return __fmaf_rn(sum * x, x, x);
+  } else {
+    return ::log1p(x);
+  }
+#else
+  return ::log1p(x);
+#endif
+}
+
 }  // namespace detail
 
 /// `a + b`. Integers wrap. The default operator.
@@ -111,11 +130,12 @@ struct log_add_exp {
   template <class T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
     using namespace detail;
-    const auto high = maximum{}(detail::widen(a), detail::widen(b));
-    const auto low = minimum{}(detail::widen(a), detail::widen(b));
-    // Equal infinities have no difference.
-    const widened<T> gap = low == high ? 0 : low - high;
-    return detail::convert_number<T>(high + ::log1p(::exp(gap)));
+    const widened<T> first = detail::widen(a);
+    const widened<T> second = detail::widen(b);
+    // Equal infinities have no difference. A NaN reaches the result by way of the gap.
+    const widened<T> gap = first == second ? 0 : ::fabs(first - second);
+    return detail::convert_number<T>(
+        add_unfused(max_of(first, second), detail::log1p_of_fraction(::exp(-gap))));
   }
 };
 

@@ -8,7 +8,10 @@ from collections.abc import Hashable
 from typing import Any
 
 import torch
+from torch import Tensor, empty_like, is_autocast_enabled
+from torch._C import _is_torch_function_mode_enabled, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 
 from .._calls import Array, Scan
 from .._compiling.launches import launch_for
@@ -18,20 +21,19 @@ _MOST_KEPT = 4096
 
 
 def _key(x: Array, arguments: Hashable) -> Hashable | None:
-    """All that the checks and the kernel go by."""
+    """All that the checks and the kernel go by, apart from autocast."""
     if (
-        torch.compiler.is_dynamo_compiling()
-        or type(x) is not torch.Tensor
+        is_dynamo_compiling()
+        or type(x) is not Tensor
         or x.requires_grad
         or forward_ad._current_level >= 0
         or x.is_neg()
-        or x.is_conj()
-        or torch._C._is_tracing()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_torch_function_mode_enabled()
+        or _is_tracing()
+        or _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
     ):
         return None
-    return arguments, x.dtype, x.shape, x.stride(), x.get_device(), torch.is_autocast_enabled()
+    return arguments, x.dtype, x.shape, x.stride(), x.get_device()
 
 
 class Repeats:
@@ -43,8 +45,8 @@ class Repeats:
         """For a call with no option but `exclusive` and `reverse`, which has just run."""
         if not x.is_cuda or 0 in x.shape or (key := _key(x, arguments)) is None:
             return
-        if call.operation == "log_sum_exp" and not x.is_floating_point():
-            # Its type is PyTorch's default, which may change.
+        # A complex `x` may be a lazy conjugate, and a float of another type came from a setting.
+        if x.is_complex() or (result.is_floating_point() and result.dtype is not x.dtype):
             return
         if len(self._kept) >= _MOST_KEPT:
             self._kept.clear()
@@ -56,16 +58,16 @@ class Repeats:
     def repeat(self, x: Array, arguments: Hashable) -> Array | None:
         """None, with nothing done, unless the same call has been remembered."""
         try:
-            if (kept := self._kept.get(_key(x, arguments))) is None:
+            if (key := _key(x, arguments)) is None or (kept := self._kept.get(key)) is None:
                 return None
             address = self._library.address_of(x)
         except RuntimeError:
             # It has no strides or no memory.
             return None
-        device, alignment, dtype, run, pack, fixed, needs_scratch = kept
-        if address == 0 or address % alignment:
+        device, item_bytes, dtype, run, pack, fixed, needs_scratch = kept
+        if address == 0 or address % item_bytes or (item_bytes == 2 and is_autocast_enabled()):
             return None
-        result = torch.empty_like(x) if dtype is None else torch.empty_like(x, dtype=dtype)
+        result = empty_like(x) if dtype is None else empty_like(x, dtype=dtype)
         allocate = self._library.allocator(x) if needs_scratch else None
         stream = torch._C._cuda_getCurrentRawStream(device)
         run(pack(address, result.data_ptr()) + fixed, stream, allocate)

@@ -1,0 +1,87 @@
+// The Python package's iterators, here so that the stand-in and compute-sanitizer run them.
+
+#include "../../python/upsweep/_kernels/arrays.hpp"
+#include "support/backend.hpp"
+#include "support/buffer.hpp"
+#include "support/items.hpp"
+
+namespace test {
+namespace {
+
+namespace python = upsweep::detail::python;
+
+using PythonArrays = OnBackend;
+
+python::divisor divisor_of(std::int64_t value) {
+  int shift = 0;
+  while (std::int64_t{1} << shift < value) ++shift;
+  const auto reciprocal = ((__uint128_t{1} << (63 + shift)) - 1) / value + 1;
+  return {value, static_cast<std::uint64_t>(reciprocal), shift};
+}
+
+template <class T>
+python::strided<T, 3> with_strides(T* items, upsweep::axis shape, std::int64_t outer,
+                                   std::int64_t step, std::int64_t inner) {
+  return {
+      items,
+      {divisor_of(shape.length * shape.inner), outer, {divisor_of(shape.inner), step, {inner}}}};
+}
+
+TEST_F(PythonArrays, ADivisorIsExactOverTheWholeRange) {
+  random_bits bits(1);
+  for (int turn = 0; turn < 20000; ++turn) {
+    const auto value = static_cast<std::int64_t>(bits() >> (2 + bits() % 62)) + 1;
+    const auto multiple = static_cast<std::int64_t>(bits() >> 1) / value * value;
+    ASSERT_EQ(divisor_of(value).quotient(multiple), multiple / value) << value;
+    if (multiple > 0) {
+      ASSERT_EQ(divisor_of(value).quotient(multiple - 1), multiple / value - 1) << value;
+    }
+  }
+}
+
+/// `a` is broadcast along some axes, `h` is written with its axes reversed, and the first and last
+/// segments lie outside the offsets.
+TEST_F(PythonArrays, StridesAndEnclosedOffsets) {
+  random_bits bits(2);
+  const std::vector<short> offsets{3, 3, 40, 641, 650};
+  const buffer<short> marks(offsets);
+  on_every_site([&](site& on) {
+    for (int kept = 0; kept < 8; ++kept) {
+      const upsweep::axis shape{3, 700, kept % 3 == 0 ? 1 : 5};
+      const std::int64_t n = shape.outer * shape.length * shape.inner;
+      const std::vector<unsigned> factors = random_items<unsigned>(n, bits);
+      const std::vector<unsigned> terms = random_items<unsigned>(n, bits);
+      const std::int64_t outer_stride = (kept & 4) != 0 ? shape.length * shape.inner : 0;
+      const std::int64_t step_stride = (kept & 2) != 0 ? shape.inner : 0;
+      const std::int64_t inner_stride = kept & 1;
+
+      std::vector<unsigned> expected(n);
+      for (std::int64_t i = 0; i < n; ++i) {
+        const std::int64_t column = i % shape.inner;
+        const std::int64_t step = i / shape.inner % shape.length;
+        const std::int64_t outer = i / shape.inner / shape.length;
+        const std::int64_t at = (column * shape.length + step) * shape.outer + outer;
+        expected[at] = terms[i];
+        if (step == 0 || std::count(offsets.begin(), offsets.end(), step) > 0) continue;
+        expected[at] += expected[at - shape.outer] *
+                        factors[outer * outer_stride + step * step_stride + column * inner_stride];
+      }
+
+      const buffer<unsigned> a(factors);
+      const buffer<unsigned> b(terms);
+      const buffer<unsigned> h(poisoned<unsigned>(n));
+      const auto count = static_cast<std::int64_t>(offsets.size());
+      const python::enclosed_offsets<short> enclosed{{marks.data(), {1}}, count, shape.length};
+      upsweep::linear_recurrence(
+          on.where(),
+          with_strides<const unsigned>(a.data(), shape, outer_stride, step_stride, inner_stride),
+          b.data(), with_strides(h.data(), shape, 1, shape.outer, shape.outer * shape.length),
+          upsweep::by_offsets(shape, enclosed, count + 1));
+      on.wait();
+      EXPECT_TRUE(same_bits(h.read(), expected)) << kept;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace test
