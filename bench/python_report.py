@@ -61,6 +61,12 @@ def small_table(cases: list[Case]) -> str:
     return markdown(lines)
 
 
+def first_calls_table(seconds: dict[str, list[float]]) -> str:
+    lines = [["Seconds", "Empty cache", "Filled cache"], ["---"] * 3]
+    lines += [[name, f"{empty:.1f}", f"{filled:.2f}"] for name, (empty, filled) in seconds.items()]
+    return markdown(lines)
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -77,6 +83,7 @@ def main() -> None:
     tables = {
         "python-large": large_table([case for case in cases if case.group != "small"]),
         "python-small": small_table([case for case in cases if case.group == "small"]),
+        "python-first": first_calls_table(run["first_calls"]),
     }
     rewrite_tables(docs / "performance.md", "|".join(tables), lambda name: tables[name])
 

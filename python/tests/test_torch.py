@@ -140,6 +140,7 @@ def test_a_repeated_call_is_not_taken_for_another(torch_place):
         assert upsweep.cumsum(x + 1, 1).tolist() == [[2, 5], [4, 9]]
         assert upsweep.cumsum(x.T, 1).tolist() == [[1, 4], [2, 6]]
         assert upsweep.cumsum(x, 1, reverse=True).tolist() == [[3, 2], [7, 4]]
+        assert upsweep.cumsum(x, 1, dtype=torch.int8).dtype == torch.int8
         assert upsweep.cumsum(x > 1, 1).tolist() == [[0, 1], [1, 2]]
         assert upsweep.cumsum(pairs)[1] == upsweep.cumsum(pairs.conj())[1].conj()
         assert upsweep.cumsum(pairs.imag)[1] == -upsweep.cumsum(pairs.conj().imag)[1]

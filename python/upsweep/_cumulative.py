@@ -66,11 +66,9 @@ def _cumulative(
         sequential: bool = False,
     ) -> ArrayT:
         library = library_of("x", x)
-        is_plain = dtype is out is offsets is flags is keys is None and not (
-            include_initial or sequential
-        )
+        is_plain = out is offsets is flags is keys is None and not include_initial
         repeats = library.repeats if is_plain and (axis is None or type(axis) is int) else None
-        arguments = operation, axis, not exclusive, not reverse
+        arguments = operation, axis, dtype, not exclusive, not reverse, not sequential
         result: ArrayT | None = None if repeats is None else repeats.repeat(x, arguments)
         if result is not None:
             return result

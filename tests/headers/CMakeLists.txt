@@ -88,3 +88,6 @@ add_test(NAME headers.cuda_12_0.nvrtc
          COMMAND python3 "${here}/run_nvrtc.py" "${oldest}/lib/libnvrtc.so.12"
                  "${here}/../cuda/nvrtc_kernel.cu" -std=c++17 -arch=sm_75 ${include}
                  "-I${oldest}/include")
+add_test(NAME headers.cuda_12_0.nvrtc_without_toolkit
+         COMMAND python3 "${here}/run_nvrtc.py" "${oldest}/lib/libnvrtc.so.12"
+                 "${here}/../cuda/nvrtc_kernel.cu" -std=c++17 -arch=sm_75 ${include})

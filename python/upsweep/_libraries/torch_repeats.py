@@ -42,10 +42,10 @@ class Repeats:
         self._kept: dict[Hashable, tuple[Any, ...]] = {}
 
     def remember(self, x: Array, arguments: Hashable, call: Scan, result: Array) -> None:
-        """For a call with no option but `exclusive` and `reverse`, which has just run."""
+        """For a call with no `out`, marks or `include_initial`, which has just run."""
         if not x.is_cuda or 0 in x.shape or (key := _key(x, arguments)) is None:
             return
-        # A complex `x` may be a lazy conjugate, and a float of another type came from a setting.
+        # A complex `x` may be a lazy conjugate, and a float of another type may be from a setting.
         if x.is_complex() or (result.is_floating_point() and result.dtype is not x.dtype):
             return
         if len(self._kept) >= _MOST_KEPT:
@@ -61,8 +61,8 @@ class Repeats:
             if (key := _key(x, arguments)) is None or (kept := self._kept.get(key)) is None:
                 return None
             address = self._library.address_of(x)
-        except RuntimeError:
-            # It has no strides or no memory.
+        except (RuntimeError, TypeError):
+            # It has no strides or no memory, or `dtype` is no type at all.
             return None
         device, item_bytes, dtype, run, pack, fixed, needs_scratch = kept
         if address == 0 or address % item_bytes or (item_bytes == 2 and is_autocast_enabled()):
