@@ -65,6 +65,13 @@ void bind_descriptions(nb::module_& core) {
                           const decltype(segment_marks::axes)& axes) {
         new (self) segment_marks{heads_named(kind), type, at(items), axes};
       });
+  core.def("address_of_buffer", [](nb::handle array) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
+    const auto first = reinterpret_cast<address>(view.buf);
+    PyBuffer_Release(&view);
+    return first;
+  });
   core.def("address_of", [](const nb::ndarray<nb::ro>& array) {
     return reinterpret_cast<address>(array.data());
   });

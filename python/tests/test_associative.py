@@ -246,6 +246,13 @@ def test_under_jit_and_vmap(jax_place):
     ]
 
 
+def test_numbers_with_jit_disabled(jax_place):
+    x = jax_place.put(np.ones(3, "i4"))
+    with jax_place.jax.disable_jit():
+        doubled = upsweep.associative_scan(lambda a, b: 2 * a + b, x, initial=1, sequential=True)
+        assert doubled.tolist() == upsweep.linear_recurrence(2, x, initial=1).tolist() == [3, 7, 15]
+
+
 def test_a_function_written_for_jax(jax_place):
     """As the S5 layer has it."""
     jax, generator = jax_place.jax, np.random.default_rng(7)
@@ -307,7 +314,14 @@ def test_bad_call(place, error, message, arguments):
         scanned(place, **{"fn": compose, "elems": (LINE, LINE), **arguments})
 
 
+def test_initial_in_other_forms():
+    x = np.ones(2, BFLOAT16)
+    assert upsweep.associative_scan(np.add, x, initial=x[0]).tolist() == [2, 3]
+    with pytest.raises(ValueError, match="^initial has an item that is out of range"):
+        upsweep.associative_scan(np.add, x, initial=np.array(1e300))
+
+
 def test_arrays_of_another_library():
     torch = place_named("torch-cpu")
-    _, h = upsweep.associative_scan(compose, (torch.put(LINE), LINE), flags=LINE * 0)
+    _, h = upsweep.associative_scan(compose, (LINE, torch.put(LINE)), flags=LINE * 0)
     assert torch.get(h).tolist() == [1, 2, 3, 4]

@@ -3,11 +3,12 @@
 import math
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import upsweep
-from places import CuPy, Jax, Torch
+from places import BFLOAT16, FLOATS, CuPy, Jax, Torch
 
 # Each is an expression of two arrays `x` and `y`, of the library `xp`.
 ON_REALS = [
@@ -36,6 +37,7 @@ ON_INTEGERS = [
     *(f"x {operator} y" for operator in "+ - * & | ^ < ==".split()),
     *(f"x {operator} (y | 1)" for operator in "// % /".split()),
     *("~x", "-x", "abs(x)", "x ** 3", "x << (y & 15)", "x >> (y & 15)", "1 << (x & 7)", "5 - x"),
+    *("xp.gcd(x, y)", "xp.lcm(x % 1000, y % 77 - 30)"),
     *("xp.fmod(x, y | 1)", "xp.minimum(x, y)", "xp.sign(x)", "~(x > 0) ^ (y > 0)", "(x > 0) + y"),
 ]
 ON_COMPLEX = [
@@ -44,6 +46,9 @@ ON_COMPLEX = [
     *("xp.log(x)", "x.real * 1j", "xp.where(abs(x) > abs(y), x, y)"),
 ]
 OF_TORCH = [
+    *("x + x.new_zeros(()) + x.new_tensor(2.0)", "xp.ones_like(x, device=x.device)"),
+    *("(x > 0).to(x.device, x.dtype)", "(x > 0).type(y.dtype)", "xp.nan_to_num(x, 1.0, 2.0)"),
+    *("xp.pow(x, exponent=2)", "xp.isneginf(x)"),
     *("xp.sigmoid(x)", "x.relu()", "xp.rsqrt(x)", "xp.erf(x)", "xp.max(x, y)", "x.min(y)"),
     *("x.clamp(min=0)", "x.clamp_max(1)", "xp.add(x, y, alpha=2)", "xp.addcmul(x, y, y, value=3)"),
     *("xp.div(x, y, rounding_mode='trunc')", "x.where(x > y, y)", "x.masked_fill(y > 0, 4)"),
@@ -53,6 +58,8 @@ OF_TORCH = [
     "xp.tensor(3.0, dtype=x.dtype, device=x.device).where(x > 0, y)",
 ]
 OF_JAX = [
+    *("(x * 100).astype('uint8')", "(x * 1e9).astype('int32')", "x * xp.array([2.0, 3.0])[1]"),
+    *("x + xp.arange(4.0).mean()", "xp.logaddexp2(x, y)"),
     *(f"jax.nn.{name}(x)" for name in "sigmoid relu softplus log_sigmoid".split()),
     *("jax.lax.rsqrt(x)", "jax.lax.erf(x)", "jax.lax.select(x > y, x, y)", "jax.lax.round(x)"),
     *("jax.lax.clamp(-x, y, x * x)", "(x > y).astype(x.dtype)", "x.astype('bfloat16')"),
@@ -60,6 +67,7 @@ OF_JAX = [
     "jax.lax.select_n((x > 0) * 2, x, y, -y)",
 ]
 OF_NUMPY = [
+    "xp.logaddexp2(x, y)",
     *("xp.cbrt(x)", "xp.rint(x)", "np.float32(0.5) * x", "np.float64(0.1) < x", "x.astype('f2')"),
     *("(x > y).astype(x.dtype)", "xp.clip(x, a_min=None, a_max=y)", "xp.true_divide(x, y)"),
 ]
@@ -137,6 +145,31 @@ def test_integer_division_never_traps(kernel_place):
     assert [each[1].tolist() for each in results] == [[lowest, 0], [0, 0]]
 
 
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=str)
+def test_a_half_equals_the_number_that_it_was_set_to(place, dtype):
+    xp, lowest = place.module, float(ml_dtypes.finfo(dtype).min)
+    x = place.put(np.array([-999.9, 1, -999.9, lowest, 2, np.inf], dtype))
+
+    def fill(earlier, later):
+        least = float((xp if isinstance(place, Torch) else ml_dtypes).finfo(later.dtype).min)
+        return xp.where((later == -999.9) | (later == least), earlier, later.clip(max=9))
+
+    filled = upsweep.associative_scan(fill, x, initial=5, sequential=True)
+    assert place.get(filled).tolist() == [5, 1, 1, 1, 2, 9]
+
+
+def test_halves_are_not_rounded_between_operations(place):
+    x = place.put(np.ones(4096, BFLOAT16))
+    sums = upsweep.associative_scan(lambda a, b: place.module.copysign(a * 2 + b - a, b), x)
+    assert place.get(sums)[-1] == 4096
+
+
+def test_numpy_compares_integers_by_their_values():
+    x = np.array([1, 255, 3], "u1")
+    chosen = upsweep.associative_scan(lambda a, b: np.select([b == -1, b < 256], [a, b]), x)
+    assert chosen.tolist() == [1, 255, 3]
+
+
 def test_a_number_may_be_returned(place):
     elems = place.put(np.ones(2, "i1")), place.put(np.ones(2, "f4"))
     results = upsweep.associative_scan(lambda x, y: (-3, 0.5), elems)
@@ -148,6 +181,7 @@ REFUSED = [
     ("max(x, y)", "branches on an item, so write where"),
     ("(x > 0) and (y > 0)", "branches on an item, so write where"),
     ("(x, y)", "returns a sequence of 2 for elems, which is one value, so give it the structure"),
+    ("None", "returns None for elems"),
     ("math.exp(x)", "takes an item as a Python number"),
     ("x @ y", "item by item"),
     ("x[::-1]", "item by item"),
@@ -156,7 +190,7 @@ REFUSED = [
     ("x + xp.max(y, 0)", "item by item"),
     ("x + y.T", "item by item"),
     ("x + y.reshape(-1).reshape(3, 3)", "item by item"),
-    ("x * row", r"uses an array of shape \(3,\), .* pass the array in elems"),
+    ("x * row", r"uses an array of shape \(.*3,?\), .* pass the array in elems"),
     ("x * 1j", "returns complex.* for elems, which holds float32, so cast"),
 ]
 
@@ -191,5 +225,5 @@ def test_writing_and_keeping_items_is_refused():
         upsweep.associative_scan(lambda a, b: np.add(a, b, where=a > 0), x)
     with pytest.raises(TypeError, match="^fn uses an item that it kept"):
         upsweep.associative_scan(lambda a, b: a + kept[0], x)
-    with pytest.raises(TypeError, match="^fn uses a value of type NoneType"):
-        upsweep.associative_scan(lambda a, b: None, x)
+    with pytest.raises(TypeError, match="^fn uses a value of type str"):
+        upsweep.associative_scan(lambda a, b: a + "1", x)

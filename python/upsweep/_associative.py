@@ -10,7 +10,7 @@ from ._checks import broadcast_shape, checked_axis, checked_input, checked_segme
 from ._libraries import Library, hand_back, library_of
 from ._tracing.graph import Recorder
 from ._tracing.structure import leaves_like, rebuilt
-from ._types import ItemType, state_type
+from ._types import FLOAT32, FLOAT64, ItemType
 
 ElemsT = TypeVar("ElemsT")
 
@@ -22,7 +22,7 @@ def _checked_start(
     library: Library, name: str, value: Any, state: ItemType, shape: Shape, leader: Array
 ) -> Array | Scalar:
     """One array's part of `initial`, which must broadcast to `shape`."""
-    if type(value).__module__ == "numpy" and not hasattr(value, "__len__"):
+    if type(value).__module__ in ("numpy", "ml_dtypes") and not hasattr(value, "__len__"):
         value = value.item()
     if isinstance(value, Complex):
         rank = 0 if isinstance(value, Integral) else 2 if isinstance(value, Real) else 3
@@ -35,6 +35,9 @@ def _checked_start(
     array = checked_input(library, name, value, "elems", leader)
     if not state.can_take(item := library.type_of(name, array)):
         raise TypeError(f"{name} holds {item}, which may be out of range, so cast it to {state}")
+    values = library.if_on_host(array) if item is FLOAT64 and state is FLOAT32 else None
+    if values is not None and state.excludes(values).any():
+        raise ValueError(f"{name} has an item that is out of range for {state}")
     if broadcast_shape(tuple(array.shape), shape) != shape:
         raise ValueError(f"{name} has shape {tuple(array.shape)}, but the states have {shape}")
     return array
@@ -57,8 +60,10 @@ def _scan(
     given = leaves_like(elems, elems, "elems", "")
     if not 1 <= len(given) <= _MOST_ARRAYS:
         raise ValueError(f"elems has {len(given)} arrays, but may have 1 to {_MOST_ARRAYS}")
-    library, leader = library_of(*given[0]), given[0][1]
-    elements = [checked_input(library, *each, *given[0]) for each in given]
+    # NumPy's arrays may go beside those of any other library.
+    first, leader = min(given, key=lambda each: library_of(*each).title == "NumPy")
+    library = library_of(first, leader)
+    elements = [checked_input(library, *each, first, leader) for each in given]
     shape: Shape = ()
     for (name, _), array in zip(given, elements, strict=True):
         if (wider := broadcast_shape(tuple(array.shape), shape)) is None:
@@ -70,7 +75,7 @@ def _scan(
     )
     marking, marks = checked_segments(library, "elems", leader, shape[: index + 1], *candidates)
 
-    recorder = Recorder([state_type(each) for each in results])
+    recorder = Recorder(results)
     starts, given_starts = {}, []
     if initial is not None:
         segments = (marks.shape[0] - 1,) if marks is not None and marking == "offsets" else ()
@@ -84,7 +89,11 @@ def _scan(
     def on_leaves(*leaves: Any) -> list[Any]:
         each = iter(leaves)
         returned = fn(rebuilt(elems, each), rebuilt(elems, each))
-        return [leaf for _, leaf in leaves_like(elems, returned, "elems", "fn returns")]
+        named = leaves_like(elems, returned, "elems", "fn returns")
+        for name, leaf in named:
+            if leaf is None:
+                raise TypeError(f"fn returns None for {name}, so return a value for each array")
+        return [leaf for _, leaf in named]
 
     nodes = library.trace(on_leaves, recorder, leader, shape)
     graph = recorder.finish([name for name, _ in given], nodes)

@@ -31,6 +31,9 @@ class Marks:
 def address_of(capsule: object, /) -> int:
     """That of a DLPack capsule's first item."""
 
+def address_of_buffer(array: object, /) -> int:
+    """The same by the buffer protocol, whatever the type of the items."""
+
 # On a CPU. See on_cpu.hpp. An address of 0 stands for no array.
 
 def scan(

@@ -8,6 +8,12 @@ from typing import Any, Literal
 
 from . import _core
 
+_GREATEST = {
+    "float16": 65504.0,
+    "bfloat16": float.fromhex("0x1.fep127"),
+    "float32": float.fromhex("0x1.fffffep127"),
+    "float64": sys.float_info.max,
+}
 _RANKS = {"bool": 0, "uint": 1, "int": 1, "float": 2, "complex": 3}
 
 
@@ -37,11 +43,15 @@ class ItemType:
     def in_core(self) -> _core.Item:
         return _core.Item("bfloat" if self.name == "bfloat16" else self.kind, self.bits // 8)
 
+    @property
+    def greatest(self) -> float:
+        """The highest finite value of a real type."""
+        return _GREATEST[self.name]
+
     def excludes(self, values: Any) -> Any:
         """Whether a real number, or each item of an array, is outside a state of this type."""
         if not self.is_integral:
-            is_double = self.alignment == 8
-            greatest = sys.float_info.max if is_double else float.fromhex("0x1.fffffep127")
+            greatest = real_type(self).greatest
             return (abs(values) > greatest) & (abs(values) < math.inf)
         least = -(1 << self.bits - 1) if self.kind == "int" else 0
         return (values < least) | (values >= least + (2 if self.kind == "bool" else 1 << self.bits))

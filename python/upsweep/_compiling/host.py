@@ -52,9 +52,15 @@ def kernel(source: str) -> Callable[[bytes], bool]:
     key = source, _OPTIONS, command, file_identity(command[0]), os.uname().machine
     code = cached(key, lambda: _compile(command, source))
     # From a copy, which nothing else can change while it is mapped.
-    with tempfile.NamedTemporaryFile(suffix=".so") as copy:
-        copy.write(code)
-        copy.flush()
-        function = ctypes.CDLL(copy.name).upsweep_scan
+    try:
+        with tempfile.NamedTemporaryFile(suffix=".so") as copy:
+            copy.write(code)
+            copy.flush()
+            function = ctypes.CDLL(copy.name).upsweep_scan
+    except OSError as failure:
+        message = (
+            "a compiled scan needs TMPDIR to name a folder that it can be written to and run from"
+        )
+        raise RuntimeError(f"{message}: {failure}") from failure
     function.restype = ctypes.c_bool
     return function

@@ -44,7 +44,7 @@ class Nvrtc:
         For a GPU that is newer than this NVRTC the code is PTX, which the driver finishes.
         """
         target = max((each for each in self.architectures if each <= architecture), default=0)
-        if target < 70:
+        if architecture < 75:
             raise RuntimeError(
                 f"a GPU of compute capability {architecture / 10} is too old, since upsweep needs "
                 "7.5 or later"

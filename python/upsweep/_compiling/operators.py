@@ -1,6 +1,7 @@
 """A traced operator as C++. Every name in it is a number's or one of this file's."""
 
 from .._tracing.graph import Graph, Node
+from .._types import state_type
 from .writer import type_name
 
 _OF_MATH_H = {
@@ -16,9 +17,9 @@ _FORMS = {
     "later": "later.member{}",
     "captured": "captured{}",
     "cast": "cast<{result}>({})",
-    "round_to_float16": "cast<float>(cast<__half>({}))",
-    "round_to_bfloat16": "cast<float>(cast<__nv_bfloat16>({}))",
-    "bitcast": "copy_bytes<{result}>({})",
+    "narrow": "cast<{result}>(cast<{own}>({}))",
+    "clamp": "elementwise::clamp_to<{result}>({})",
+    "bitcast": "cast<{result}>(copy_bytes<{own}>(cast<{source}>({})))",
     "where": "{} ? {} : {}",
     "less": "{} < {}",
     "less_equal": "{} <= {}",
@@ -34,11 +35,13 @@ _FORMS = {
 }
 
 
-def _expression(node: Node) -> str:
+def _expression(graph: Graph, node: Node) -> str:
     is_leaf = node.operation in ("earlier", "later", "captured")
     operands = [str(each) if is_leaf else f"value{each}" for each in node.operands]
     if form := _FORMS.get(node.operation):
-        return form.format(*operands, result=type_name(node.item))
+        source = node if is_leaf else graph.nodes[node.operands[0]]
+        result, own, source_name = map(type_name, (state_type(node.item), node.item, source.item))
+        return form.format(*operands, result=result, own=own, source=source_name)
     function = _OF_MATH_H.get(node.operation, f"elementwise::{node.operation}")
     return f"{function}({', '.join(operands)})"
 
@@ -52,8 +55,8 @@ def operator_definitions(graph: Graph) -> str:
         "struct traced {",
         "  UPSWEEP_HOST_DEVICE state operator()(const state& earlier, const state& later) const {",
         *(
-            f"    const {type_name(node.item)} value{index} = {_expression(node)};"
-            for index, node in enumerate(graph.nodes)
+            f"    const {type_name(state_type(node.item))} value{at} = {_expression(graph, node)};"
+            for at, node in enumerate(graph.nodes)
         ),
         f"    return {{{', '.join(f'value{each}' for each in graph.results)}}};",
         "  }",

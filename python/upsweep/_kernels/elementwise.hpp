@@ -91,7 +91,8 @@ UPSWEEP_HOST_DEVICE T fmod(T a, T b) {
 template <class T>
 UPSWEEP_HOST_DEVICE T remainder(T a, T b) {
   const T rest = fmod(a, b);
-  return rest != 0 && is_negative(rest) != is_negative(b) ? add(rest, b) : rest;
+  if (rest == 0) return is_negative(b) ? negative(T{0}) : T{0};
+  return is_negative(rest) != is_negative(b) ? add(rest, b) : rest;
 }
 
 template <class T>
@@ -110,7 +111,8 @@ UPSWEEP_HOST_DEVICE T power(T base, T exponent) {
   // The exponent is seldom another, and is never a constant here.
   if constexpr (is_complex<T>) {
     if (exponent.re == 2 && exponent.im == 0) return base * base;
-    if (base.re == 0 && base.im == 0) return {exponent.re == 0 && exponent.im == 0 ? 1.F : 0.F, 0};
+    if (exponent.re == 0 && exponent.im == 0) return {1, 0};
+    if (base.re == 0 && base.im == 0 && exponent.re > 0) return {0, 0};
     const T logarithm = exponent * T{::log(::hypot(base.re, base.im)), arg(base)};
     const auto size = ::exp(logarithm.re);
     return {size * ::cos(logarithm.im), size * ::sin(logarithm.im)};
@@ -137,6 +139,31 @@ UPSWEEP_HOST_DEVICE auto absolute(T a) {
   } else {
     return ::fabs(a);
   }
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE T gcd(T a, T b) {
+  while (b != 0) {
+    const T rest = fmod(a, b);
+    a = b;
+    b = rest;
+  }
+  return absolute(a);
+}
+
+template <class T>
+UPSWEEP_HOST_DEVICE T lcm(T a, T b) {
+  return multiply(absolute(trunc_divide(a, gcd(a, b))), absolute(b));
+}
+
+template <class Integer, class Real>
+UPSWEEP_HOST_DEVICE Integer clamp_to(Real a) {
+  constexpr Integer bottom = extremes<Integer>::bottom;
+  constexpr Integer top = extremes<Integer>::top;
+  if (a != a) return 0;
+  // As a real, `top` may have been rounded up.
+  if (a >= static_cast<Real>(top)) return top;
+  return a <= static_cast<Real>(bottom) ? bottom : static_cast<Integer>(a);
 }
 
 template <class T>

@@ -40,6 +40,8 @@ def _described(operand: Array | _Result | Scalar | None) -> object:
 
 def _run(call: Call, on_cpu: Callable[..., None], *operands: Any) -> list[Array]:
     """Gives an array for each `_Result` among the operands. `on_cpu` takes them all in NumPy."""
+    # With jit disabled, nothing has made these JAX's.
+    operands = tuple(jnp.asarray(x) if isinstance(x, numpy.ndarray) else x for x in operands)
     wanted = [each for each in operands if isinstance(each, _Result)]
     inputs = [each for each in operands if isinstance(each, jax.Array)]
     kinds = [jax.ShapeDtypeStruct(each.shape, each.item.name) for each in wanted]

@@ -68,7 +68,9 @@ class MutableLibrary(Library):
             )
 
     def describe(self, name: str, array: Array) -> Strided:
-        return Strided(self.type_of(name, array), tuple(array.shape), self.strides_of(array))
+        # A named tuple's own constructor takes three times as long.
+        fields = self.type_of(name, array), array.shape, self.strides_of(array)
+        return tuple.__new__(Strided, fields)
 
     def checked_address(self, name: str, array: Array, item: ItemType) -> int:
         try:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy
 
+from .. import _core
 from .._calls import HOST, Array, Shape
 from .._geometry import Strides
 from .._types import ItemType
@@ -63,7 +64,7 @@ class NumPy(MutableLibrary):
         return tuple([stride // size for stride in array.strides])
 
     def address_of(self, array: Array) -> int:
-        return int(array.__array_interface__["data"][0])
+        return _core.address_of_buffer(array)
 
     def empty_like(self, array: Array, item: ItemType) -> Array:
         return numpy.empty_like(array, item.name, subok=False)

@@ -96,7 +96,10 @@ class Torch(MutableLibrary):
 
     def readable(self, name: str, array: Array) -> Array:
         if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError(f"{name} requires grad, so call upsweep.torch or detach it")
+            raise ValueError(
+                f"{name} requires grad, so detach it, or call upsweep.torch, whose cumsum and "
+                "linear_recurrence have gradients"
+            )
         refuse_tangent(name, array)
         if array.layout is not torch.strided or array.is_nested:
             raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")

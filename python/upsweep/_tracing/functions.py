@@ -9,13 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from .._types import BOOL, TYPES
+from .._types import BOOL, TYPES, real_type
 from .graph import PRIMITIVES, refuse
 
 if TYPE_CHECKING:
     from .items import Trace
 
 Function = Callable[..., Any]
+_LOG_2 = math.log(2)
 
 
 def _unary(name: str) -> Function:
@@ -76,26 +77,51 @@ def _clip(
 
 
 def _nan_to_num(
-    trace: "Trace", x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+    trace: "Trace", x: Any, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
     item = trace.common_type(x)
+    if isinstance(nan, bool):
+        # It is NumPy's `copy`.
+        refuse("gives nan_to_num a bool")
     if item.is_integral:
         return x
-    greatest = float.fromhex("0x1.fffffep127" if item.bits == 32 else "0x1.fffffffffffffp1023")
-    x = trace.where(x >= math.inf, greatest if posinf is None else posinf, x)
-    x = trace.where(x <= -math.inf, -greatest if neginf is None else neginf, x)
-    return trace.where(x != x, nan, x)
+    greatest = real_type(item).greatest
+    finite = trace.where(x.isposinf(), greatest if posinf is None else posinf, x)
+    finite = trace.where(x.isneginf(), -greatest if neginf is None else neginf, finite)
+    return trace.where(x != x, nan, finite)
 
 
-def _to(trace: "Trace", x: Any, dtype: Any, *, copy: bool = True) -> Any:
-    if isinstance(dtype, type(x)):
-        return trace.cast(x, trace.common_type(dtype))
-    return x if dtype == x.device else trace.cast(x, trace.library.type_named(dtype))
+def _to(trace: "Trace", x: Any, *targets: Any, dtype: Any = None, **placement: Any) -> Any:
+    """A target is a type, a device or an array. An item stays where it is."""
+    for target in (*targets, dtype):
+        if isinstance(target, type(x) | trace.library.array_class):
+            x = trace.cast(x, trace.common_type(target))
+        elif target is not None and str(target) not in (str(x.device), "cpu", "cuda"):
+            x = trace.cast(x, trace.library.type_named(target))
+    return x
 
 
-def _full_like(trace: "Trace", x: Any, fill_value: Any, dtype: Any = None) -> Any:
+def _full_like(
+    trace: "Trace", x: Any, fill_value: Any, dtype: Any = None, *, device: Any = None
+) -> Any:
     item = trace.common_type(x) if dtype is None else trace.library.type_named(dtype)
     return trace.cast(fill_value, item)
+
+
+def _filled_with(number: int) -> Function:
+    return lambda trace, x, dtype=None, *, device=None: _full_like(trace, x, number, dtype)
+
+
+def _new_full(trace: "Trace", x: Any, size: Any, fill_value: Any, *, dtype: Any = None) -> Any:
+    if size not in ((), [], 1, (1,), [1]):
+        refuse(f"makes an array of shape {size}")
+    return _full_like(trace, x, fill_value, dtype)
+
+
+def _select(trace: "Trace", condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = trace.where(condition, choice, default)
+    return default
 
 
 def _part(name: str) -> Function:
@@ -117,7 +143,7 @@ def _cast_to(name: str, trace: "Trace", x: Any) -> Any:
 
 
 _BINARY = (
-    "multiply equal less less_equal maximum minimum bitwise_and bitwise_or bitwise_xor power "
+    "multiply equal less less_equal maximum minimum bitwise_and bitwise_or bitwise_xor gcd lcm "
     "floor_divide remainder fmod left_shift right_shift arctan2 hypot copysign logaddexp complex"
 ).split()
 _FUNCTIONS: dict[str, Function] = {
@@ -130,7 +156,9 @@ _FUNCTIONS: dict[str, Function] = {
     "logical_not": lambda trace, x: ~trace.cast(x, BOOL),
     "where": lambda trace, condition, input, other: trace.where(condition, input, other),
     "masked_fill": lambda trace, x, mask, value: trace.where(mask, value, x),
+    "select": _select,
     "divide": _divide,
+    "power": lambda trace, input, exponent: trace.apply("power", input, exponent),
     "max": _extreme("maximum"),
     "min": _extreme("minimum"),
     "clip": _clip,
@@ -155,6 +183,9 @@ _FUNCTIONS: dict[str, Function] = {
     "sigmoid": lambda trace, x: 1 / (1 + (0.0 - x).exp()),
     "softplus": lambda trace, x: x.logaddexp(0),
     "log_sigmoid": lambda trace, x: -(0.0 - x).logaddexp(0),
+    "logaddexp2": lambda trace, a, b: trace.apply("logaddexp", a * _LOG_2, b * _LOG_2) / _LOG_2,
+    "isposinf": lambda trace, x: x == math.inf,
+    "isneginf": lambda trace, x: x == -math.inf,
     "isnan": lambda trace, x: x != x,
     "isinf": lambda trace, x: (abs(x.real) == math.inf) | (abs(x.imag) == math.inf),
     "isfinite": lambda trace, x: (abs(x.real) < math.inf) & (abs(x.imag) < math.inf),
@@ -163,8 +194,11 @@ _FUNCTIONS: dict[str, Function] = {
     "positive": lambda trace, x: x,
     "astype": _to,
     "full_like": _full_like,
-    "zeros_like": lambda trace, x, dtype=None: _full_like(trace, x, 0, dtype),
-    "ones_like": lambda trace, x, dtype=None: _full_like(trace, x, 1, dtype),
+    "zeros_like": _filled_with(0),
+    "ones_like": _filled_with(1),
+    "new_full": _new_full,
+    "new_zeros": partial(_new_full, fill_value=0),
+    "new_ones": partial(_new_full, fill_value=1),
     **{
         method: partial(_cast_to, name)
         for method, name in {
@@ -204,8 +238,9 @@ _ALIASES = {
     "trunc": "fix",
     "clip": "clamp",
     "conjugate": "conj",
+    "full_like": "new_tensor",
     "sigmoid": "expit",
-    "astype": "to type_as",
+    "astype": "to type type_as",
     "positive": "clone copy contiguous detach",
     **{f"arc{name}": f"a{name}" for name in "sin cos tan tan2 sinh cosh tanh".split()},
 }

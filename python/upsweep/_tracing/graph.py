@@ -15,7 +15,7 @@ PRIMITIVES: dict[str, tuple[str, ...]] = {
         _BOOLS + _INTEGERS: "bitwise_and bitwise_or bitwise_xor invert",
         _INTEGERS + _REALS + _COMPLEX: "subtract negative power",
         _INTEGERS + _REALS: "floor_divide trunc_divide remainder fmod sign",
-        _INTEGERS: "left_shift right_shift",
+        _INTEGERS: "left_shift right_shift gcd lcm",
         _REALS + _COMPLEX: "divide exp log",
         _REALS: "sqrt cbrt exp2 expm1 log2 log10 log1p sin cos tan arcsin arccos arctan arctan2 "
         "sinh cosh tanh arcsinh arccosh arctanh erf erfc hypot copysign floor ceil trunc rint "
@@ -24,6 +24,7 @@ PRIMITIVES: dict[str, tuple[str, ...]] = {
     }.items()
     for name in names.split()
 }
+COMPARISONS = ("equal", "less", "less_equal")
 
 
 class Node(NamedTuple):
@@ -55,28 +56,37 @@ def refuse(what: str) -> NoReturn:
 
 
 class Recorder:
-    """Its methods take and give the numbers of nodes. No node has a 16-bit float."""
+    """Its methods take and give the numbers of nodes.
 
-    def __init__(self, states: Sequence[ItemType]) -> None:
-        self.states = tuple(states)
+    A node has the type that the library would give it, but a 16-bit float is held in float32. It is
+    rounded only by a cast, or to be compared with a number.
+    """
+
+    def __init__(self, items: Sequence[ItemType]) -> None:
+        self.items = tuple(items)
+        self.states = tuple(map(state_type, items))
         self.nodes = [
             Node(side, item, (index,))
             for side in ("earlier", "later")
-            for index, item in enumerate(states)
+            for index, item in enumerate(items)
         ]
         # Numbers and arrays of one item, with their types.
         self.captured: list[tuple[ItemType, object]] = []
+        # The nodes that come from those alone.
+        self.constants: set[int] = set()
 
     def type_of(self, node: int) -> ItemType:
         return self.nodes[node].item
 
     def _add(self, operation: str, item: ItemType, *operands: int) -> int:
+        if operation == "captured" or self.constants.issuperset(operands):
+            self.constants.add(len(self.nodes))
         self.nodes.append(Node(operation, item, operands))
         return len(self.nodes) - 1
 
     def capture(self, value: object, item: ItemType) -> int:
         self.captured.append((state_type(item), value))
-        return self._add("captured", state_type(item), len(self.captured) - 1)
+        return self._add("captured", item, len(self.captured) - 1)
 
     def capture_array(self, array: object, item: ItemType, shape: Sequence[int]) -> int:
         if any(size != 1 for size in shape):
@@ -86,14 +96,23 @@ class Recorder:
             )
         return self.capture(array, item)
 
+    def promote(self, node: int, item: ItemType) -> int:
+        """As `cast`, without rounding to 16 bits."""
+        return node if self.type_of(node) is item else self._add("cast", item, node)
+
     def cast(self, node: int, item: ItemType) -> int:
-        state = state_type(item)
-        if self.type_of(node) is not state:
-            node = self._add("cast", state, node)
-        return node if state is item else self._add(f"round_to_{item}", state, node)
+        return node if self.type_of(node) is item else self._rounded(self.promote(node, item))
+
+    def _rounded(self, node: int) -> int:
+        item = self.type_of(node)
+        return node if state_type(item) is item else self._add("narrow", item, node)
+
+    def clamp_to(self, node: int, integer: ItemType) -> int:
+        """The cast of a real that gives the nearest integer of that type, or 0 for NaN."""
+        return self._add("clamp", integer, node)
 
     def bitcast(self, node: int, item: ItemType) -> int:
-        if self.type_of(node).bits != item.bits or state_type(item) is not item:
+        if self.type_of(node).bits != item.bits:
             refuse(f"takes the bits of {self.type_of(node)} as {item}")
         return self._add("bitcast", item, node)
 
@@ -104,8 +123,11 @@ class Recorder:
         item = self.type_of(operands[0])
         if item.kind not in PRIMITIVES[primitive]:
             refuse(f"applies {primitive} to {item}")
-        if primitive in ("equal", "less", "less_equal"):
+        if primitive in COMPARISONS:
             item = BOOL
+            # Or a bfloat16 that was set to -1e4 would not equal it.
+            if self.constants.intersection(operands):
+                operands = tuple(map(self._rounded, operands))
         elif primitive in ("absolute", "real", "imag"):
             item = real_type(item)
         elif primitive == "complex":
@@ -115,12 +137,12 @@ class Recorder:
     def finish(self, names: Sequence[str], results: Sequence[int]) -> Graph:
         """Each array of `elems` has a name, and a node that `fn` returned for it."""
         kept = []
-        for name, node, state in zip(names, results, self.states, strict=True):
-            if not state.can_take(self.type_of(node)):
+        for name, node, item in zip(names, results, self.items, strict=True):
+            if not item.can_take(self.type_of(node)):
                 raise TypeError(
-                    f"fn returns {self.type_of(node)} for {name}, which holds {state}, so cast "
+                    f"fn returns {self.type_of(node)} for {name}, which holds {item}, so cast "
                     "one to the other's type"
                 )
-            kept.append(self.cast(node, state))
+            kept.append(self.promote(node, item))
         captured = tuple(item for item, _ in self.captured)
         return Graph(self.states, captured, tuple(self.nodes), tuple(kept))

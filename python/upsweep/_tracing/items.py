@@ -7,9 +7,9 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._calls import Array, Scalar
-from .._types import BOOL, INT64, ItemType, complex_type, state_type
+from .._types import BOOL, INT64, ItemType, common_type, complex_type, state_type
 from .functions import function_named
-from .graph import PRIMITIVES, Recorder, refuse, refuse_branch
+from .graph import COMPARISONS, PRIMITIVES, Recorder, refuse, refuse_branch
 
 if TYPE_CHECKING:
     from .._libraries.mutable import MutableLibrary
@@ -28,13 +28,13 @@ class Trace:
                 raise TypeError("fn uses an item that it kept from an earlier call")
             return self.recorder.type_of(value.node), False
         if self.library.has_own_type(value):
-            item = state_type(self.library.type_of("a value in fn", value))
+            item = self.library.type_of("a value in fn", value)
             return item, self.library.has_weak_scalars and value.ndim == 0
         if isinstance(value, Integral):
             return (BOOL if isinstance(value, bool) else INT64), True
         if not isinstance(value, Complex):
             refuse(f"uses a value of type {type(value).__name__}")
-        real = state_type(self.library.default_float())
+        real = self.library.default_float()
         return (real if isinstance(value, Real) else complex_type(real)), True
 
     def common_type(self, *values: Any) -> ItemType:
@@ -47,28 +47,37 @@ class Trace:
         return common
 
     def node_of(self, value: Any, item: ItemType) -> int:
+        """The value, promoted to this type."""
         own, _ = self._type_of(value)
         if isinstance(value, Item):
-            return self.recorder.cast(value.node, item)
-        if isinstance(value, self.library.array_class):
-            array: Array = value
-            operand = self.library.captured(array, self.leader)
-            return self.recorder.cast(self.recorder.capture_array(operand, own, array.shape), item)
-        if self.library.has_own_type(value):
-            return self.recorder.cast(self.recorder.capture(Scalar(own, value.item()), own), item)
-        if item.rank < own.rank:
-            return self.recorder.cast(self.node_of(value, own), item)
-        if item.is_integral and item.excludes(value):
-            raise ValueError(f"fn uses {value}, which is out of range for {item}")
-        return self.recorder.capture(Scalar(state_type(item), value), item)
+            node = value.node
+        elif self.library.has_own_type(value):
+            node = self.recorder.capture_array(self._operand(value, own), own, value.shape)
+        else:
+            # A number goes straight to the type, so that it is rounded once.
+            own = own if item.rank < own.rank else item
+            if own.is_integral and own.excludes(value):
+                raise ValueError(f"fn uses {value}, which is out of range for {own}")
+            node = self.recorder.capture(Scalar(state_type(own), value), own)
+        return self.recorder.promote(node, item)
+
+    def _operand(self, value: Any, item: ItemType) -> Array | Scalar:
+        if not isinstance(value, self.library.array_class):
+            return Scalar(state_type(item), value.item())
+        return self.library.captured(value, self.leader)
 
     def cast(self, value: Any, item: ItemType) -> "Item":
-        return Item(self, self.node_of(value, item))
+        own = self.common_type(value) if isinstance(value, Item) else item
+        return Item(self, self.recorder.cast(self.node_of(value, own), item))
 
     def apply(self, primitive: str, *values: Any) -> "Item":
         item = self.common_type(*values)
         if item.is_integral and not {"bool", "int"} & {*PRIMITIVES[primitive]}:
-            item = state_type(self.library.default_float())
+            item = self.library.default_float()
+        # NumPy compares an integer with any other by its value, where PyTorch would wrap it.
+        compares = primitive in COMPARISONS and item.rank == 1 and not self.library.has_weak_scalars
+        if compares and any(type(each) is int and item.excludes(each) for each in values):
+            item = common_type(item, INT64)
         nodes = [self.node_of(each, item) for each in values]
         return Item(self, self.recorder.apply(primitive, *nodes))
 
@@ -81,12 +90,12 @@ class Trace:
         return function_named(name, arguments, options)(self, *arguments, **options)
 
     def results(self, values: Sequence[Any]) -> list[int]:
-        """A number takes the type of the state that it is returned for, if that can hold it."""
+        """A number takes the type of the array that it is returned for, if that can hold it."""
         nodes = []
-        for value, state in zip(values, self.recorder.states, strict=True):
+        for value, item in zip(values, self.recorder.items, strict=True):
             own, is_weak = self._type_of(value)
-            is_adapted = is_weak and (own.rank <= state.rank or own is INT64)
-            nodes.append(self.node_of(value, state if is_adapted else own))
+            is_adapted = is_weak and (own.rank <= item.rank or own is INT64)
+            nodes.append(self.node_of(value, item if is_adapted else own))
         return nodes
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy
@@ -50,53 +50,79 @@ def _type_of(variable: Any) -> ItemType:
     return item
 
 
+class _Known(NamedTuple):
+    """A value that depends on no item. JAX itself works out whatever comes of those alone."""
+
+    value: Any
+    item: ItemType
+
+
+def _known(value: Any, variable: Any) -> _Known:
+    item = _type_of(variable)
+    return _Known(value if isinstance(value, jax.Array) else numpy.array(value, item.name), item)
+
+
+def _is_jax_gcd(equation: Any) -> bool:
+    """Its loop tests the whole array."""
+    if equation.params.get("name") != "gcd":
+        return False
+    return str(equation.params["jaxpr"].jaxpr.debug_info.func_filename).startswith(jax.__path__[0])
+
+
 class _Translator:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        # The nodes that are the same for every item, and so may change their shape.
-        self.uniform: set[int] = set()
 
-    def capture(self, value: Any, item: ItemType, shape: Shape = ()) -> int:
-        if not isinstance(value, jax.Array):
-            value = numpy.array(value).astype(state_type(item).name)
-        node = self.recorder.capture_array(value, item, shape)
-        self.uniform.add(node)
-        return node
+    def node_of(self, value: int | _Known) -> int:
+        if isinstance(value, int):
+            return value
+        return self.recorder.capture_array(value.value, value.item, value.value.shape)
 
-    def translate(self, closed: Any, inputs: Sequence[int]) -> list[int]:
+    def translate(self, closed: Any, inputs: Sequence[int | _Known]) -> list[int | _Known]:
         jaxpr, constants = getattr(closed, "jaxpr", closed), getattr(closed, "consts", ())
-        nodes = dict(zip(jaxpr.invars, inputs, strict=True))
-        for variable, value in zip(jaxpr.constvars, constants, strict=True):
-            nodes[variable] = self.capture(value, _type_of(variable), variable.aval.shape)
+        values = dict(zip(jaxpr.invars, inputs, strict=True))
+        values.update(zip(jaxpr.constvars, map(_known, constants, jaxpr.constvars), strict=True))
 
-        def node_of(variable: Any) -> int:
-            if isinstance(variable, Literal):
-                return self.capture(variable.val, _type_of(variable), variable.aval.shape)
-            return nodes[variable]
+        def value_of(variable: Any) -> int | _Known:
+            is_literal = isinstance(variable, Literal)
+            return _known(variable.val, variable) if is_literal else values[variable]
 
         for equation in jaxpr.eqns:
-            operands = list(map(node_of, equation.invars))
-            if equation.primitive.name in _CALLS:
-                called = equation.params.get("call_jaxpr") or equation.params["jaxpr"]
-                results = self.translate(called, operands)
-            else:
-                results = [self.apply(equation, *operands)]
-                if self.uniform.issuperset(operands):
-                    self.uniform.update(results)
-            nodes.update(zip(equation.outvars, results, strict=True))
-        return list(map(node_of, jaxpr.outvars))
+            results = self.evaluate(equation, list(map(value_of, equation.invars)))
+            values.update(zip(equation.outvars, results, strict=True))
+        return list(map(value_of, jaxpr.outvars))
+
+    def evaluate(self, equation: Any, operands: list[int | _Known]) -> Sequence[int | _Known]:
+        primitive, parameters = equation.primitive, equation.params
+        if _is_jax_gcd(equation):
+            result = _type_of(equation.outvars[0])
+            nodes = (self.recorder.cast(self.node_of(each), result) for each in operands)
+            return [self.recorder.apply("gcd", *nodes)]
+        if primitive.name in _UNCHANGING:
+            return operands
+        if primitive.name in _CALLS:
+            return self.translate(parameters.get("call_jaxpr") or parameters["jaxpr"], operands)
+        known = [each.value for each in operands if isinstance(each, _Known)]
+        # A number is not spread over the items' shape, as `zeros_like` would have it.
+        spreads = primitive.name == "broadcast_in_dim" and equation.invars[0].aval.size == 1
+        if len(known) < len(operands) or spreads:
+            return [self.apply(equation, *map(self.node_of, operands))]
+        results = primitive.bind(*known, **parameters)
+        return list(
+            map(_known, results if primitive.multiple_results else [results], equation.outvars)
+        )
 
     def apply(self, equation: Any, *operands: int) -> int:
         name, recorder, apply = equation.primitive.name, self.recorder, self.recorder.apply
-        if name in ("cond", "while"):
+        if name == "cond":
             refuse_branch()
-        if not operands or len(equation.outvars) != 1:
+        if len(equation.outvars) != 1:
             refuse(f"calls {name}")
         x, result = operands[0], _type_of(equation.outvars[0])
         item = recorder.type_of(x)
 
         def number(value: float) -> int:
-            return self.capture(value, item)
+            return recorder.capture(numpy.array(value, state_type(item).name), item)
 
         def shifted_as(kind: str) -> int:
             own = (recorder.cast(each, TYPES[f"{kind}{item.bits}"]) for each in operands)
@@ -114,7 +140,9 @@ class _Translator:
             )
 
         rewritten: dict[str, Callable[[], int]] = {
-            "convert_element_type": lambda: recorder.cast(x, result),
+            "convert_element_type": lambda: (
+                recorder.clamp_to if item.kind == "float" and result.rank == 1 else recorder.cast
+            )(x, result),
             "bitcast_convert_type": lambda: recorder.bitcast(x, result),
             "select_n": lambda: (
                 recorder.where(x, operands[2], operands[1]) if item.kind == "bool" else selected()
@@ -137,7 +165,7 @@ class _Translator:
         }
         if name in rewritten:
             return rewritten[name]()
-        if name in _UNCHANGING or (name in _RESHAPING and x in self.uniform):
+        if name in _RESHAPING and x in recorder.constants:
             return x
         if _RENAMED.get(name, name) not in PRIMITIVES:
             refuse(f"calls {name}")
@@ -145,7 +173,7 @@ class _Translator:
 
 
 def _jaxpr_of(function: Callable[..., Any], recorder: Recorder, shape: Shape) -> Any:
-    arrays = [jax.ShapeDtypeStruct(shape, each.name) for each in recorder.states * 2]
+    arrays = [jax.ShapeDtypeStruct(shape, each.name) for each in recorder.items * 2]
     return jax.make_jaxpr(function)(*arrays)
 
 
@@ -171,10 +199,11 @@ def trace(function: Callable[..., Sequence[Any]], recorder: Recorder, shape: Sha
     except (TypeError, ValueError):
         _refuse_use_of_values(function, recorder)
         raise
-    nodes = _Translator(recorder).translate(closed, range(len(recorder.nodes)))
+    translator = _Translator(recorder)
+    nodes = map(translator.node_of, translator.translate(closed, range(len(recorder.nodes))))
     results = []
-    for node, variable, state in zip(nodes, closed.jaxpr.outvars, recorder.states, strict=True):
-        # A number takes the type of the state that it is returned for.
-        is_adapted = variable.aval.weak_type and _type_of(variable).rank <= state.rank
-        results.append(recorder.cast(node, state) if is_adapted else node)
+    for node, variable, item in zip(nodes, closed.jaxpr.outvars, recorder.items, strict=True):
+        # A number takes the type of the array that it is returned for.
+        is_adapted = variable.aval.weak_type and _type_of(variable).rank <= item.rank
+        results.append(recorder.promote(node, item) if is_adapted else node)
     return results

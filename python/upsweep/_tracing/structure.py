@@ -45,4 +45,7 @@ def rebuilt(template: Any, leaves: Iterator[Any]) -> Any:
     branches = [rebuilt(branch, leaves) for branch in template]
     if hasattr(template, "_fields"):
         return type(template)(*branches)
+    if hasattr(template, "n_fields"):
+        # PyTorch's functions return these.
+        return type(template)(branches)
     return tuple(branches) if isinstance(template, tuple) else branches
