@@ -7,9 +7,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <upsweep/core/error.hpp>
-
 #define CUDART_VERSION 12000
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 
 // In a namespace, so that no name can meet that of a real runtime in the process.
 inline namespace upsweep_driver {
@@ -25,17 +25,15 @@ enum cudaError_t : int {
   cudaErrorStreamCaptureInvalidated = 901,
 };
 
+/// Null if there is no driver, or it is too old.
 inline void* entry_point(const char* name) {
   static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  void* const function = driver != nullptr ? dlsym(driver, name) : nullptr;
-  if (function != nullptr) return function;
-  throw upsweep::error(upsweep::detail::message_of("libcuda.so.1 is missing or has no ", name,
-                                                   ", so install a driver for CUDA 12 or later"),
-                       cudaErrorSymbolNotFound);
+  return driver != nullptr ? dlsym(driver, name) : nullptr;
 }
 
 template <class... Arguments>
 cudaError_t call_at(void* function, Arguments... arguments) {
+  if (function == nullptr) return cudaErrorSymbolNotFound;
   return reinterpret_cast<cudaError_t (*)(Arguments...)>(function)(arguments...);
 }
 
@@ -50,6 +48,7 @@ cudaError_t call_at(void* function, Arguments... arguments) {
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 inline const char* cudaGetErrorString(cudaError_t status) {
+  if (status == cudaErrorSymbolNotFound) return "no driver for CUDA 12 or later is installed";
   const char* text = nullptr;
   return UPSWEEP_DRIVER(cuGetErrorString, status, &text) == cudaSuccess ? text : "unknown error";
 }
@@ -58,7 +57,7 @@ enum { cudaEnableDefault };
 
 inline cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, int /*flags*/) {
   *function = entry_point(name);
-  return cudaSuccess;
+  return *function != nullptr ? cudaSuccess : cudaErrorSymbolNotFound;
 }
 
 // Devices. A thread with no context has the device -1, so that a scope leaves it with none.
@@ -104,10 +103,8 @@ using cudaGraph_t = struct graph_object*;
 using cudaUserObject_t = struct user_object*;
 using cudaHostFn_t = void (*)(void*);
 
-// NOLINTBEGIN(performance-no-int-to-ptr)
 #define cudaStreamLegacy reinterpret_cast<cudaStream_t>(1)
 #define cudaStreamPerThread reinterpret_cast<cudaStream_t>(2)
-// NOLINTEND(performance-no-int-to-ptr)
 
 enum cudaStreamCaptureStatus : int { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeRelaxed = 2 };
@@ -256,3 +253,5 @@ struct cudaFuncAttributes {
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function);
 
 }  // namespace upsweep_driver
+
+// NOLINTEND(readability-identifier-naming)

@@ -196,6 +196,8 @@ class JobWriter:
         sizes = self.arrangement.outer, self.arrangement.length, self.arrangement.inner
         pitch, out_pitch = self._pitches
         shape = self.fix("array_shape", *sizes, pitch, out_pitch)
+        if self._form == "rows" and pitch == out_pitch == self.arrangement.length:
+            shape = f"without_padding({shape})"
         members = (f"  {kind} {name};\n" for name, kind in (self._given | self._fixed).items())
         source = (
             '#include "elementwise.hpp"\n#include "initial.hpp"\n#include "jobs.hpp"\n'

@@ -21,6 +21,12 @@ UPSWEEP_HOST_DEVICE line_layout<Form, Heads> lines_of(array_shape shape, Heads h
   return {shape, heads, {}};
 }
 
+/// The same rows. The compiler then sees that they are dense, and leaves out the ways to move
+/// padded ones, which would be a third of a kernel.
+UPSWEEP_HOST_DEVICE array_shape without_padding(array_shape rows) {
+  return {rows.outer, rows.length, 1, rows.length, rows.length};
+}
+
 template <class Offsets>
 UPSWEEP_HOST_DEVICE offset_heads<Offsets> heads_by_offsets(Offsets offsets, index_t segments) {
   return {offsets, segments};
