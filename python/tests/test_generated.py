@@ -3,7 +3,6 @@
 The CPU's compiler builds and runs a sample of it, and each NVRTC compiles one.
 """
 
-import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -108,8 +107,6 @@ def test_nvrtc_compiles_them(sources, major):
     path = next(NVRTC_FOLDER.rglob(f"libnvrtc.so.{major}"), None)
     if path is None:
         pytest.skip("needs scripts/install nvrtc")
-    # Outside its own environment, NVRTC does not find this by itself.
-    ctypes.CDLL(str(next(path.parent.glob(f"libnvrtc-builtins.so.{major}.*"))))
     compiler = nvrtc.Nvrtc(str(path))
     calls_of_every_kind()
     # No NVRTC knows the last, so it gets PTX.

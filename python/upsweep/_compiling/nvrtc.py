@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 from functools import cache
+from pathlib import Path
 
 from .. import _core
 from .cache import INCLUDE_OPTIONS, cached, file_identity
@@ -21,6 +22,9 @@ class Nvrtc:
         major, minor, count = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
         self._call("Version", ctypes.byref(major), ctypes.byref(minor))
         self.version = major.value, minor.value
+        # NVRTC asks the loader for this by name, and that of CUDA 13 does not say where it lies.
+        for builtins in Path(path).parent.glob("libnvrtc-builtins.so.{}.{}".format(*self.version)):
+            ctypes.CDLL(str(builtins))
         self._call("GetNumSupportedArchs", ctypes.byref(count))
         architectures = (ctypes.c_int * count.value)()
         self._call("GetSupportedArchs", architectures)
