@@ -10,10 +10,12 @@ CALLS = {
     "cumsum, columns by offsets": "upsweep.cumsum(x, 0, offsets=offsets)",
     "linear_recurrence, rows": "upsweep.linear_recurrence(x, x)",
     "associative_scan of pairs, rows": "upsweep.associative_scan(compose, (x, x), 1)",
+    "associative_scan of six arrays, rows": "upsweep.associative_scan(add, (x,) * 6, 1)",
 }
 PROGRAM = """
 import time, torch, upsweep
 compose = lambda p, q: (p[0] * q[0], q[0] * p[1] + q[1])
+add = lambda p, q: [one + other for one, other in zip(p, q)]
 x, offsets = torch.ones(64, 4096, device="cuda"), torch.tensor([9], device="cuda")
 torch.cuda.synchronize()
 start = time.perf_counter()
@@ -25,7 +27,9 @@ print(time.perf_counter() - start)
 
 def seconds(call: str, cache: str) -> float:
     command = [sys.executable, "-c", PROGRAM.format(call=call)]
-    printed = subprocess.check_output(command, env={**os.environ, "UPSWEEP_CACHE_DIR": cache})
+    # NVRTC has a cache of its own, which the other cases have filled.
+    environment = {**os.environ, "UPSWEEP_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+    printed = subprocess.check_output(command, env=environment)
     return round(float(printed), 3)
 
 

@@ -117,6 +117,14 @@ def test_graphs_replay_on_new_data(stream_place, marks):
         assert lasts == [value * N, value * (N - 2), value * N]
 
 
+def test_a_thread_that_has_not_used_cuda():
+    place = place_named("torch-gpu")
+    x, out = place.put(np.ones(N, "i8")), place.put(np.zeros(N, "i8"))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(upsweep.cumsum, x, out=out).result()
+    assert out[-1] == N
+
+
 def test_threads_with_their_own_streams(stream_place):
     def scan_repeatedly(thread):
         x = stream_place.put(np.full(100_000 * thread, thread))

@@ -1,7 +1,7 @@
 """Each kind of call as a job of the library's."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._calls import Associative, Call, Recurrence, Scan
 from .._geometry import Strided
@@ -51,22 +51,36 @@ def _scan(call: Scan, x: Strided, out: Strided, marks: Operand) -> Program:
     return writer.finish(state.in_core, job, writer.take_heads())
 
 
+class _Start(NamedTuple):
+    """A function from the number of a line to its first state."""
+
+    function: str
+    is_same_for_all: bool
+
+    def as_init(self) -> str:
+        return f"{self.function}(0)" if self.is_same_for_all else f"for_each_line({self.function})"
+
+
+def _lift_to(accumulator: str, members: Sequence[ItemType]) -> str:
+    return lift(accumulator, *([each] for each in members))
+
+
 def _take_start(
     writer: JobWriter, initial: Sequence[Strided | ItemType], states: Sequence[ItemType], name: str
-) -> tuple[str, bool]:
-    """A function from a line to its first state, and whether that is the same for all lines."""
+) -> _Start:
+    """`name` is the type whose members are the states."""
     axis, dimensions = writer.arrangement.axis, len(writer.arrangement.shape)
-    arrays, is_uniform = [], True
+    arrays, is_same_for_all = [], True
     for operand, state in zip(initial, states, strict=True):
         if isinstance(operand, ItemType) or not operand.shape:
             arrays.append(f"repeated<{type_name(state)}>{{{writer.take_value(operand, state)}}}")
             continue
-        is_uniform, given = False, writer.take_input(operand)
+        is_same_for_all, given = False, writer.take_input(operand)
         if writer.marking != "offsets":
             own = operand.broadcast(dimensions - 1)
             given = given._replace(strides=(*own[:axis], 0, *own[axis:]))
         arrays.append(writer.at_lines(given, max(writer.segments - 2, 1)))
-    return f"read_through({lift(name, *([each] for each in states))}, {zipped(arrays)})", is_uniform
+    return _Start(f"read_through({_lift_to(name, states)}, {zipped(arrays)})", is_same_for_all)
 
 
 def _recurrence(
@@ -79,14 +93,12 @@ def _recurrence(
         factor = f"repeated<{type_name(state)}>{{{writer.take_number(state)}}}"
         arrays, factor_casts = [factor, *writer.inputs(terms)], [state]
     else:
-        arrays, factor_casts = (
-            writer.inputs(terms, writer.take_input(a))[::-1],
-            [call.working, state],
-        )
+        # `b` comes first, to set the pitch.
+        arrays = writer.inputs(terms, writer.take_input(a))[::-1]
+        factor_casts = [call.working, state]
     init = "absent{}"
     if initial is not None:
-        start, is_uniform = _take_start(writer, [initial], [state], type_name(state))
-        init = f"{start}(0)" if is_uniform else f"for_each_line({start})"
+        init = _take_start(writer, [initial], [state], type_name(state)).as_init()
     (out,) = writer.outputs(writer.take_output(h))
     accumulator = f"affine_map<{type_name(state)}>"
     casts = lift(accumulator, factor_casts, [call.working, state])
@@ -101,6 +113,25 @@ def _struct_bytes(members: Sequence[ItemType]) -> int:
     return size + -size % max(each.alignment for each in members)
 
 
+def _restarting_job(
+    call: Associative, writer: JobWriter, sources: list[Given], targets: list[Given], start: _Start
+) -> str:
+    """For flags or keys with a state for each line. See initial.hpp."""
+    lines = writer.arrangement
+    sizes = f"{writer.divisor(lines.length)}, {writer.divisor(lines.inner)}"
+    starts = f"states_at_heads<{constant(call.reverse)}>(heads, {start.function}, {sizes})"
+    arrays = zipped([writer.at_offsets(each, lines.width) for each in sources])
+    items = f"read_through({_lift_to('state', call.graph.states)}, {arrays})"
+    out, operator = zipped([writer.at_offsets(each, lines.width) for each in targets]), "op"
+    if call.exclusive:
+        out, operator = (
+            f"restarting_output({starts}, {out})",
+            "with_identity<traced, state>{op, {}}",
+        )
+    source = f"restarting_input({starts}, {items}, op)"
+    return _job(call, "state", source, out, "lines", operator, "absent{}", "absent{}")
+
+
 def _associative(call: Associative, *operands: Any) -> Program:
     count, states = len(call.results), call.graph.states
     elements, results = operands[:count], operands[count : 2 * count]
@@ -111,45 +142,26 @@ def _associative(call: Associative, *operands: Any) -> Program:
     sources = [writer.take_input(each) for each in elements]
     targets = [writer.take_output(each) for each in results]
     heads = writer.take_heads()
-    numbers = map(writer.take_value, captured, call.graph.captured)
-    body = f"  const traced op{{{', '.join(numbers)}}};\n"
-    chains, size = [[each] for each in states], _struct_bytes(states)
-    accumulator, operator, init, rest = "state", "op", "absent{}", []
-    start, is_uniform = _take_start(writer, initial, states, "state") if initial else ("", True)
+    numbers = ", ".join(map(writer.take_value, captured, call.graph.captured))
+    start = _take_start(writer, initial, states, "state") if initial else None
+    size, definitions = _struct_bytes(states), operator_definitions(call.graph)
 
-    if not is_uniform and call.marking in ("flags", "keys"):
-        width = writer.arrangement.width
-        ins, outs = (
-            [writer.at_offsets(each, width) for each in side] for side in (sources, targets)
-        )
-        sizes = writer.divisor(writer.arrangement.length), writer.divisor(writer.arrangement.inner)
-        body += (
-            f"  const auto starts = states_at_heads<{constant(call.reverse)}>"
-            f"(heads, {start}, {', '.join(sizes)});\n"
-        )
-        items = f"read_through({lift('state', *chains)}, {zipped(ins)})"
-        arrays = [f"restarting_input(starts, {items}, op)", zipped(outs)]
-        if call.exclusive:
-            arrays[1] = f"restarting_output(starts, {arrays[1]})"
-            operator = "with_identity<traced, state>{op, {}}"
-        body += _job(call, accumulator, *arrays, "lines", operator, "absent{}", init)
-        return writer.finish(size, body, heads, operator_definitions(call.graph))
+    def finished(job: str, accumulator_bytes: int = size) -> Program:
+        body = f"  const traced op{{{numbers}}};\n{job}"
+        return writer.finish(accumulator_bytes, body, heads, definitions)
 
-    if initial and call.marking == "offsets" and not (is_uniform and call.exclusive):
-        sizes = writer.divisor(writer.segments), writer.divisor(writer.arrangement.inner)
-        init = f"for_each_line(enclose<{constant(call.exclusive)}>({start}, {', '.join(sizes)}))"
+    if start and not start.is_same_for_all and call.marking in ("flags", "keys"):
+        return finished(_restarting_job(call, writer, sources, targets, start))
+    arrays = zipped(writer.inputs(*sources)), zipped(writer.outputs(*targets)), "lines"
+    if start and call.marking == "offsets" and not (start.is_same_for_all and call.exclusive):
+        sizes = f"{writer.divisor(writer.segments)}, {writer.divisor(writer.arrangement.inner)}"
+        start = _Start(f"enclose<{constant(call.exclusive)}>({start.function}, {sizes})", False)
         if not call.exclusive:
-            accumulator, operator = "maybe<state>", "after_nothing<traced>{op}"
-            rest, size = (
-                ["absent{}", "state_alone{}"],
-                size + max(each.alignment for each in states),
-            )
-    elif initial:
-        init = f"{start}(0)" if is_uniform else f"for_each_line({start})"
-    arrays = [zipped(writer.inputs(*sources)), zipped(writer.outputs(*targets))]
-    casts = lift(accumulator, *chains)
-    body += _job(call, accumulator, *arrays, "lines", operator, casts, init, *rest)
-    return writer.finish(size, body, heads, operator_definitions(call.graph))
+            steps = "after_nothing<traced>{op}", _lift_to("maybe<state>", states), start.as_init()
+            job = _job(call, "maybe<state>", *arrays, *steps, "absent{}", "state_alone{}")
+            return finished(job, size + max(each.alignment for each in states))
+    init = start.as_init() if start else "absent{}"
+    return finished(_job(call, "state", *arrays, "op", _lift_to("state", states), init))
 
 
 def program_for(call: Call, *operands: Any) -> Program:

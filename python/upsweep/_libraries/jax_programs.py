@@ -6,7 +6,8 @@ The buffers are always row-major. Only the callback learns whether they are on a
 
 import struct
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import count
 from typing import Any, NamedTuple
 
 import jax
@@ -38,53 +39,58 @@ def _described(operand: Array | _Result | Scalar | None) -> object:
     return row_major(item, operand.shape)
 
 
+class _Callback:
+    """Runs one call on XLA's buffers. It outlives the trace, and so holds none of its arrays."""
+
+    def __init__(self, call: Call, on_cpu: Callable[..., None], operands: Sequence[Any]) -> None:
+        described = list(map(_described, operands))
+        program = program_for(call, *described)
+        self.scratch_bytes = _core.scratch_bytes(program.state, program.layout)
+        self._launch_on = cache(lambda device: launch_for(call, device, *described))
+        self._on_cpu = on_cpu
+        # Each array or result gives way to its number among the buffers, with the inputs first.
+        inputs, results = count(), count(sum(isinstance(each, jax.Array) for each in operands))
+        self._operands = [
+            next(inputs)
+            if isinstance(each, jax.Array)
+            else next(results)
+            if isinstance(each, _Result)
+            else each
+            for each in operands
+        ]
+
+    def __call__(self, context: Any, outputs: Sequence[Any], *inputs: Any) -> None:
+        buffers = *inputs, *outputs
+        device_type, device = outputs[0].__dlpack_device__()
+        if device_type == _DLPACK_CPU:
+            arrays = (numpy.asarray(buffers[x]) if type(x) is int else x for x in self._operands)
+            return self._on_cpu(*arrays)
+        stream = context.stream
+
+        def address_of(number: int) -> int:
+            return _core.address_of(buffers[number].__dlpack__(stream=stream))
+
+        def allocate(size: int) -> int:
+            assert size <= self.scratch_bytes
+            return address_of(-1)
+
+        given = [
+            address_of(x) if type(x) is int else x.packed() for x in self._operands if x is not None
+        ]
+        run, pack, fixed, _ = self._launch_on(device)
+        run(pack(*given) + fixed, stream, allocate)
+
+
 def _run(call: Call, on_cpu: Callable[..., None], *operands: Any) -> list[Array]:
     """Gives an array for each `_Result` among the operands. `on_cpu` takes them all in NumPy."""
     # With jit disabled, nothing has made these JAX's.
     operands = tuple(jnp.asarray(x) if isinstance(x, numpy.ndarray) else x for x in operands)
-    wanted = [each for each in operands if isinstance(each, _Result)]
     inputs = [each for each in operands if isinstance(each, jax.Array)]
-    kinds = [jax.ShapeDtypeStruct(each.shape, each.item.name) for each in wanted]
-    if 0 in wanted[0].shape:
+    kinds = [jax.ShapeDtypeStruct(x.shape, x.item.name) for x in operands if isinstance(x, _Result)]
+    if 0 in kinds[0].shape:
         return [jnp.zeros(each.shape, each.dtype) for each in kinds]
-    described = list(map(_described, operands))
-    program = program_for(call, *described)
-    # The callback outlives the trace, and so must not hold its arrays.
-    roles = [jax.Array if isinstance(each, jax.Array) else each for each in operands]
-
-    def callback(context: Any, outputs: Sequence[Any], *buffers: Any) -> None:
-        read, written = iter(buffers), iter(outputs)
-        device_type, device = outputs[0].__dlpack_device__()
-
-        def each_operand(of_buffer: Callable[[Any], Any]) -> list[Any]:
-            sources = (
-                read if role is jax.Array else written if isinstance(role, _Result) else None
-                for role in roles
-            )
-            return [
-                role if source is None else of_buffer(next(source))
-                for role, source in zip(roles, sources, strict=True)
-            ]
-
-        def address_of(buffer: Any) -> int:
-            return _core.address_of(buffer.__dlpack__(stream=context.stream))
-
-        if device_type == _DLPACK_CPU:
-            return on_cpu(*each_operand(numpy.asarray))
-        given = [
-            each.packed() if isinstance(each, Scalar) else each
-            for each in each_operand(address_of)
-            if each is not None
-        ]
-        run, pack, fixed, _ = launch_for(call, device, *described)
-
-        def allocate(size: int) -> int:
-            assert size <= outputs[-1].shape[0]
-            return address_of(outputs[-1])
-
-        run(pack(*given) + fixed, context.stream, allocate)
-
-    scratch = jax.ShapeDtypeStruct((_core.scratch_bytes(program.state, program.layout),), "uint8")
+    callback = _Callback(call, on_cpu, operands)
+    scratch = jax.ShapeDtypeStruct((callback.scratch_bytes,), "uint8")
     *results, _ = buffer_callback(callback, (*kinds, scratch), vmap_method="sequential")(*inputs)
     # shard_map takes a callback's results to be equal on all devices, which spoils gradients.
     varying = {axis for each in inputs for axis in jax.typeof(each).manual_axis_type.varying}
