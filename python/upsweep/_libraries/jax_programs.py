@@ -63,7 +63,9 @@ class _Callback:
         buffers = *inputs, *outputs
         device_type, device = outputs[0].__dlpack_device__()
         if device_type == _DLPACK_CPU:
-            arrays = (numpy.asarray(buffers[x]) if type(x) is int else x for x in self._operands)
+            arrays = (
+                numpy.asarray(buffers[x]) if isinstance(x, int) else x for x in self._operands
+            )
             return self._on_cpu(*arrays)
         stream = context.stream
 
@@ -75,7 +77,9 @@ class _Callback:
             return address_of(-1)
 
         given = [
-            address_of(x) if type(x) is int else x.packed() for x in self._operands if x is not None
+            address_of(x) if isinstance(x, int) else x.packed()
+            for x in self._operands
+            if x is not None
         ]
         run, pack, fixed, _ = self._launch_on(device)
         run(pack(*given) + fixed, stream, allocate)
