@@ -33,7 +33,7 @@ void scan_with(const scan_call& call, const head_bits* heads, Op op, Transform t
       });
     });
   };
-  if (!call.is_by_columns) {
+  if (!call.is_by_columns()) {
     return heads != nullptr ? scan_over(lines_of<form::rows>(call.shape, *heads))
                             : scan_over(lines_of<form::rows>(call.shape));
   }
@@ -98,8 +98,8 @@ void recur_with(const recurrence_call& call, Factors a, Init init) {
       });
     });
   };
-  call.is_by_columns ? recur_over(lines_of<form::columns>(call.shape))
-                     : recur_over(lines_of<form::rows>(call.shape));
+  call.is_by_columns() ? recur_over(lines_of<form::columns>(call.shape))
+                       : recur_over(lines_of<form::rows>(call.shape));
 }
 
 template <class Lane>

@@ -83,7 +83,7 @@ void bind_cpu(nb::module_& core) {
       [](const layout_sizes& layout, bool reverse, bool sequential, std::string_view op,
          item_type in_type, item_type out_type, address in, address out, bool exclusive,
          const std::optional<segment_marks>& marks) {
-        run_on_cpu({{layout.shape, layout.kind == form::columns, reverse, sequential},
+        run_on_cpu({{layout.shape, reverse, sequential},
                     named<operation>(op, {"sum", "product", "maximum", "minimum", "log_sum_exp"}),
                     in_type,
                     out_type,
@@ -97,13 +97,8 @@ void bind_cpu(nb::module_& core) {
       "recur",
       [](const layout_sizes& layout, bool reverse, bool sequential, item_type type, address a,
          decltype(recurrence_call::factor) factor, address b, address h, address initial) {
-        run_on_cpu({{layout.shape, layout.kind == form::columns, reverse, sequential},
-                    type,
-                    at(a),
-                    factor,
-                    at(b),
-                    at(h),
-                    at(initial)});
+        run_on_cpu(
+            {{layout.shape, reverse, sequential}, type, at(a), factor, at(b), at(h), at(initial)});
       },
       without_gil);
   core.def("validate_offsets", validate_offsets, without_gil);
@@ -137,7 +132,7 @@ void bind_gpu(nb::module_& core) {
   core.def("scratch_bytes", nb::overload_cast<item_type, const layout_sizes&>(most_scratch_bytes));
   core.def("scratch_bytes", nb::overload_cast<int, const layout_sizes&>(most_scratch_bytes));
   core.def("raise_earlier_errors", throw_if_offsets_were_bad);
-  core.def("architecture_of", architecture_of);
+  core.def("architecture_of", simt::architecture_of);
   core.def("driver_version", driver_version);
 }
 

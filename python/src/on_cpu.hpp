@@ -21,10 +21,11 @@ struct segment_marks {
   std::vector<std::pair<index_t, index_t>> axes;
 };
 
-/// What scans and recurrences share. Lines are rows where `shape.inner` is 1.
+/// What scans and recurrences share.
 struct line_call {
+  bool is_by_columns() const { return shape.inner > 1; }
+
   array_shape shape;
-  bool is_by_columns;
   bool reverse;
   bool sequential;
 };

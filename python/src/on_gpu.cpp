@@ -110,11 +110,6 @@ void throw_if_offsets_were_bad(int device) {
   }
 }
 
-int architecture_of(int device) {
-  return 10 * simt::attribute(cudaDevAttrComputeCapabilityMajor, device) +
-         simt::attribute(cudaDevAttrComputeCapabilityMinor, device);
-}
-
 int driver_version() {
   int version = 0;
   simt::check(UPSWEEP_DRIVER(cuDriverGetVersion, &version), "cannot use the driver");

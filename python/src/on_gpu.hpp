@@ -49,9 +49,6 @@ std::size_t most_scratch_bytes(int struct_bytes, const layout_sizes& layout);
 /// Throws, once, if a kernel on this GPU has met bad offsets since the last call. It does not wait.
 void throw_if_offsets_were_bad(int device);
 
-/// The compute capability, as 90 for 9.0.
-int architecture_of(int device);
-
 /// The newest CUDA that the driver serves, as 12040 for 12.4.
 int driver_version();
 

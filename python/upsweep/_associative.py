@@ -6,7 +6,13 @@ from numbers import Complex, Integral, Real
 from typing import Any, TypeVar
 
 from ._calls import Array, Associative, Scalar, Shape
-from ._checks import broadcast_shape, checked_axis, checked_input, checked_segments
+from ._checks import (
+    broadcast_shape,
+    check_range_on_host,
+    checked_axis,
+    checked_input,
+    checked_segments,
+)
 from ._libraries import Library, hand_back, library_of
 from ._tracing.graph import Recorder
 from ._tracing.structure import leaves_like, rebuilt
@@ -35,9 +41,8 @@ def _checked_start(
     array = checked_input(library, name, value, "elems", leader)
     if not state.can_take(item := library.type_of(name, array)):
         raise TypeError(f"{name} holds {item}, which may be out of range, so cast it to {state}")
-    values = library.if_on_host(array) if item is FLOAT64 and state is FLOAT32 else None
-    if values is not None and state.excludes(values).any():
-        raise ValueError(f"{name} has an item that is out of range for {state}")
+    if item is FLOAT64 and state is FLOAT32:
+        check_range_on_host(library, name, array, state)
     if broadcast_shape(tuple(array.shape), shape) != shape:
         raise ValueError(f"{name} has shape {tuple(array.shape)}, but the states have {shape}")
     return array

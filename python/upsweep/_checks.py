@@ -178,6 +178,15 @@ def _checked_number(name: str, number: Number, result: ItemType) -> Number:
     return float(number) if state.kind == "float" else number
 
 
+def check_range_on_host(library: Library, name: str, array: Array, state: ItemType) -> bool:
+    """Raises if the state cannot hold an item. False if the items are not at hand."""
+    if (values := library.if_on_host(array)) is None:
+        return False
+    if state.excludes(values).any():
+        raise ValueError(f"{name} has an item that is out of range for {state}")
+    return True
+
+
 def _is_known_to_fit(library: Library, initial: Array, state: ItemType) -> bool:
     """By its type, or else by its values if they are at hand. It raises if they do not fit."""
     item = library.type_of("initial", initial)
@@ -186,11 +195,7 @@ def _is_known_to_fit(library: Library, initial: Array, state: ItemType) -> bool:
     else:
         is_narrower = item.bits < state.bits and (item.kind != "int" or state.kind == "int")
         fits = is_narrower or library.sum_type(item) is state
-    if fits or (values := library.if_on_host(initial)) is None:
-        return fits
-    if state.excludes(values).any():
-        raise ValueError(f"initial has an item that is out of range for {state}")
-    return True
+    return fits or check_range_on_host(library, "initial", initial, state)
 
 
 def _checked_initial(

@@ -58,6 +58,12 @@ inline int shared_bytes_per_multiprocessor(int device) {
 
 inline int l2_cache_bytes(int device) { return attribute(cudaDevAttrL2CacheSize, device); }
 
+/// The compute capability, as 90 for 9.0.
+inline int architecture_of(int device) {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
+         attribute(cudaDevAttrComputeCapabilityMinor, device);
+}
+
 inline bool can_reach(int device, const void* pointer) {
   cudaPointerAttributes found{};
   check(cudaPointerGetAttributes(&found, pointer), "cannot look up a pointer");
@@ -144,11 +150,8 @@ inline void copy_to_device(void* device, const void* host, std::size_t bytes, st
 
 inline void check_launch(cudaError_t status) {
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
-    const int device = current_device();
-    const int architecture = 10 * attribute(cudaDevAttrComputeCapabilityMajor, device) +
-                             attribute(cudaDevAttrComputeCapabilityMinor, device);
     check(status, "this program was built for another GPU architecture; rebuild with -arch=sm_",
-          architecture);
+          architecture_of(current_device()));
   }
   check(status, "cannot launch the scan");
 }

@@ -55,7 +55,6 @@ class Given(NamedTuple):
     """An array that a call gives, with strides for every axis of the job."""
 
     pointer: str
-    type_name: str
     strides: Strides
 
 
@@ -97,13 +96,12 @@ class JobWriter:
         return f"from.{name}"
 
     def take_input(self, array: Strided, name: str | None = None) -> Given:
-        name = f"const {name or stored_name(array.item)}"
+        pointer = self._take(f"const {name or stored_name(array.item)}*", "Q")
         dimensions = max(len(self.arrangement.shape), len(array.shape))
-        return Given(self._take(f"{name}*", "Q"), name, array.broadcast(dimensions))
+        return Given(pointer, array.broadcast(dimensions))
 
     def take_output(self, array: Strided) -> Given:
-        name = type_name(array.item)
-        return Given(self._take(f"{name}*", "Q"), name, array.strides)
+        return Given(self._take(f"{type_name(array.item)}*", "Q"), array.strides)
 
     def take_number(self, item: ItemType) -> str:
         packed = "16s" if item.kind == "complex" else "8s"

@@ -7,7 +7,6 @@ import cupy
 import numpy
 
 from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
-from .._geometry import Strides
 from .._tracing.graph import Recorder, refuse
 from .._tracing.items import Item
 from .._types import ItemType
@@ -42,10 +41,6 @@ class CuPy(MutableLibrary):
 
     def queue_of(self, name: str, array: Array) -> tuple[int, int]:
         return array.device.id, cupy.cuda.get_current_stream().ptr
-
-    def strides_of(self, array: Array) -> Strides:
-        size = array.itemsize
-        return tuple([stride // size for stride in array.strides])
 
     def address_of(self, array: Array) -> int:
         if not array.flags.c_contiguous and any(each % array.itemsize for each in array.strides):

@@ -24,9 +24,6 @@ class MutableLibrary(Library):
         """The array's device, and the library's current stream there."""
 
     @abstractmethod
-    def strides_of(self, array: Array) -> Strides: ...
-
-    @abstractmethod
     def address_of(self, array: Array) -> int: ...
 
     @abstractmethod
@@ -39,6 +36,11 @@ class MutableLibrary(Library):
     @abstractmethod
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         """A row-major array on the same device."""
+
+    def strides_of(self, array: Array) -> Strides:
+        """In items, from a library that gives them in bytes."""
+        size = array.itemsize
+        return tuple([stride // size for stride in array.strides])
 
     def fill(self, array: Array, number: Number) -> None:
         array.fill(number)

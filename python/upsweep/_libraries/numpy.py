@@ -6,7 +6,6 @@ import numpy
 
 from .. import _core
 from .._calls import HOST, Array, Shape
-from .._geometry import Strides
 from .._types import ItemType
 from .managed import is_managed, wait_for_gpus
 from .mutable import MutableLibrary
@@ -58,10 +57,6 @@ class NumPy(MutableLibrary):
 
     def queue_of(self, name: str, array: Array) -> tuple[int, int]:
         return HOST, 0
-
-    def strides_of(self, array: Array) -> Strides:
-        size = array.itemsize
-        return tuple([stride // size for stride in array.strides])
 
     def address_of(self, array: Array) -> int:
         return _core.address_of_buffer(array)

@@ -96,15 +96,13 @@ def scan(library: "MutableLibrary", call: Scan, x: Array, marks: Array | None, o
     # The items of `out` that `x` is copied to, if it is.
     window: Any = ...
     if call.include_initial:
-        body, edge = slice(1, None), slice(1)
-        window = _along(call.axis, body if call.reverse else slice(-1))
-        if call.reverse:
-            body, edge = slice(-1), slice(-1, None)
-        has_run = _try_scan(library, call, x, None, out[_along(call.axis, body)])
+        lower, upper = _along(call.axis, slice(-1)), _along(call.axis, slice(1, None))
+        window, body = (upper, lower) if call.reverse else (lower, upper)
+        has_run = _try_scan(library, call, x, None, out[body])
         call = call.as_exclusive()
         if has_run:
             # An exclusive scan of single items writes the identity, whatever it reads.
-            first = out[_along(call.axis, edge)]
+            first = out[_along(call.axis, slice(-1, None) if call.reverse else slice(1))]
             return scan(library, call, first, None, first)
     elif _try_scan(library, call, x, marks, out):
         return
