@@ -7,8 +7,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # A file for each lane, so that they build at once. The slowest come first.
 set(sources)
-foreach(lane float double std::uint32_t std::uint64_t __half __nv_bfloat16 complex<float>
-             complex<double> std::uint16_t std::uint8_t)
+foreach(lane float double complex<float> complex<double> __half __nv_bfloat16 std::uint32_t
+             std::uint64_t std::uint16_t std::uint8_t)
   list(LENGTH sources number)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/loops_${number}.cpp")
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
@@ -21,7 +21,7 @@ template struct loops<@lane@>;
 endforeach()
 
 # Apart from the module, which nanobind compiles for size.
-add_library(python_places STATIC ${sources} src/on_cpu.cpp src/on_gpu.cpp)
+add_library(python_places STATIC ${sources} src/in_xla.cpp src/on_cpu.cpp src/on_gpu.cpp)
 target_include_directories(python_places PUBLIC src src/driver upsweep/_kernels)
 target_link_libraries(python_places PUBLIC upsweep::upsweep OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 set_target_properties(python_places PROPERTIES POSITION_INDEPENDENT_CODE ON

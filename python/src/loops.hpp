@@ -86,15 +86,26 @@ void loops<Lane>::scan(const scan_call& call, const head_bits* heads) {
   }
 }
 
+template <class State>
+struct write_unless_null {
+  void operator()(index_t line, const State& state) const {
+    if (states != nullptr) states[line] = state;
+  }
+
+  State* states;
+};
+
 template <class Lane, class Factors, class Init>
 void recur_with(const recurrence_call& call, Factors a, Init init) {
+  using state = widened<Lane>;
+  const write_unless_null<state> final{static_cast<state*>(call.final)};
   const auto recur_over = [&](auto lines) {
     with_constant(call.reverse, [&](auto reverse) {
       with_constant(call.sequential, [&](auto sequential) {
-        constexpr bool in_order = decltype(sequential)::value && is_real<Lane>;
-        run_job(job_of<false, decltype(reverse)::value, in_order, affine_map<widened<Lane>>>(
+        constexpr bool in_order = decltype(sequential)::value && !std::is_integral_v<Lane>;
+        run_job(job_of<false, decltype(reverse)::value, in_order, affine_map<state>>(
             upsweep::zip(a, static_cast<const Lane*>(call.b)), static_cast<Lane*>(call.h), lines,
-            compose_affine{}, absent{}, init));
+            compose_affine{}, absent{}, init, upsweep::to_index(final)));
       });
     });
   };
@@ -105,17 +116,19 @@ void recur_with(const recurrence_call& call, Factors a, Init init) {
 template <class Lane>
 void loops<Lane>::recur([[maybe_unused]] const recurrence_call& call) {
   using state = widened<Lane>;
-  if constexpr (sizeof(state) < 4 || is_complex<state>) {
-    fail("a recurrence needs reals, or integers of 32 or 64 bits");
+  if constexpr (sizeof(state) < 4) {
+    fail("a recurrence of integers needs 32 or 64 bits");
   } else {
     const auto recur_by = [&](auto a) {
       const auto* const states = static_cast<const state*>(call.initial);
       states != nullptr ? recur_with<Lane>(call, a, per_line<const state*>{states})
                         : recur_with<Lane>(call, a, absent{});
     };
-    const auto to_state = [](auto number) { return static_cast<state>(number); };
-    call.a != nullptr ? recur_by(static_cast<const Lane*>(call.a))
-                      : recur_by(repeated<state>{std::visit(to_state, call.factor)});
+    if (call.a != nullptr) return recur_by(static_cast<const Lane*>(call.a));
+    if constexpr (!is_complex<state>) {
+      const auto to_state = [](auto number) { return static_cast<state>(number); };
+      recur_by(repeated<state>{std::visit(to_state, call.factor)});
+    }
   }
 }
 

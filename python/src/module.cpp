@@ -1,13 +1,13 @@
 // upsweep._core. The Python side has checked every argument, and _core.pyi has the contracts.
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "in_xla.hpp"
 #include "on_cpu.hpp"
 #include "on_gpu.hpp"
 
@@ -72,9 +72,6 @@ void bind_descriptions(nb::module_& core) {
     PyBuffer_Release(&view);
     return first;
   });
-  core.def("address_of", [](const nb::ndarray<nb::ro>& array) {
-    return reinterpret_cast<address>(array.data());
-  });
 }
 
 void bind_cpu(nb::module_& core) {
@@ -96,9 +93,11 @@ void bind_cpu(nb::module_& core) {
   core.def(
       "recur",
       [](const layout_sizes& layout, bool reverse, bool sequential, item_type type, address a,
-         decltype(recurrence_call::factor) factor, address b, address h, address initial) {
+         decltype(recurrence_call::factor) factor, address b, address h, address initial,
+         address final, const std::optional<segment_marks>& marks) {
         run_on_cpu(
-            {{layout.shape, reverse, sequential}, type, at(a), factor, at(b), at(h), at(initial)});
+            {{layout.shape, reverse, sequential}, type, at(a), factor, at(b), at(h), at(initial), at(final)},
+            marks ? &*marks : nullptr);
       },
       without_gil);
   core.def("validate_offsets", validate_offsets, without_gil);
@@ -136,6 +135,37 @@ void bind_gpu(nb::module_& core) {
   core.def("driver_version", driver_version);
 }
 
+/// Calls a function of upsweep._jax.handlers from one of XLA's threads.
+template <class Use, class... Arguments>
+auto call_handlers(const char* name, Use use, const Arguments&... arguments) {
+  const nb::gil_scoped_acquire acquired;
+  try {
+    return use(nb::module_::import_("upsweep._jax.handlers").attr(name)(arguments...));
+  } catch (const nb::python_error& failure) {
+    throw std::runtime_error(nb::str(failure.value()).c_str());
+  }
+}
+
+void bind_xla(nb::module_& core) {
+  set_xla_callbacks({[](std::string_view call, const std::vector<address>& addresses) {
+                       call_handlers("run_on_cpu", [](nb::handle /*none*/) {}, call, addresses);
+                     },
+                     [](std::string_view call, int device) {
+                       const auto copied = [](nb::handle planned) {
+                         const auto fixed = nb::cast<nb::bytes>(planned[1]);
+                         return xla_launch{nb::cast<const gpu_launch&>(planned[0]),
+                                           {fixed.c_str(), fixed.size()}};
+                       };
+                       return call_handlers("plan_for_gpu", copied, call, device);
+                     }});
+  const auto capsule = [](xla::handler* handler) {
+    return nb::capsule(reinterpret_cast<void*>(handler));
+  };
+  core.attr("xla_on_cpu") = capsule(handle_on_cpu);
+  core.attr("xla_on_gpu") = capsule(handle_on_gpu);
+  core.attr("xla_on_gpu_or_record") = capsule(handle_on_gpu_or_record);
+}
+
 }  // namespace
 }  // namespace upsweep::detail::python
 
@@ -148,4 +178,5 @@ NB_MODULE(_core, core) {
   bind_descriptions(core);
   bind_cpu(core);
   bind_gpu(core);
+  bind_xla(core);
 }

@@ -72,6 +72,82 @@ std::vector<std::uint32_t> heads_of(const segment_marks& marks, index_t lines, i
   return words;
 }
 
+/// Null stays null.
+template <class Void>
+Void* moved_by(Void* items, index_t bytes) {
+  using byte = std::conditional_t<std::is_const_v<Void>, const char, char>;
+  return items == nullptr ? nullptr : static_cast<byte*>(items) + bytes;
+}
+
+/// Runs a recurrence with segments as one without them for each segment, so that it needs no loops
+/// of its own. A slab is the lines that share their marks and lie evenly spaced. The arrays are
+/// dense.
+class segmented_recurrence {
+ public:
+  segmented_recurrence(const recurrence_call& call, const segment_marks& marks)
+      : call_(call),
+        marks_(marks),
+        are_shared_(marks.axes.size() == 1),
+        slab_rows_(are_shared_ && !call.is_by_columns() ? call.shape.outer : 1) {}
+
+  void run() const {
+    const index_t length = call_.shape.length;
+    const bool has_offsets = marks_.kind == heads_kind::offsets;
+    std::vector<std::uint32_t> words;
+    if (!has_offsets) words = heads_of(marks_, are_shared_ ? 1 : call_.shape.outer, length);
+    for (index_t slab = 0; slab < call_.shape.outer / slab_rows_; ++slab) {
+      has_offsets ? run_by_offsets(slab) : run_by_bits(slab, words, are_shared_ ? 0 : slab * length);
+    }
+  }
+
+ private:
+  static constexpr index_t no_states = -1;
+
+  void run_by_offsets(index_t slab) const {
+    const index_t segments = marks_.axes.back().first - 1;
+    index_t begin = 0;
+    for_each_offset(marks_, [&](index_t index, index_t end) {
+      const index_t states = index == 0 ? no_states : slab * segments + index - 1;
+      run_segment(slab, {begin, end - begin}, states, states);
+      begin = end;
+    });
+    run_segment(slab, {begin, call_.shape.length - begin}, no_states, no_states);
+  }
+
+  void run_by_bits(index_t slab, const std::vector<std::uint32_t>& words, index_t first) const {
+    const index_t length = call_.shape.length;
+    for (index_t begin = 0, end = 1; begin < length; ++end) {
+      const index_t bit = first + end;
+      if (end < length && (words[bit / word_bits] >> bit % word_bits & 1) == 0) continue;
+      const bool is_last = call_.reverse ? begin == 0 : end == length;
+      run_segment(slab, {begin, end - begin}, slab, is_last ? slab : no_states);
+      begin = end;
+    }
+  }
+
+  /// `initial` and `final` count sets of states, each with one for every line of a slab.
+  void run_segment(index_t slab, step_range steps, index_t initial, index_t final) const {
+    if (steps.count == 0) return;
+    const array_shape& shape = call_.shape;
+    const index_t bytes = (slab * shape.length + steps.first) * shape.inner * call_.type.bytes;
+    const index_t set_bytes = slab_rows_ * shape.inner * max_of(call_.type.bytes, 4);
+    recurrence_call part = call_;
+    part.shape.outer = slab_rows_;
+    part.shape.length = steps.count;
+    part.a = moved_by(call_.a, bytes);
+    part.b = moved_by(call_.b, bytes);
+    part.h = moved_by(call_.h, bytes);
+    part.initial = initial == no_states ? nullptr : moved_by(call_.initial, initial * set_bytes);
+    part.final = final == no_states ? nullptr : moved_by(call_.final, final * set_bytes);
+    run_on_cpu(part, nullptr);
+  }
+
+  const recurrence_call& call_;
+  const segment_marks& marks_;
+  bool are_shared_;
+  index_t slab_rows_;
+};
+
 }  // namespace
 
 void run_on_cpu(const scan_call& call, const segment_marks* marks) {
@@ -85,7 +161,8 @@ void run_on_cpu(const scan_call& call, const segment_marks* marks) {
   });
 }
 
-void run_on_cpu(const recurrence_call& call) {
+void run_on_cpu(const recurrence_call& call, const segment_marks* marks) {
+  if (marks != nullptr) return segmented_recurrence(call, *marks).run();
   visit_lane(call.type, [&](auto lane) { loops<typename decltype(lane)::type>::recur(call); });
 }
 

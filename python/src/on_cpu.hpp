@@ -42,18 +42,20 @@ struct scan_call : line_call {
 
 struct recurrence_call : line_call {
   item_type type;
-  /// Null if `factor` serves. Integers are taken modulo 2^64.
+  /// Null if `factor` serves, as it does not for complex numbers. Integers are taken modulo 2^64.
   const void* a;
   std::variant<std::uint64_t, double> factor;
   const void* b;
   void* h;
-  /// Null, or a state for each line.
+  /// Each is null, or has a state for each line. With offsets it has those of one segment and then
+  /// those of the next, and for columns it does so for each slab in turn.
   const void* initial;
+  void* final;
 };
 
 /// `marks` may be null. Offsets have passed `validate_offsets`.
 void run_on_cpu(const scan_call& call, const segment_marks* marks);
-void run_on_cpu(const recurrence_call& call);
+void run_on_cpu(const recurrence_call& call, const segment_marks* marks);
 
 /// Throws unless they ascend within [0, items].
 void validate_offsets(const segment_marks& offsets, index_t items);

@@ -56,7 +56,8 @@ bool gpu_launch::needs_scratch() const {
   return std::visit([](const schedule& plan) { return !plan.independent; }, plan_);
 }
 
-void gpu_launch::run(const void* arguments, simt::stream stream, const allocator& allocate) const {
+void gpu_launch::run(const void* arguments, simt::stream stream, const allocator& allocate,
+                     bool graphs_may_borrow) const {
   throw_if_offsets_were_bad(launcher_.device);
   const simt::device_scope scope(launcher_.device);
   const bool capturing = simt::is_capturing(stream);
@@ -69,14 +70,16 @@ void gpu_launch::run(const void* arguments, simt::stream stream, const allocator
       plan.bad_offsets = on.reports->address_for(report_key(on.device));
     }
     const std::size_t bytes = plan.independent ? 0 : plan.scratch.bytes();
-    // During a capture the scratch belongs to the graph. CuPy's pool would give the memory to
-    // another array, which every replay would then overwrite.
-    if (capturing || bytes == 0 || (bytes <= most_pooled_bytes && !has_met_full_device_)) {
+    // During a capture the scratch otherwise belongs to the graph. CuPy's pool would give the
+    // memory to another array, which every replay would then overwrite.
+    const bool borrows =
+        capturing ? graphs_may_borrow : bytes > most_pooled_bytes || *has_met_full_device_;
+    if (bytes == 0 || !borrows) {
       try {
         return on.launch(request, plan, &plan, capturing);
       } catch (const error& failure) {
         if (capturing || bytes == 0 || failure.cuda_status() != cudaErrorMemoryAllocation) throw;
-        has_met_full_device_ = true;
+        *has_met_full_device_ = true;
       }
     }
     {
@@ -84,7 +87,7 @@ void gpu_launch::run(const void* arguments, simt::stream stream, const allocator
       const simt::outside_capture relaxed;
       on.callers = {allocate(with_room_to_align(bytes)), with_room_to_align(bytes)};
     }
-    on.launch(request, plan, &plan, false);
+    on.launch(request, plan, &plan, capturing);
   };
   std::visit(launch, plan_);
 }

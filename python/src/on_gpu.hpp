@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <variant>
 
@@ -31,15 +32,18 @@ class gpu_launch {
 
   bool needs_scratch() const;
 
-  /// `arguments` is the kernel's struct of that name.
-  void run(const void* arguments, simt::stream stream, const allocator& allocate) const;
+  /// `arguments` is the kernel's struct of that name. `graphs_may_borrow` says that the allocator's
+  /// memory stays the call's own in every replay of a capture.
+  void run(const void* arguments, simt::stream stream, const allocator& allocate,
+           bool graphs_may_borrow = false) const;
 
  private:
   launch_request request_;
   launcher launcher_;
   std::variant<tile_plan, column_plan, sequential_plan> plan_;
   /// The library may hold all the memory in its cache, and then only it can give any.
-  mutable std::atomic<bool> has_met_full_device_{false};
+  std::shared_ptr<std::atomic<bool>> has_met_full_device_ =
+      std::make_shared<std::atomic<bool>>(false);
 };
 
 /// The most that a launch asks of its allocator, for a state of this type or a struct of this size.

@@ -15,27 +15,20 @@ import test_segments
 import test_tracing
 import upsweep
 from places import BFLOAT16, NumPy
-from upsweep._calls import HOST, Number, Scalar
+from upsweep._calls import HOST
 from upsweep._compiling import host, launches, nvrtc
 from upsweep._libraries import precompiled
-from upsweep._types import state_type
 
 NVRTC_FOLDER = Path(__file__).parents[2] / "build/nvrtc"
 
 
 @pytest.fixture
 def built_ins_are_generated(monkeypatch):
-    precompiled_scan = precompiled.scan
-
     def scan(library, call, x, marks, out):
-        if x.size == 0:
-            return precompiled_scan(library, call, x, marks, out)
-        library.launch(call, HOST, 0, {"x": x, "out": out, "marks": marks})
+        library.launch(call, HOST, 0, (x, marks), [out])
 
-    def recur(library, call, a, b, initial, h):
-        state = state_type(call.working)
-        a, initial = (Scalar(state, x) if isinstance(x, Number) else x for x in (a, initial))
-        library.launch(call, HOST, 0, {"b": b, "a": a, "initial": initial, "h": h})
+    def recur(library, call, operands, results):
+        library.launch(call, HOST, 0, operands, results)
 
     monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)

@@ -1,22 +1,20 @@
 """Scans with an operator of the caller's own."""
 
-import sys
 from collections.abc import Callable
-from numbers import Complex, Integral, Real
 from typing import Any, TypeVar
 
-from ._calls import Array, Associative, Scalar, Shape
+from ._calls import Array, Associative, Scalar, Shape, broadcast_shape, with_length
 from ._checks import (
-    broadcast_shape,
     check_range_on_host,
     checked_axis,
     checked_input,
+    checked_number,
     checked_segments,
 )
-from ._libraries import Library, hand_back, library_of
+from ._libraries import Library, hand_back, is_in_dynamo, library_of
 from ._tracing.graph import Recorder
-from ._tracing.structure import leaves_like, rebuilt
-from ._types import FLOAT32, FLOAT64, ItemType
+from ._tracing.structure import leaves_like, on_leaves, rebuilt
+from ._types import FLOAT32, FLOAT64, ItemType, rank_of_number
 
 ElemsT = TypeVar("ElemsT")
 
@@ -30,14 +28,10 @@ def _checked_start(
     """One array's part of `initial`, which must broadcast to `shape`."""
     if type(value).__module__ in ("numpy", "ml_dtypes") and not hasattr(value, "__len__"):
         value = value.item()
-    if isinstance(value, Complex):
-        rank = 0 if isinstance(value, Integral) else 2 if isinstance(value, Real) else 3
-        if rank > state.rank:
+    if (number := library.as_number(value)) is not None:
+        if rank_of_number(number) > max(state.rank, 1):
             raise TypeError(f"{name} is {value}, but its array holds {state}")
-        if state.excludes(value.real) or state.excludes(value.imag):
-            raise ValueError(f"{name} is {value}, which is out of range for {state}")
-        number: Any = value
-        return Scalar(state, number)
+        return checked_number(name, value, number, state)
     array = checked_input(library, name, value, "elems", leader)
     if not state.can_take(item := library.type_of(name, array)):
         raise TypeError(f"{name} holds {item}, which may be out of range, so cast it to {state}")
@@ -48,7 +42,7 @@ def _checked_start(
     return array
 
 
-def _scan(
+def scan_structure(
     fn: Callable[[Any, Any], Any],
     elems: Any,
     axis: object,
@@ -57,7 +51,9 @@ def _scan(
     exclusive: bool,
     reverse: bool,
     sequential: bool,
+    recorder: Recorder | None = None,
 ) -> Any:
+    """`recorder` has the steps of `fn` so far, where torch.compile has already taken them."""
     if not callable(fn):
         raise TypeError(f"fn must be a function, not {type(fn).__name__}")
     if exclusive and initial is None:
@@ -80,34 +76,28 @@ def _scan(
     )
     marking, marks = checked_segments(library, "elems", leader, shape[: index + 1], *candidates)
 
-    recorder = Recorder(results)
-    starts, given_starts = {}, []
+    recorder = recorder or Recorder(results)
+    starts: list[Array | Scalar | None] = [None] * len(given)
     if initial is not None:
         segments = (marks.shape[0] - 1,) if marks is not None and marking == "offsets" else ()
-        state_shape = (*shape[:index], *segments, *shape[index + 1 :])
+        state_shape = with_length(shape, index, *segments)
         given_starts = leaves_like(elems, initial, "initial", "there is")
-        for (name, value), state in zip(given_starts, recorder.states, strict=True):
-            starts[name] = start = _checked_start(library, name, value, state, state_shape, leader)
-            if exclusive and 0 not in shape and 0 in getattr(start, "shape", ()):
+        for at, ((name, value), state) in enumerate(
+            zip(given_starts, recorder.states, strict=True)
+        ):
+            starts[at] = _checked_start(library, name, value, state, state_shape, leader)
+            if exclusive and 0 in getattr(starts[at], "shape", ()) and 0 not in shape:
                 raise ValueError(f"{name} is empty, so an exclusive scan has no first result")
+        given = given + given_starts
 
-    def on_leaves(*leaves: Any) -> list[Any]:
-        each = iter(leaves)
-        returned = fn(rebuilt(elems, each), rebuilt(elems, each))
-        named = leaves_like(elems, returned, "elems", "fn returns")
-        for name, leaf in named:
-            if leaf is None:
-                raise TypeError(f"fn returns None for {name}, so return a value for each array")
-        return [leaf for _, leaf in named]
+    function = on_leaves(fn, elems)
+    nodes = library.trace(function, recorder, leader, shape)
+    graph = recorder.finish([name for name, _ in given[: len(elements)]], nodes)
+    call = Associative(graph, index, results, exclusive, reverse, sequential, marking)
+    operands = *elements, *starts, *(value for _, value in recorder.captured), marks
+    scanned = library.associate(call, operands, function)
 
-    nodes = library.trace(on_leaves, recorder, leader, shape)
-    graph = recorder.finish([name for name, _ in given], nodes)
-    call = Associative(graph, shape, index, results, exclusive, reverse, sequential, marking)
-    captured = {f"value {at} in fn": value for at, (_, value) in enumerate(recorder.captured)}
-    scanned = library.associate(call, elements, {marking: marks, **captured, **starts})
-
-    lent = [value for _, value in (*given, *given_starts)], [*elements, *starts.values()]
-    for value, adopted in zip(*lent, strict=True):
+    for (_, value), adopted in zip(given, operands, strict=False):
         hand_back(library, value, adopted)
     hand_back(library, next((each for each in candidates if each is not None), None), marks)
     return rebuilt(elems, iter(scanned))
@@ -141,10 +131,9 @@ def associative_scan(
     offsets, flags, keys: at most one, to cut the axis into segments, as for `cumsum`.
     sequential: folds each line strictly in order, so `fn` need not be associative.
     """
-    scan = _scan
-    if (torch := sys.modules.get("torch")) is not None and torch.compiler.is_dynamo_compiling():
-        # It would fix the numbers that `fn` captures.
-        scan = torch.compiler.disable(_scan)
+    scan = scan_structure
+    if is_in_dynamo():
+        from ._torch.compiling import scan_structure_in_graph as scan
     options = bool(exclusive), bool(reverse), bool(sequential)
     scanned: ElemsT = scan(fn, elems, axis, initial, (offsets, flags, keys), *options)
     return scanned

@@ -1,13 +1,12 @@
 """Checks a call's arguments. It reads no items, so it also serves arrays that are being traced."""
 
 import operator
-from itertools import zip_longest
-from numbers import Integral, Real
+from numbers import Complex
 from typing import Any
 
-from ._calls import Array, Marking, Number, Operation, Recurrence, Scan, Shape
+from ._calls import Array, Marking, Number, Operation, Scalar, Scan, Shape
 from ._libraries import Library, find_library
-from ._types import FLOAT32, FLOAT64, ItemType, state_type
+from ._types import FLOAT32, ItemType
 
 _WIDENING = ("sum", "product")
 _MARK_KINDS: dict[Marking, tuple[str, ...]] = {
@@ -87,6 +86,13 @@ def checked_segments(
     return marking, marks
 
 
+def require_fit(library: Library, out: Array, result: ItemType, shape: Shape) -> None:
+    if (written := library.type_of("out", out)) is not result:
+        raise TypeError(f"out holds {written}, but the result's dtype is {result}")
+    if out.shape != shape:
+        raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
+
+
 def _default_result(library: Library, operation: Operation, item: ItemType) -> ItemType:
     """For bools and integers."""
     if operation == "log_sum_exp":
@@ -129,12 +135,9 @@ def checked_scan(
         name = "x holds" if dtype is None else "dtype is"
         raise TypeError(f"{name} {result}, which only cumsum and cumprod take")
     if out is not None:
-        library.check_out(out, x)
-        written = library.type_of("out", out)
-        if dtype is None and written is item and operation in _WIDENING:
+        library.check_out(out, "x", x)
+        if dtype is None and library.type_of("out", out) is item and operation in _WIDENING:
             result = item
-        if written is not result:
-            raise TypeError(f"out holds {written}, but the result's dtype is {result}")
 
     marking, marks = "", None
     if offsets is not None or flags is not None or keys is not None:
@@ -147,35 +150,9 @@ def checked_scan(
     options = bool(exclusive), bool(reverse), bool(sequential), bool(include_initial)
     # A named tuple's own constructor takes three times as long.
     call = tuple.__new__(Scan, (operation, index, result, *options, marking, casts_twice))
-    if out is not None and out.shape != (shape := call.result_shape(x.shape)):
-        raise ValueError(f"out has shape {tuple(out.shape)}, but the result has {tuple(shape)}")
+    if out is not None:
+        require_fit(library, out, result, call.result_shape(x.shape))
     return call, marks
-
-
-def broadcast_shape(first: Shape, second: Shape) -> Shape | None:
-    pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
-    if any(one != other and one != 1 and other != 1 for one, other in pairs):
-        return None
-    return tuple(other if one == 1 else one for one, other in reversed(pairs))
-
-
-def _real_type_of(library: Library, name: str, array: Array) -> ItemType:
-    if (item := library.type_of(name, array)).kind == "complex":
-        raise TypeError(f"{name} holds {item}, so write the recurrence for associative_scan")
-    return item
-
-
-def _number_or_array(library: Library, name: str, value: object, b: Array) -> Array | Number:
-    if isinstance(value, Real):
-        return int(value) if isinstance(value, Integral) else float(value)
-    return checked_input(library, name, value, "b", b)
-
-
-def _checked_number(name: str, number: Number, result: ItemType) -> Number:
-    state = state_type(result)
-    if state.excludes(number):
-        raise ValueError(f"{name} is {number}, which is out of range for {state}")
-    return float(number) if state.kind == "float" else number
 
 
 def check_range_on_host(library: Library, name: str, array: Array, state: ItemType) -> bool:
@@ -187,75 +164,8 @@ def check_range_on_host(library: Library, name: str, array: Array, state: ItemTy
     return True
 
 
-def _is_known_to_fit(library: Library, initial: Array, state: ItemType) -> bool:
-    """By its type, or else by its values if they are at hand. It raises if they do not fit."""
-    item = library.type_of("initial", initial)
-    if state.kind == "float":
-        fits = item is not FLOAT64 or state is FLOAT64
-    else:
-        is_narrower = item.bits < state.bits and (item.kind != "int" or state.kind == "int")
-        fits = is_narrower or library.sum_type(item) is state
-    return fits or check_range_on_host(library, "initial", initial, state)
-
-
-def _checked_initial(
-    library: Library, call: Recurrence, initial: Array | Number
-) -> tuple[Recurrence, Array | Number]:
-    if isinstance(initial, Number):
-        is_float = isinstance(initial, float)
-    else:
-        is_float = _real_type_of(library, "initial", initial).kind == "float"
-    if is_float and call.result.kind != "float":
-        raise TypeError(f"initial is floating-point, but a and b give {call.result}")
-    if isinstance(initial, Number):
-        return call, _checked_number("initial", initial, call.result)
-
-    given = tuple(initial.shape)
-    if broadcast_shape(given, call.state_shape) != call.state_shape:
-        raise ValueError(f"initial has shape {given}, but the states have {call.state_shape}")
-    if _is_known_to_fit(library, initial, state_type(call.result)):
-        return call, initial
-    if is_float:
-        return call._replace(working=FLOAT64), initial
-    item = library.type_of("initial", initial)
-    raise TypeError(f"initial holds {item}, which may be out of range, so cast it to {call.result}")
-
-
-def checked_recurrence(
-    library: Library,
-    a: Array,
-    b: Array,
-    axis: object,
-    initial: Array,
-    reverse: object,
-    sequential: object,
-) -> tuple[Recurrence, Array | Number, Array | Number | None]:
-    """The call, and its `a` and `initial` as arrays of the library or as Python numbers."""
-    result = factor_type = _real_type_of(library, "b", b)
-    shape = tuple(b.shape)
-    a = _number_or_array(library, "a", a, b)
-    if not isinstance(a, Number):
-        factor_type = _real_type_of(library, "a", a)
-        if factor_type is not result:
-            result = library.promoted(a, b)
-        broadcast = broadcast_shape(tuple(a.shape), shape)
-        if broadcast is None:
-            raise ValueError(f"a has shape {tuple(a.shape)}, which b's {shape} does not fit")
-        shape = broadcast
-    if result.kind != "float":
-        result = library.default_float() if isinstance(a, float) else library.sum_type(result)
-
-    working = result
-    if isinstance(a, Number):
-        a = _checked_number("a", a, result)
-    elif factor_type.bits > result.bits or (
-        factor_type.kind == "float" and factor_type is not result
-    ):
-        # A 0-d tensor or a weak type of JAX does not widen the result, but 0.999 is 1 in bfloat16.
-        working = state_type(result)
-    index = checked_axis(axis, "b", len(shape))
-    call = Recurrence(shape, index, result, bool(reverse), bool(sequential), working)
-    if initial is not None:
-        initial = _number_or_array(library, "initial", initial, b)
-        call, initial = _checked_initial(library, call, initial)
-    return call, a, initial
+def checked_number(name: str, number: Any, sample: Number, state: ItemType) -> Scalar:
+    """`sample` is what `Library.as_number` gives for it."""
+    if state.excludes(sample.real) or state.excludes(sample.imag):
+        raise ValueError(f"{name} is {sample}, which is out of range for {state}")
+    return Scalar(state, sample if isinstance(number, Complex) else number)

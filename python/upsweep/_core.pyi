@@ -28,11 +28,8 @@ class Marks:
         self, marking: str, item: Item, address: int, axes: Sequence[tuple[int, int]], /
     ) -> None: ...
 
-def address_of(capsule: object, /) -> int:
-    """That of a DLPack capsule's first item."""
-
 def address_of_buffer(array: object, /) -> int:
-    """The same by the buffer protocol, whatever the type of the items."""
+    """That of its first item, whatever the type of the items."""
 
 # On a CPU. See on_cpu.hpp. An address of 0 stands for no array.
 
@@ -59,6 +56,8 @@ def recur(
     b: int,
     h: int,
     initial: int,
+    final: int,
+    marks: Marks | None,
     /,
 ) -> None: ...
 def validate_offsets(offsets: Marks, items: int, /) -> None: ...
@@ -79,3 +78,9 @@ def scratch_bytes(state: Item | int, layout: Layout, /) -> int: ...
 def raise_earlier_errors(device: int, /) -> None: ...
 def architecture_of(device: int, /) -> int: ...
 def driver_version() -> int: ...
+
+# Capsules of the handlers in in_xla.hpp.
+
+xla_on_cpu: object
+xla_on_gpu: object
+xla_on_gpu_or_record: object

@@ -4,7 +4,7 @@ from typing import Protocol, TypeVar
 
 from ._calls import Array, Operation
 from ._checks import check_marks, checked_integer, checked_scan
-from ._libraries import hand_back, library_of
+from ._libraries import hand_back, is_in_dynamo, library_of
 from ._libraries.precompiled import require_valid_offsets
 
 ArrayT = TypeVar("ArrayT")
@@ -65,13 +65,21 @@ def _cumulative(
         keys: object = None,
         sequential: bool = False,
     ) -> ArrayT:
+        if is_in_dynamo():
+            from ._torch.compiling import call_in_graph
+
+            options = {"exclusive": exclusive, "reverse": reverse, "sequential": sequential}
+            segments = {"offsets": offsets, "flags": flags, "keys": keys}
+            shaping = {"include_initial": include_initial, "dtype": dtype, "out": out}
+            traced: ArrayT = call_in_graph(name, x, x, axis, **options, **segments, **shaping)
+            return traced
         library = library_of("x", x)
         is_plain = out is offsets is flags is keys is None and not include_initial
         repeats = library.repeats if is_plain and (axis is None or type(axis) is int) else None
         arguments = operation, axis, dtype, not exclusive, not reverse, not sequential
-        result: ArrayT | None = None if repeats is None else repeats.repeat(x, arguments)
-        if result is not None:
-            return result
+        results: list[ArrayT] | None = repeats and repeats.repeat(arguments, x)
+        if results:
+            return results[0]
         x = library.readable("x", x)
         call, marks = checked_scan(
             library,
@@ -88,13 +96,13 @@ def _cumulative(
             keys,
             sequential,
         )
-        scanned: ArrayT = library.scan(call, x, marks, out)
+        scanned: list[ArrayT] = library.run(call, (x, marks), out)
         if repeats is not None:
-            repeats.remember(x, arguments, call, scanned)
+            repeats.remember(arguments, call, (x, marks), scanned)
         if marks is not None:
             given = offsets if offsets is not None else flags if flags is not None else keys
             hand_back(library, given, marks)
-        return scanned
+        return scanned[0]
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "upsweep"

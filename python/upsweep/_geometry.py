@@ -119,6 +119,16 @@ class Arrangement:
         may_pad = not self.is_by_columns or self.outer == 1
         return pitch if pitch == self.width or (may_pad and pitch > self.width) else None
 
+    def is_constant_across(self, strides: Strides) -> bool:
+        """Whether the lines that lie side by side share an array's items."""
+        return self.is_by_columns and not any(strides[each] for each in self._inner_axes)
+
+    def axes_by_slab(self) -> list[int]:
+        """All the axes, with the scanned one before those of the lines in a slab."""
+        above = self._outer_axes if self.is_by_columns else []
+        order = [*above, self.axis, *(self._inner_axes or self._outer_axes)]
+        return order + [axis for axis in range(len(self.shape)) if axis not in order]
+
     def mark_axes(self) -> list[Axis]:
         """The outer axes of flags or keys, unless all lines share them, and then the line's."""
         outer = [] if self.shares_marks else self._outer_axes

@@ -81,6 +81,11 @@ FLOAT32 = TYPES["float32"]
 FLOAT64 = TYPES["float64"]
 
 
+def rank_of_number(number: complex) -> int:
+    """As `ItemType.rank`, with bools among the integers."""
+    return _RANKS["int" if isinstance(number, int) else type(number).__name__]
+
+
 def widened_integer(item: ItemType, default_bits: int) -> ItemType:
     """The type of a sum of bools or integers, by the array API."""
     kind = "uint" if item.kind == "uint" else "int"

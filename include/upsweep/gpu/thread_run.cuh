@@ -14,6 +14,8 @@ class thread_run {
   using accumulator = typename Job::accumulator;
   using stretch = typename Job::stretch;
   using scanned = typename traits::scanned;
+  // `flag_marker` leaves out the far edge of a tile.
+  static_assert(!traits::has_places || (Job::has_out && !is_present<typename traits::marks_type>));
 
  public:
   /// `totals` may be `init_from`, and the run's last line may end in a thread that writes its total
@@ -32,7 +34,8 @@ class thread_run {
     const bool has_whole_rows =
         traits::cuts_each_row && Job::kind == form::rows && heads_.any() && heads_.ends_line();
     const int first = has_whole_rows ? cells_.size() - 1 : heads_.any() ? heads_.last() : 0;
-    box<accumulator> total = tile_.operand_at(job_, cells_.at(first));
+    box<accumulator> total = operand_at(first, heads_.any());
+    tile_.set_place(false, false);
     if constexpr (Job::has_init) {
       if (heads_.any()) {
         total = device::combine(
@@ -46,11 +49,12 @@ class thread_run {
             constexpr int count = std::decay_t<decltype(loaded)>::count;
             UPSWEEP_UNROLL_ALL
             for (int i = 0; i < count; ++i) {
+              tile_.advance(job_);
               visit(tile_.operand(job_, loaded, Job::reverse ? count - 1 - i : i));
             }
           });
     };
-    const auto later_item = [&](int i) { return tile_.operand_at(job_, cells_.at(first + 1 + i)); };
+    const auto later_item = [&](int i) { return operand_at(first + 1 + i, false); };
     return {
         device::fold(job_.op, *total, cells_.size() - first - 1, for_each_later_item, later_item),
         heads_.any()};
@@ -115,6 +119,12 @@ class thread_run {
     box<accumulator> state;
   };
 
+  UPSWEEP_DEVICE accumulator operand_at(int step, bool is_head) {
+    tile_.seek(job_, cells_.at(step));
+    tile_.set_place(is_head, false);
+    return tile_.operand_at(job_, cells_.at(step));
+  }
+
   /// Returns the last running value.
   template <bool MeetsHeads, class Carry>
   UPSWEEP_DEVICE box<accumulator> scan_items(const Carry& before) {
@@ -126,13 +136,24 @@ class thread_run {
     unsigned heads = 0;
     unsigned carried = ~0U;
     unsigned bit = 0;
+    // For `item_places`: the batch's items that end a line, and the items that follow it.
+    unsigned ends = 0;
+    int left = cells_.size();
     const auto prepare = [&](int items) {
       bit = 1;
-      if (!MeetsHeads) return;
-      if (heads != 0) carried = 0;
-      heads = heads_.take(items);
-      carried &= ~heads & (heads - 1);
+      if (MeetsHeads) {
+        if (heads != 0) carried = 0;
+        heads = heads_.take(items);
+        carried &= ~heads & (heads - 1);
+      }
+      if constexpr (traits::has_places) {
+        left -= items;
+        const bool ends_batch =
+            left == 0 ? heads_.ends_line() : MeetsHeads && Heads(heads_).take(1) != 0;
+        ends = heads >> 1 | (ends_batch ? 1U : 0U) << (items - 1);
+      }
     };
+    if (traits::has_cursors && cells_.size() > 0) tile_.seek(job_, cells_.at(0));
     const auto scan_pack = [&](const auto& loaded) {
       constexpr int count = std::decay_t<decltype(loaded)>::count;
       typename tile_arrays<Job>::template result_packs<count> results;
@@ -141,9 +162,12 @@ class thread_run {
         const int item = Job::reverse ? count - 1 - i : i;
         // Nothing precedes a run that starts a whole line, so its carry is harmless.
         const bool has_carry = Heads::only_first || (carried & bit) != 0;
+        const bool is_head = (heads & bit) != 0;
+        if (!Heads::only_first && is_head) tile_.seek(job_, loaded.lowest + item);
+        tile_.set_place(is_head, (ends & bit) != 0);
         tile_.set(job_, results, loaded, item,
-                  advance(state, tile_.operand(job_, loaded, item), (heads & bit) != 0, has_carry,
-                          before));
+                  advance(state, tile_.operand(job_, loaded, item), is_head, has_carry, before));
+        tile_.advance(job_);
         bit <<= 1;
       }
       tile_.template store<count>(results, loaded.lowest);

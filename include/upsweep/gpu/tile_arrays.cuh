@@ -51,6 +51,8 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
   template <int Index>
   using input = typename traits::template input<Index>;
   template <int Index>
+  using array = array_type<Index, typename Job::in_type>;
+  template <int Index>
   using result = typename traits::template result<Index>;
 
  public:
@@ -136,6 +138,25 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
     return operand(job, load<1>(cell), 0);
   }
 
+  /// See `line_cursor`.
+  UPSWEEP_DEVICE void seek([[maybe_unused]] Job& job, [[maybe_unused]] int cell) {
+    if constexpr (traits::has_cursors) {
+      (detail::entry<I>(cursors_).seek(detail::array_at<I>(job.in), offsets.of(cell)), ...);
+    }
+  }
+
+  UPSWEEP_DEVICE void advance([[maybe_unused]] Job& job) {
+    if constexpr (traits::has_cursors) {
+      (detail::entry<I>(cursors_).advance(detail::array_at<I>(job.in)), ...);
+    }
+  }
+
+  /// What `item_places` gives for the next item.
+  UPSWEEP_DEVICE void set_place([[maybe_unused]] bool starts_line,
+                                [[maybe_unused]] bool ends_line) {
+    if constexpr (traits::has_places) place_ = {0, starts_line, ends_line};
+  }
+
   /// For a compaction.
   UPSWEEP_DEVICE auto record_at(Job& job, int cell) const {
     const input_packs<1> loaded = load<1>(cell);
@@ -178,7 +199,11 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
                            [[maybe_unused]] int i) const {
     if constexpr (is_present<input<Index>>) {
       return *detail::entry<Index>(loaded.packs).items[i];
-    } else if constexpr (traits::rereads_inputs) {
+    } else if constexpr (has_line_cursor<array<Index>>) {
+      return detail::entry<Index>(cursors_).item();
+    } else if constexpr (is_item_places<array<Index>>) {
+      return item_place{offsets.of(loaded.lowest + i), place_.starts_line, place_.ends_line};
+    } else if constexpr (traits::rereads_inputs && !is_repeated<array<Index>>) {
       return device::read(detail::array_at<Index>(job.in), offsets.of(loaded.lowest + i));
     } else {
       return device::read(detail::array_at<Index>(job.in), 0);
@@ -194,6 +219,9 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
 
   list<input<I>*...> inputs_;
   list<result<J>*...> results_;
+  std::conditional_t<traits::has_cursors, list<line_cursor<array<I>, Job::reverse>...>, absent>
+      cursors_;
+  std::conditional_t<traits::has_places, item_place, absent> place_;
 };
 
 }  // namespace upsweep::detail

@@ -68,8 +68,8 @@ class tile_mover {
                                                                                            global);
     };
     tile_ = unmoved_;
-    for_each_copied_input([&](auto*& shared, const auto* global, int /*input*/) {
-      align(shared, global + in.start);
+    for_each_copied_input([&](auto*& shared, const auto& array, int /*input*/) {
+      align(shared, origin(array) + in.start);
     });
     detail::for_each_index<traits::result_count>([&](auto index) {
       constexpr int j = decltype(index)::value;
@@ -87,28 +87,35 @@ class tile_mover {
   UPSWEEP_DEVICE bool start_load_with_margins(index_t offset, int rows, int row_items,
                                               index_t pitch) {
     std::uintptr_t differences = 0;
-    for_each_copied_input([&](const auto* shared, const auto* global, int /*input*/) {
+    bool can_copy = traits::copies_inputs;
+    for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
       differences |= reinterpret_cast<std::uintptr_t>(shared) ^
-                     reinterpret_cast<std::uintptr_t>(global + offset);
+                     reinterpret_cast<std::uintptr_t>(origin(array) + offset);
+      can_copy &= covers(array, offset - vector_bytes, offset + (rows - 1) * pitch + row_items);
     });
-    if (!traits::copies_inputs || differences % vector_bytes != 0) return false;
-    for_each_copied_input([&](auto* shared, const auto* global, int input) {
-      loaders_[input].template start_with_margins<traits::warps>(shared, global + offset, rows,
-                                                                 row_items, pitch);
+    if (!can_copy || differences % vector_bytes != 0) return false;
+    for_each_copied_input([&](auto* shared, const auto& array, int input) {
+      loaders_[input].template start_with_margins<traits::warps>(shared, origin(array) + offset,
+                                                                 rows, row_items, pitch);
     });
     return true;
   }
 
   UPSWEEP_DEVICE void start_load(int cell, const memory_range& range) {
-    for_each_copied_input([&](auto* shared, const auto* global, int input) {
-      loaders_[input].start(shared + cell, global, range, barriers_.for_input(input), streaming_);
+    for_each_copied_input([&](auto* shared, const auto& array, int input) {
+      loaders_[input].start(shared + cell, origin(array),
+                            covers(array, range) ? range : memory_range{0, 0},
+                            barriers_.for_input(input), streaming_);
     });
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       using input = typename traits::template input<i>;
-      if constexpr (is_present<input> && !traits::template copies_input<i>) {
+      constexpr bool is_copied = traits::template copies_input<i>;
+      if constexpr (is_present<input> &&
+                    (!is_copied || is_displaced<array_type<i, typename Job::in_type>>)) {
+        if (is_copied && covers(detail::array_at<i>(job_.in), range)) return;
         input* const shared = tile_.template inputs<i>() + cell;
-        detail::gather_by_lanes<1, gathered_at_once(sizeof(input))>(
+        detail::gather_by_lanes<1, (is_copied ? 0 : gathered_at_once(sizeof(input)))>(
             range, [&](index_t offset) { return read_cell<i>(offset); },
             [&](int own, const input& item) { detail::overwrite(shared[own], item); });
       }
@@ -116,14 +123,14 @@ class tile_mover {
   }
 
   UPSWEEP_DEVICE void prefetch(const memory_range& range) {
-    for_each_copied_input([&](const auto* /*shared*/, const auto* global, int /*input*/) {
-      detail::prefetch_items(global, range);
+    for_each_copied_input([&](const auto* /*shared*/, const auto& array, int /*input*/) {
+      if (covers(array, range)) detail::prefetch_items(origin(array), range);
     });
   }
 
   /// Every lane can then read every cell of the part.
   UPSWEEP_DEVICE void await_load() {
-    for_each_copied_input([&](const auto* shared, const auto* /*global*/, int input) {
+    for_each_copied_input([&](const auto* shared, const auto& /*array*/, int input) {
       loaders_[input].template await<std::decay_t<decltype(*shared)>>(barriers_.for_input(input));
     });
     if (!traits::copies_inputs) simt::sync_warp();
@@ -160,7 +167,35 @@ class tile_mover {
   }
 
  private:
-  /// Calls `visit(shared, global, input)`.
+  /// Where a copied input has its offset 0.
+  template <class T>
+  UPSWEEP_DEVICE static const T* origin(const T* array) {
+    return array;
+  }
+
+  template <class T>
+  UPSWEEP_DEVICE static const T* origin(const displaced<const T*>& input) {
+    return input.array + input.distance;
+  }
+
+  /// Whether it has memory for the layout's offsets from `first` up to `end`.
+  template <class Array>
+  UPSWEEP_DEVICE static bool covers([[maybe_unused]] const Array& input,
+                                    [[maybe_unused]] index_t first, [[maybe_unused]] index_t end) {
+    if constexpr (is_displaced<Array>) {
+      return first + input.distance >= 0 && end + input.distance <= input.size;
+    } else {
+      return true;
+    }
+  }
+
+  template <class Array>
+  UPSWEEP_DEVICE static bool covers(const Array& input, const memory_range& range) {
+    return !is_displaced<Array> ||
+           covers(input, range.start, cell_offsets(range).of(max_of(range.count - 1, 0)) + 1);
+  }
+
+  /// Calls `visit(shared, array, input)`.
   template <class Visit>
   UPSWEEP_DEVICE void for_each_copied_input(Visit visit) {
     detail::for_each_index<traits::input_count>([&](auto index) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <upsweep/block/slots.cuh>
+#include <upsweep/gpu/line_cursor.cuh>
 #include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 
@@ -16,7 +17,8 @@ namespace upsweep::detail {
 /// An array's items, if they can wait in a tile. The other inputs of a zip are read at each use.
 template <class Array, class Item = value_of<Array>>
 using cell_for = std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= array_slack_bytes &&
-                                        !is_repeated<Array>,
+                                        !is_repeated<Array> && !has_line_cursor<Array> &&
+                                        !is_item_places<Array>,
                                     Item, absent>;
 
 template <class T>
@@ -172,7 +174,7 @@ class tile_traits {
   /// Whether loading an input is a plain copy of bytes.
   template <int I>
   static constexpr bool copies_input =
-      holds_inputs && std::is_same_v<array_type<I, in>, const input<I>*>;
+      holds_inputs && is_one_of<array_type<I, in>, const input<I>*, displaced<const input<I>*>>;
   static constexpr cell_sizes input_cells =
       holds_inputs ? own_inputs : cell_sizes{{sizeof(accumulator)}};
 
@@ -234,8 +236,15 @@ class tile_traits {
   template <int I>
   using needs_no_offset =
       std::bool_constant<is_present<input<I>> || is_repeated<array_type<I, in>>>;
+  template <int I>
+  using needs_no_cursor = std::bool_constant<!has_line_cursor<array_type<I, in>>>;
+  template <int I>
+  using needs_no_place = std::bool_constant<!is_item_places<array_type<I, in>>>;
 
  public:
+  /// Whether a thread must keep its `line_cursor`s at its item, and say where that lies.
+  static constexpr bool has_cursors = holds_inputs && !holds_for<needs_no_cursor>(indices_of<in>{});
+  static constexpr bool has_places = holds_inputs && !holds_for<needs_no_place>(indices_of<in>{});
   static constexpr bool copies_inputs =
       holds_for<is_copied_or_absent>(indices_below<input_count>{});
   /// Whether anything is read from the caller's inputs after the tile has loaded.

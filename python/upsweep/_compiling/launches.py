@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._calls import HOST, Call
-from .._geometry import Strided
 from . import host, nvrtc
 from .programs import program_for
+from .writer import Program
 
 # From a number of bytes to the address of device memory, which lasts as long as the allocator.
 Allocator = Callable[[int], int]
@@ -34,14 +34,16 @@ def _on_host(source: str) -> Callable[[bytes, int, Allocator | None], None]:
     return run
 
 
+def planned_on(device: int, program: Program) -> _core.Launch:
+    kernel = nvrtc.kernel(program.source, _core.architecture_of(device))
+    return _core.Launch(kernel, device, program.layout)
+
+
 @lru_cache(maxsize=4096)
 def launch_for(call: Call, device: int, *operands: Any) -> Launch:
-    """An array among the operands has the fields of a `Strided`."""
-    program = program_for(
-        call, *(Strided(*each) if isinstance(each, tuple) else each for each in operands)
-    )
+    """It takes the operands and then the results, as `program_for` does."""
+    program = program_for(call, *operands)
     if device == HOST:
         return Launch(_on_host(program.source), program.given.pack, program.fixed, False)
-    kernel = nvrtc.kernel(program.source, _core.architecture_of(device))
-    planned = _core.Launch(kernel, device, program.layout)
+    planned = planned_on(device, program)
     return Launch(planned.run, program.given.pack, program.fixed, planned.needs_scratch())

@@ -1,7 +1,9 @@
 """A traced operator as C++. Every name in it is a number's or one of this file's."""
 
-from .._tracing.graph import Graph, Node
-from .._types import state_type
+from collections.abc import Sequence
+
+from .._tracing.graph import LEAVES, Graph, Node
+from .._types import ItemType, state_type
 from .writer import type_name
 
 _OF_MATH_H = {
@@ -16,6 +18,8 @@ _FORMS = {
     "earlier": "earlier.member{}",
     "later": "later.member{}",
     "captured": "captured{}",
+    "constant": "cast<{result}>({})",
+    "detach": "{}",
     "cast": "cast<{result}>({})",
     "narrow": "cast<{result}>(cast<{own}>({}))",
     "clamp": "elementwise::clamp_to<{result}>({})",
@@ -36,7 +40,7 @@ _FORMS = {
 
 
 def _expression(graph: Graph, node: Node) -> str:
-    is_leaf = node.operation in ("earlier", "later", "captured")
+    is_leaf = node.operation in LEAVES
     operands = [str(each) if is_leaf else f"value{each}" for each in node.operands]
     if form := _FORMS.get(node.operation):
         source = node if is_leaf else graph.nodes[node.operands[0]]
@@ -46,14 +50,21 @@ def _expression(graph: Graph, node: Node) -> str:
     return f"{function}({', '.join(operands)})"
 
 
-def operator_definitions(graph: Graph) -> str:
-    """Those of the structs `state` and `traced`, whose members are what `fn` captured."""
+def struct_definition(name: str, members: Sequence[ItemType]) -> str:
+    declared = (f"  {type_name(item)} member{index};\n" for index, item in enumerate(members))
+    return f"struct {name} {{\n{''.join(declared)}}};\n"
+
+
+def operator_definitions(graph: Graph, result: str = "state") -> str:
+    """Those of the structs `state` and `traced`, whose members are what `fn` captured.
+
+    A `result` of another name has a member for each of the graph's results.
+    """
+    results = [state_type(graph.nodes[each].item) for each in graph.results]
+    structs = {result: results, "state": list(graph.states)}
     lines = [
-        "struct state {",
-        *(f"  {type_name(item)} member{index};" for index, item in enumerate(graph.states)),
-        "};",
         "struct traced {",
-        "  UPSWEEP_HOST_DEVICE state operator()(const state& earlier, const state& later) const {",
+        f"  UPSWEEP_HOST_DEVICE {result} operator()(const state& earlier, const state& later) const {{",
         *(
             f"    const {type_name(state_type(node.item))} value{at} = {_expression(graph, node)};"
             for at, node in enumerate(graph.nodes)
@@ -63,4 +74,4 @@ def operator_definitions(graph: Graph) -> str:
         *(f"  {type_name(item)} captured{index};" for index, item in enumerate(graph.captured)),
         "};",
     ]
-    return "\n".join(lines) + "\n"
+    return "".join(struct_definition(*each) for each in structs.items()) + "\n".join(lines) + "\n"

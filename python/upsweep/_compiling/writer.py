@@ -7,15 +7,12 @@ the kernel's struct `arguments`: first those that each call gives, and then the 
 import struct
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from .. import _core
-from .._calls import Marking, Shape
+from .._calls import Call, Shape
 from .._geometry import Arrangement, Axis, Strided, Strides, merged
 from .._types import TYPES, ItemType
-
-# An array, the type of a number, or nothing.
-Operand: TypeAlias = Strided | ItemType | None
 
 _FLOATS = {
     "float16": "__half",
@@ -25,6 +22,9 @@ _FLOATS = {
     "complex64": "complex<float>",
     "complex128": "complex<double>",
 }
+# The most arrays in one of the library's zips.
+MOST_ZIPPED = 8
+_MOST_STATE_BYTES = 1024
 _WIDEST = {"float": "double", "complex": "complex<double>"}
 
 
@@ -37,10 +37,14 @@ def stored_name(item: ItemType) -> str:
     return "boolean" if item.kind == "bool" else type_name(item)
 
 
+def casts(chain: Sequence[ItemType]) -> str:
+    """To each of the types in turn."""
+    return f"casts<{', '.join(type_name(item) for item, _ in groupby(chain))}>"
+
+
 def lift(accumulator: str, *chains: Sequence[ItemType]) -> str:
-    """Each input is cast to the types of its chain in turn."""
-    casts = (f"casts<{', '.join(type_name(item) for item, _ in groupby(each))}>" for each in chains)
-    return f"lift<{accumulator}, {', '.join(casts)}>{{}}"
+    """It has a chain of casts for each input."""
+    return f"lift<{accumulator}, {', '.join(map(casts, chains))}>{{}}"
 
 
 def constant(value: bool) -> str:
@@ -51,11 +55,22 @@ def zipped(arrays: Sequence[str]) -> str:
     return f"upsweep::zip({', '.join(arrays)})"
 
 
+class Argument(NamedTuple):
+    """An operand or a result."""
+
+    # Among those that the call gives.
+    place: int
+    # A number has no axes.
+    array: Strided
+    is_number: bool
+
+
 class Given(NamedTuple):
     """An array that a call gives, with strides for every axis of the job."""
 
     pointer: str
     strides: Strides
+    type_name: str
 
 
 class Program(NamedTuple):
@@ -73,45 +88,57 @@ def _divisor_words(value: int) -> tuple[int, int, int]:
     return value, -(-(1 << 63 + shift) // value), shift
 
 
-class JobWriter:
-    """Operands must be taken in the order in which a call gives them."""
+def _packed_bytes(argument: Argument) -> int:
+    return 16 if argument.is_number and argument.array.item.kind == "complex" else 8
 
-    def __init__(self, shape: Shape, axis: int, leader: Strided, marking: Marking, marks: Operand):
-        self.marking = marking
-        self._marks = marks if isinstance(marks, Strided) else None
-        steps = None if marking == "offsets" else self._marks
-        self.arrangement = Arrangement(shape, axis, leader.broadcast(len(shape)), steps)
+
+def _unused(argument: Argument) -> str:
+    return f"words<{_packed_bytes(argument)}, 8>"
+
+
+def struct_bytes(members: Sequence[ItemType]) -> int:
+    size = 0
+    for member in members:
+        size += -size % member.alignment + member.bits // 8
+    return size + -size % max(each.alignment for each in members)
+
+
+class JobWriter:
+    """`leader` is a result, in whose order of memory the job goes."""
+
+    def __init__(self, call: Call, shape: Shape, leader: Argument, marks: Argument | None):
+        self.call, self.marking, self._marks = call, call.marking, marks
+        steps = marks.array if marks and call.marking != "offsets" else None
+        self.arrangement = Arrangement(shape, call.axis, leader.array.broadcast(len(shape)), steps)
         self._pitches = [self.arrangement.width] * 2
         # With the two that enclose the offsets.
-        self.segments = self._marks.shape[0] + 1 if self._marks and marking == "offsets" else 1
-        self._given: dict[str, str] = {}
-        self._format = ""
+        self.segments = marks.array.shape[0] + 1 if marks and call.marking == "offsets" else 1
+        self._given: dict[int, str] = {}
         self._fixed: dict[str, str] = {}
         self._words: list[int] = []
+        self._has_places = False
+        self.definitions = ""
 
-    def _take(self, declaration: str, size: str) -> str:
-        name = f"given{len(self._given)}"
-        self._given[name] = declaration
-        self._format += size
-        return f"from.{name}"
+    def _take(self, argument: Argument, declaration: str) -> str:
+        self._given[argument.place] = declaration
+        return f"from.given{argument.place}"
 
-    def take_input(self, array: Strided, name: str | None = None) -> Given:
-        pointer = self._take(f"const {name or stored_name(array.item)}*", "Q")
+    def take_input(self, argument: Argument, name: str | None = None) -> Given:
+        array, name = argument.array, name or stored_name(argument.array.item)
         dimensions = max(len(self.arrangement.shape), len(array.shape))
-        return Given(pointer, array.broadcast(dimensions))
+        return Given(self._take(argument, f"const {name}*"), array.broadcast(dimensions), name)
 
-    def take_output(self, array: Strided) -> Given:
-        return Given(self._take(f"{type_name(array.item)}*", "Q"), array.strides)
+    def take_output(self, argument: Argument) -> Given:
+        name = type_name(argument.array.item)
+        return Given(self._take(argument, f"{name}*"), argument.array.strides, name)
 
-    def take_number(self, item: ItemType) -> str:
-        packed = "16s" if item.kind == "complex" else "8s"
-        return f"cast<{type_name(item)}>({self._take(_WIDEST.get(item.kind, 'index_t'), packed)})"
-
-    def take_value(self, operand: Strided | ItemType, item: ItemType) -> str:
+    def take_value(self, argument: Argument, item: ItemType) -> str:
         """A number, or the one item of an array, as this type."""
-        if isinstance(operand, ItemType):
-            return self.take_number(item)
-        return f"cast<{type_name(item)}>(*{self.take_input(operand).pointer})"
+        if not argument.is_number:
+            return f"cast<{type_name(item)}>(*{self.take_input(argument).pointer})"
+        own = argument.array.item
+        number = self._take(argument, _WIDEST.get(own.kind, "index_t"))
+        return f"cast<{type_name(item)}>(cast<{type_name(own)}>({number}))"
 
     def fix(self, declaration: str, *words: int) -> str:
         name = f"fixed{len(self._fixed)}"
@@ -143,34 +170,93 @@ class JobWriter:
             return self.strided(array.pointer, merged([*rows, *row]))
         return self.strided(array.pointer, row, rows, pitch)
 
-    def _with_one_pitch(self, side: int, arrays: Sequence[Given]) -> list[str]:
+    def _set_pitch(self, side: int, arrays: Sequence[Given]) -> int:
         pitches = (self.arrangement.pitch_of(each.strides) for each in arrays)
-        self._pitches[side] = next(filter(None, pitches), self.arrangement.width)
-        return [self.at_offsets(each, self._pitches[side]) for each in arrays]
+        if not self._has_places:
+            self._pitches[side] = next(filter(None, pitches), self.arrangement.width)
+        return self._pitches[side]
+
+    def _input(self, array: Given, pitch: int) -> str:
+        """A broadcast takes no room in a tile where the GPU has a cheaper way to read it."""
+        lines, iterator = self.arrangement, self.at_offsets(array, pitch)
+        step = array.strides[lines.axis]
+        if not any(array.strides):
+            return f"repeated<{array.type_name}>{{*{array.pointer}}}"
+        if iterator == array.pointer:
+            return iterator
+        if step == 0 and lines.length > 1:
+            return f"along_line({iterator})"
+        if lines.is_constant_across(array.strides):
+            return f"across_lines({iterator}, {self.fix('index_t', step)})"
+        return iterator
 
     def inputs(self, *arrays: Given) -> list[str]:
         """The first that lies as a layout sets the pitch. Those that match it are moved in bulk."""
-        return self._with_one_pitch(0, arrays)
+        pitch = self._set_pitch(0, arrays)
+        return [self._input(each, pitch) for each in arrays]
 
     def outputs(self, *arrays: Given) -> list[str]:
-        return self._with_one_pitch(1, arrays)
+        pitch = self._set_pitch(1, arrays)
+        return [self.at_offsets(each, pitch) for each in arrays]
+
+    def member_outputs(self, *arrays: Given) -> str:
+        """An output that takes a struct with `member0` and so on."""
+        each = zipped(self.outputs(*arrays))
+        if len(arrays) <= MOST_ZIPPED:
+            return each
+        writes = (
+            f"    side::write(array_at<{at}>(out), offset, value.member{at});\n"
+            for at in range(len(arrays))
+        )
+        self.definitions += (
+            "template <class Out>\nstruct member_writer {\n  template <class Value>\n"
+            "  UPSWEEP_HOST_DEVICE void operator()(index_t offset, const Value& value) {\n"
+            f"{''.join(writes)}  }}\n  Out out;\n}};\n"
+        )
+        return f"upsweep::to_index(member_writer<decltype({each})>{{{each}}})"
+
+    def previous_items(self, array: Given, reverse: bool) -> str:
+        """An input that has each step's item of the step before. It comes after `finder`."""
+        lines = self.arrangement
+        distance = self.fix("index_t", lines.inner if reverse else -lines.inner)
+        size = self.fix("index_t", lines.outer * lines.length * lines.inner)
+        return f"displaced_by({self.at_offsets(array, lines.width)}, {distance}, {size})"
+
+    def finder(self, reverse: bool) -> str:
+        """A `place_finder`. It makes the layout dense, and so comes before any input."""
+        self._has_places = True
+        sizes = self.divisor(self.arrangement.length), self.divisor(self.arrangement.inner)
+        return f"finder_of<{constant(reverse)}>(heads, {', '.join(sizes)})"
+
+    def state_numbers(self) -> str:
+        return f"state_numbers{{{self.divisor(self.segments)}, {self.divisor(self.arrangement.inner)}}}"
+
+    def at_states(self, argument: Argument, is_output: bool = False) -> str:
+        """An array with the role "states", which is read or written at the numbers of states."""
+        given = self.take_output(argument) if is_output else self.take_input(argument)
+        if self.marking != "offsets":
+            axis, dimensions = self.arrangement.axis, len(self.arrangement.shape)
+            own = argument.array.broadcast(dimensions - 1)
+            given = given._replace(strides=(*own[:axis], 0, *own[axis:]))
+        return self.at_lines(given, max(self.segments - 2, 1))
 
     def at_lines(self, array: Given, segments: int = 1) -> str:
         """Read or written at the numbers of lines."""
         return self.strided(array.pointer, self.arrangement.line_axes(array.strides, segments))
 
-    def take_heads(self) -> str:
+    def _take_heads(self) -> str:
         marks, length = self._marks, self.arrangement.length
         if marks is None:
             return "absent{}"
+        item, shape, strides = marks.array
         if self.marking == "offsets":
-            offsets = self.strided(self.take_input(marks).pointer, [(1, marks.strides[0])])
-            sizes = self.fix("index_t", marks.shape[0]), self.fix("index_t", length)
-            enclosed = f"enclosed_offsets<{type_name(marks.item)}>{{{offsets}, {', '.join(sizes)}}}"
+            offsets = self.strided(self.take_input(marks).pointer, [(1, strides[0])])
+            sizes = self.fix("index_t", shape[0]), self.fix("index_t", length)
+            enclosed = f"enclosed_offsets<{type_name(item)}>{{{offsets}, {', '.join(sizes)}}}"
             return f"heads_by_offsets({enclosed}, {self.fix('index_t', self.segments)})"
         # Where only equality matters, both signs share a kernel.
-        is_bits = marks.item.kind == "int" or self.marking == "flags"
-        name = type_name(TYPES[f"uint{marks.item.bits}"]) if is_bits else None
+        is_bits = item.kind == "int" or self.marking == "flags"
+        name = type_name(TYPES[f"uint{item.bits}"]) if is_bits else None
         array = self.take_input(marks, name).pointer
         axes = merged(self.arrangement.mark_axes())
         if len(axes) > 1 or axes[0][1] != 1:
@@ -184,28 +270,49 @@ class JobWriter:
             return "columns"
         # One row has the bits of a line, so a batch of one needs no kernel of its own. Marks are
         # read faster along a line.
+        if self._has_places and self.marking in ("flags", "keys"):
+            return "rows"
         is_line = len(self.arrangement.shape) == 1 or (self.marking and self.arrangement.outer == 1)
         return "line" if is_line else "rows"
 
+    def job(self, exclusive: bool, reverse: bool, accumulator: str, *parts: str) -> str:
+        """The statement that returns it. The parts are the arguments of `job_of`."""
+        options = ", ".join(map(constant, (exclusive, reverse, self.call.sequential)))
+        return f"  return job_of<{options}, {accumulator}>({', '.join(parts)});\n"
+
     def finish(
-        self, state: _core.Item | int, job: str, heads: str = "absent{}", definitions: str = ""
+        self,
+        arguments: Sequence[Argument | None],
+        state: _core.Item | int,
+        body: str,
+        has_heads: bool = True,
     ) -> Program:
-        """`job` is the body of a function, which has `heads` and `lines` at hand."""
+        """The body has `heads` and `lines` at hand. Without `has_heads` the layout lacks them."""
+        if isinstance(state, int) and state > _MOST_STATE_BYTES:
+            raise ValueError(
+                f"the derivative of fn passes {state} bytes from step to step, but may pass "
+                f"{_MOST_STATE_BYTES}, so scan fewer arrays together or use narrower types"
+            )
+        heads = self._take_heads()
         sizes = self.arrangement.outer, self.arrangement.length, self.arrangement.inner
         pitch, out_pitch = self._pitches
         shape = self.fix("array_shape", *sizes, pitch, out_pitch)
         if self._form == "rows" and pitch == out_pitch == self.arrangement.length:
             shape = f"without_padding({shape})"
-        members = (f"  {kind} {name};\n" for name, kind in (self._given | self._fixed).items())
+        given = [each for each in arguments if each is not None]
+        members = {f"given{x.place}": self._given.get(x.place) or _unused(x) for x in given}
+        declared = (f"  {kind} {name};\n" for name, kind in (members | self._fixed).items())
         source = (
-            '#include "elementwise.hpp"\n#include "initial.hpp"\n#include "jobs.hpp"\n'
+            '#include "adjoint.hpp"\n#include "jobs.hpp"\n#include "recurrence.hpp"\n'
             "namespace upsweep::detail::python {\n"
-            f"struct arguments {{\n{''.join(members)}}};\n{definitions}"
+            f"struct arguments {{\n{''.join(declared)}}};\n{self.definitions}"
             "UPSWEEP_HOST_DEVICE auto job_from(const arguments& from) {\n"
             f"  const auto heads = {heads};\n"
-            f"  const auto lines = lines_of<form::{self._form}>({shape}, heads);\n{job}"
-            '}\n}\n#include "entry.inl"\n'
+            f"  const auto lines = lines_of<form::{self._form}>({shape}{', heads' * has_heads});\n"
+            f'{body}}}\n}}\n#include "entry.inl"\n'
         )
-        layout = _core.Layout(self._form, self.marking, *sizes, pitch, out_pitch, self.segments)
+        marking, segments = (self.marking, self.segments) if has_heads else ("", 1)
+        layout = _core.Layout(self._form, marking, *sizes, pitch, out_pitch, segments)
+        packing = (f"{_packed_bytes(each)}s" if each.is_number else "Q" for each in given)
         fixed = struct.pack(f"{len(self._words)}Q", *(word % (1 << 64) for word in self._words))
-        return Program(source, state, layout, struct.Struct(self._format), fixed)
+        return Program(source, state, layout, struct.Struct("".join(packing)), fixed)

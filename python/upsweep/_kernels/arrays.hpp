@@ -1,7 +1,7 @@
 // Arrays that do not lie as a layout says, as iterators. _geometry.py works out their figures.
 #pragma once
 
-#include <upsweep/core/config.hpp>
+#include <upsweep/core/line_inputs.hpp>
 
 namespace upsweep::detail::python {
 
@@ -57,6 +57,23 @@ struct strided {
 template <class T, int Rank>
 UPSWEEP_HOST_DEVICE strided<T, Rank> with_strides(T* items, const strides<Rank>& axes) {
   return {items, axes};
+}
+
+// See core/line_inputs.hpp.
+
+template <class Array>
+UPSWEEP_HOST_DEVICE constant_along_line<Array> along_line(Array array) {
+  return {array};
+}
+
+template <class Array>
+UPSWEEP_HOST_DEVICE constant_across_lines<Array> across_lines(Array array, index_t stride) {
+  return {array, stride};
+}
+
+template <class Array>
+UPSWEEP_HOST_DEVICE displaced<Array> displaced_by(Array array, index_t distance, index_t size) {
+  return {array, distance, size};
 }
 
 /// `count` offsets, with 0 before them and the length of a line after. The library leaves out the

@@ -1,8 +1,9 @@
-// What each line or segment starts from, where that is more than the library's `init` can say.
+// The states before and after each line or segment, where that is more than the library's `init`
+// and `totals` can say.
 #pragma once
 
-#include "arrays.hpp"
-#include "place.hpp"
+#include "items.hpp"
+#include "places.hpp"
 
 namespace upsweep::detail::python {
 
@@ -33,6 +34,57 @@ UPSWEEP_HOST_DEVICE per_line<index_reader<Start>> for_each_line(Start start) {
 
 // With offsets. The two segments that `enclosed_offsets` adds have no state of their own.
 
+/// From the library's number of a line, which counts those two, to that of a state.
+struct state_numbers {
+  /// With `Nearest` the two take the states of their neighbours, and otherwise `no_state`.
+  template <bool Nearest = false>
+  UPSWEEP_HOST_DEVICE index_t of(index_t line) const {
+    const index_t row = inner.quotient(line);
+    const index_t outer = segments.quotient(row);
+    const index_t segment = row - outer * segments.value - 1;
+    const index_t given = segments.value - 2;
+    if (!Nearest && (segment < 0 || segment == given)) return no_state;
+    const index_t nearest = clamped<index_t>(segment, 0, max_of<index_t>(given - 1, 0));
+    return (outer * given + nearest - row) * inner.value + line;
+  }
+
+  divisor segments;
+  divisor inner;
+};
+
+/// A function from the number of a line to its first state.
+template <class Start, class State>
+struct start_or_else {
+  UPSWEEP_HOST_DEVICE State operator()(index_t line) const {
+    const index_t number = numbers.of(line);
+    return number == no_state ? outside : State{start(number)};
+  }
+
+  Start start;
+  state_numbers numbers;
+  State outside;
+};
+
+template <class Start, class State>
+UPSWEEP_HOST_DEVICE start_or_else<Start, State> or_else(Start start, state_numbers numbers,
+                                                        State outside) {
+  return {start, numbers, outside};
+}
+
+/// The same for an exclusive scan, which has to write something first.
+template <class Start>
+struct nearest_start {
+  UPSWEEP_HOST_DEVICE auto operator()(index_t line) const { return start(numbers.of<true>(line)); }
+
+  Start start;
+  state_numbers numbers;
+};
+
+template <class Start>
+UPSWEEP_HOST_DEVICE nearest_start<Start> or_nearest(Start start, state_numbers numbers) {
+  return {start, numbers};
+}
+
 /// A state, or the nothing that those two start from. The operator may have no identity.
 template <class State>
 struct maybe {
@@ -53,108 +105,103 @@ struct after_nothing {
 };
 
 struct state_alone {
-  template <class State>
-  UPSWEEP_HOST_DEVICE State operator()(const maybe<State>& result) const {
+  template <class State, class... Items>
+  UPSWEEP_HOST_DEVICE State operator()(const maybe<State>& result,
+                                       const Items&... /*items*/) const {
     return result.state;
   }
 };
 
-/// A function from the number of a line to its first state. An exclusive scan has to write
-/// something first, so there the two outer segments take the states of their neighbours.
-template <bool Exclusive, class Start>
-struct enclosed_start {
-  UPSWEEP_HOST_DEVICE auto operator()(index_t line) const {
-    const index_t row = inner.quotient(line);
-    const index_t outer = segments.quotient(row);
-    const index_t segment = row - outer * segments.value - 1;
-    const index_t given = max_of<index_t>(segments.value - 2, 1);
-    const index_t nearest = clamped<index_t>(segment, 0, given - 1);
-    const index_t number = (outer * given + nearest - row) * inner.value + line;
-    if constexpr (Exclusive) {
-      return start(number);
-    } else {
-      using result = maybe<decltype(start(number))>;
-      return segment < 0 || segment == segments.value - 2 ? result{{}, true}
-                                                          : result{start(number)};
-    }
+/// A function that writes a line's state to an array of the caller's. Numbers is `state_numbers`,
+/// or `absent` if the array has every line.
+template <class Array, class Numbers>
+struct state_writer {
+  template <class State>
+  UPSWEEP_HOST_DEVICE void operator()(index_t line, const State& state) const {
+    if constexpr (is_present<Numbers>) line = numbers.of(line);
+    if (line != no_state) array[line] = python::cast<value_of<Array>>(state);
   }
 
-  Start start;
-  divisor segments;
-  divisor inner;
+  Array array;
+  Numbers numbers;
 };
 
-template <bool Exclusive, class Start>
-UPSWEEP_HOST_DEVICE enclosed_start<Exclusive, Start> enclose(Start start, divisor segments,
-                                                             divisor inner) {
-  return {start, segments, inner};
+template <class Array, class Numbers = absent>
+UPSWEEP_HOST_DEVICE state_writer<Array, Numbers> write_to(Array array, Numbers numbers = {}) {
+  return {array, numbers};
 }
 
 // With flags or keys. The library does not number their segments, so it cannot look up a state for
-// one. Each head takes in its line's state as it is read instead.
+// one. The job's first input is then `item_places`, and each head takes in its line's state.
 
-/// For a dense layout.
-template <bool Reverse, class Heads, class Start>
-struct head_states {
-  UPSWEEP_HOST_DEVICE bool is_head(index_t offset) const {
-    const index_t row = inner.quotient(offset);
-    const index_t outer = length.quotient(row);
-    const index_t edge = row - outer * length.value + (Reverse ? 1 : 0);
-    Heads marks = heads;
-    return edge == 0 || edge == length.value ||
-           side::starts_segment(marks, outer * heads.outer_stride + edge);
+/// A function from an item's offset to the state that its line or segment starts from.
+template <class Finder, class Start, class State>
+struct start_at_offset {
+  UPSWEEP_HOST_DEVICE State operator()(index_t offset) const { return look_up(*this, offset); }
+
+  /// Few items are heads, and every unrolled step would else have a copy of this.
+  UPSWEEP_COLD static State look_up(start_at_offset self, index_t offset) {
+    const index_t number = self.finder.state_number(offset);
+    return number == no_state ? State{} : self.start(number);
   }
 
-  UPSWEEP_HOST_DEVICE auto state_at(index_t offset) const {
-    const index_t row = inner.quotient(offset);
-    return start((length.quotient(row) - row) * inner.value + offset);
-  }
-
-  Heads heads;
+  Finder finder;
   Start start;
-  divisor length;
-  divisor inner;
 };
 
-template <bool Reverse, class Heads, class Start>
-UPSWEEP_HOST_DEVICE head_states<Reverse, Heads, Start> states_at_heads(Heads heads, Start start,
-                                                                       divisor length,
-                                                                       divisor inner) {
-  return {heads, start, length, inner};
+template <class Finder, class Start>
+UPSWEEP_HOST_DEVICE auto by_offset(Finder finder, Start start) {
+  return start_at_offset<Finder, Start, decltype(start(0))>{finder, start};
 }
 
-template <class States, class Items, class Op>
-struct restarting_reader {
-  UPSWEEP_HOST_DEVICE auto operator()(index_t offset) const {
-    const auto item = items(offset);
-    return states.is_head(offset) ? op(states.state_at(offset), item) : item;
+/// A transform that passes each head through `restart(offset, operand)`.
+template <class Lift, class Restart>
+struct restarting_lift {
+  template <class... Items>
+  UPSWEEP_HOST_DEVICE auto operator()(const item_place& place, const Items&... items) const {
+    const auto operand = Lift{}(items...);
+    return place.starts_line ? restart(place.offset, operand) : operand;
   }
 
-  States states;
-  Items items;
+  Restart restart;
+};
+
+template <class Lift, class Restart>
+UPSWEEP_HOST_DEVICE restarting_lift<Lift, Restart> restarting(Lift /*lift*/, Restart restart) {
+  return {restart};
+}
+
+template <class StartAt, class Op>
+struct start_joiner {
+  template <class Operand>
+  UPSWEEP_HOST_DEVICE Operand operator()(index_t offset, const Operand& operand) const {
+    return op(start_at(offset), operand);
+  }
+
+  StartAt start_at;
   Op op;
 };
 
-template <class States, class Items, class Op>
-UPSWEEP_HOST_DEVICE auto restarting_input(States states, Items items, Op op) {
-  return upsweep::from_index(restarting_reader<States, Items, Op>{states, items, op});
+template <class StartAt, class Op>
+UPSWEEP_HOST_DEVICE start_joiner<StartAt, Op> after_start(StartAt start_at, Op op) {
+  return {start_at, op};
 }
 
-/// For an exclusive scan, whose result at a head is the state itself.
-template <class States, class Out>
-struct restarting_writer {
-  template <class State>
-  UPSWEEP_HOST_DEVICE void operator()(index_t offset, const State& result) {
-    side::write(out, offset, states.is_head(offset) ? states.state_at(offset) : result);
+/// The projection of an exclusive scan, whose result at a head is the state itself.
+template <class StartAt>
+struct restarting_projection {
+  template <class State, class... Items>
+  UPSWEEP_HOST_DEVICE State operator()(const State& result, const item_place& place,
+                                       const Items&... /*items*/) const {
+    return place.starts_line ? start_at(place.offset) : result;
   }
 
-  States states;
-  Out out;
+  StartAt start_at;
 };
 
-template <class States, class Out>
-UPSWEEP_HOST_DEVICE auto restarting_output(States states, Out out) {
-  return upsweep::to_index(restarting_writer<States, Out>{states, out});
+template <class StartAt>
+UPSWEEP_HOST_DEVICE restarting_projection<StartAt> start_at_heads(StartAt start_at) {
+  return {start_at};
 }
 
 }  // namespace upsweep::detail::python

@@ -7,7 +7,7 @@ from importlib import import_module
 from .._calls import Scalar
 from .base import Library
 
-__all__ = ["Library", "find_library", "hand_back", "library_of"]
+__all__ = ["Library", "find_library", "hand_back", "is_in_dynamo", "library_of"]
 
 _ARRAY_CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 _by_class: dict[type, Library] = {}
@@ -31,16 +31,18 @@ def library_of(name: str, array: object) -> Library:
     return library
 
 
+def is_in_dynamo() -> bool:
+    """Whether torch.compile is reading the caller's code, rather than running it."""
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_dynamo_compiling()
+
+
 def hand_back(library: Library, given: object, adopted: object) -> None:
     """Makes the stream of the library that lent an input follow the scan that reads it.
 
     That library would else write the memory too soon, as when it reuses a temporary's.
     """
-    if (
-        given is adopted
-        or not library.has_current_stream
-        or isinstance(adopted, int | float | Scalar)
-    ):
+    if given is adopted or not library.has_current_stream or isinstance(adopted, Scalar):
         return
     owner = find_library(given)
     if owner is not None and owner is not library and owner.has_current_stream:

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
+from numbers import Complex, Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
+from .._calls import Array, Associative, Call, Number, Shape
 from .._tracing.graph import Recorder
 from .._types import FLOAT16, FLOAT64, TYPES, ItemType, common_type, widened_integer
 
@@ -67,6 +68,20 @@ class Library(ABC):
         """The items, if they can be compared now and without waiting for a GPU."""
         return None
 
+    def as_number(self, value: Any) -> Number | None:
+        """A Python number for one of any type, or of the same kind for a symbolic one."""
+        if not isinstance(value, Complex):
+            return None
+        if isinstance(value, Integral):
+            return int(value)
+        return float(value) if isinstance(value, Real) else complex(value)
+
+    def associate(
+        self, call: Associative, operands: Sequence[Any], function: Callable[..., Sequence[Any]]
+    ) -> list[Array]:
+        """As `run`. `function` is what `trace` was given."""
+        return self.run(call, operands)
+
     @abstractmethod
     def name_of(self, dtype: Any) -> str: ...
 
@@ -87,16 +102,12 @@ class Library(ABC):
         """The same items in an array whose memory can be read as it is, or an error."""
 
     @abstractmethod
-    def check_out(self, out: Any, x: Array) -> None:
-        """Raises unless `out` can take a result of `x`, apart from its shape and type."""
+    def check_out(self, out: Any, leader_name: str, leader: Array) -> None:
+        """Raises unless `out` can take a result, apart from its shape and type."""
 
     @abstractmethod
-    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array: ...
-
-    @abstractmethod
-    def recur(
-        self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
-    ) -> Array: ...
+    def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        """The call's results. `out` takes the first."""
 
     @abstractmethod
     def trace(
@@ -107,9 +118,3 @@ class Library(ABC):
         shape: Shape,
     ) -> list[int]:
         """Calls `function(*earlier, *later)` with stand-ins, and gives its results' nodes."""
-
-    @abstractmethod
-    def associate(
-        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
-    ) -> Sequence[Array]:
-        """`others` has the call's operands that follow the results, by their names."""

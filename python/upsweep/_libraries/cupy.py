@@ -6,7 +6,7 @@ from typing import Any
 import cupy
 import numpy
 
-from .._calls import Array, Associative, Number, Recurrence, Scan, Shape
+from .._calls import Array, Call, Shape
 from .._tracing.graph import Recorder, refuse
 from .._tracing.items import Item
 from .._types import ItemType
@@ -53,15 +53,9 @@ class CuPy(MutableLibrary):
     def empty_beside(self, array: Array, item: ItemType, shape: Shape) -> Array:
         return cupy.empty(shape, item.name)
 
-    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
-        with x.device:
-            return super().scan(call, x, marks, out)
-
-    def recur(
-        self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
-    ) -> Array:
-        with b.device:
-            return super().recur(call, a, b, initial)
+    def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        with operands[0].device:
+            return super().run(call, operands, out)
 
     def trace(
         self,
@@ -77,12 +71,6 @@ class CuPy(MutableLibrary):
             if Item.__name__ in str(failure):
                 refuse("calls a function that needs a whole array")
             raise
-
-    def associate(
-        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
-    ) -> Sequence[Array]:
-        with elements[0].device:
-            return super().associate(call, elements, others)
 
 
 LIBRARY = CuPy()

@@ -1,6 +1,5 @@
-"""JAX, whose arrays are immutable and whose stream is XLA's. `jax_programs` runs its calls."""
+"""JAX, whose arrays are immutable and whose stream is XLA's. _jax runs its calls."""
 
-import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,11 +8,12 @@ import jax.numpy as jnp
 import numpy
 
 from .. import _core
-from .._calls import Array, Associative, Number, Recurrence, Scalar, Scan, Shape
+from .._calls import Array, Associative, Call, Shape, items_of, shape_of
+from .._jax import associative, primitive
+from .._jax.framework import as_arrays
 from .._tracing import jaxprs
 from .._tracing.graph import Recorder
-from .._types import ItemType, real_type, state_type, widened_integer
-from . import jax_programs
+from .._types import BOOL, ItemType, real_type
 from .base import Library
 from .numpy import LIBRARY as NUMPY
 from .precompiled import require_valid_offsets
@@ -26,10 +26,6 @@ def _platform_of(array: Array) -> str | None:
     )
 
 
-def _default_bits() -> int:
-    return 8 * int(jax.dtypes.canonicalize_dtype(int).itemsize)
-
-
 class Jax(Library):
     title = "JAX"
     array_class = jax.Array
@@ -39,12 +35,12 @@ class Jax(Library):
 
     def type_named(self, dtype: Any) -> ItemType:
         item = super().type_named(dtype)
-        if real_type(item).bits > _default_bits():
+        if real_type(item).bits > self.sum_type(BOOL).bits:
             raise TypeError(f"dtype is {item}, which JAX has only under jax_enable_x64")
         return item
 
     def sum_type(self, item: ItemType) -> ItemType:
-        return widened_integer(item, _default_bits())
+        return primitive.FRAMEWORK.sum_type(item)
 
     def default_float(self) -> ItemType:
         return self.type_named(jax.dtypes.canonicalize_dtype(float))
@@ -88,28 +84,27 @@ class Jax(Library):
             raise ValueError(f"{name} is on a {platform}, which is not a CPU or a CUDA GPU")
         return array
 
-    def check_out(self, out: Any, x: Array) -> None:
+    def check_out(self, out: Any, leader_name: str, leader: Array) -> None:
         raise TypeError("out cannot be given, since JAX arrays are immutable")
 
-    def _check_offsets_on_host(self, marking: str, marks: Array, length: int) -> None:
-        if marking == "offsets" and _platform_of(marks) == "cpu":
+    def _arrays_for(self, call: Call, operands: Sequence[Any]) -> list[Array | None]:
+        marks = operands[-1]
+        if call.marking == "offsets" and _platform_of(marks) == "cpu":
             # From within the program it would arrive later, and as a JaxRuntimeError.
+            length = shape_of(items_of(call, operands))[call.axis]
             require_valid_offsets(NUMPY, self.to_host(marks), length)
+        return as_arrays(operands)
 
-    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
-        self._check_offsets_on_host(call.marking, marks, x.shape[call.axis])
-        return jax_programs.scan(call, x, marks)
+    def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        results: list[Array] = primitive.run(call, self._arrays_for(call, operands))
+        return results
 
-    def recur(
-        self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
-    ) -> Array:
-        if isinstance(initial, Number):
-            initial = numpy.array(initial, state_type(call.result).name)
-        if not isinstance(a, Number):
-            return jax_programs.recur(call, 0, a, b, initial)
-        # Programs are looked up by equality, under which -0.0 is 0.0 and a NaN is never found.
-        number = struct.pack("d", a) if isinstance(a, float) else a
-        return jax_programs.recur(call, number, None, b, initial)
+    def associate(
+        self, call: Associative, operands: Sequence[Any], function: Callable[..., Sequence[Any]]
+    ) -> list[Array]:
+        if not any(isinstance(each, jax.core.Tracer) for each in operands):
+            return self.run(call, operands)
+        return associative.run(call, self._arrays_for(call, operands), function)
 
     def trace(
         self,
@@ -119,18 +114,6 @@ class Jax(Library):
         shape: Shape,
     ) -> list[int]:
         return jaxprs.trace(function, recorder, shape)
-
-    def associate(
-        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
-    ) -> Sequence[Array]:
-        self._check_offsets_on_host(call.marking, others[call.marking], call.shape[call.axis])
-        # As arrays, numbers need no program of their own.
-        arrays = [
-            numpy.array(each.value, each.item.name) if isinstance(each, Scalar) else each
-            for each in others.values()
-        ]
-        results: Sequence[Array] = jax_programs.associate(call, elements, arrays)
-        return results
 
 
 LIBRARY = Jax()

@@ -2,15 +2,30 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 from .. import _core
-from .._calls import HOST, Array, Associative, Call, Number, Recurrence, Scalar, Scan, Shape
+from .._calls import (
+    HOST,
+    Array,
+    Call,
+    Gradient,
+    Number,
+    Recurrence,
+    Scalar,
+    Scan,
+    Shape,
+    is_array,
+    items_of,
+    shape_in_role,
+    shape_of,
+)
 from .._compiling.launches import Allocator, launch_for
 from .._geometry import Strided, Strides
 from .._tracing.graph import Recorder
-from .._tracing.items import Item, Trace
-from .._types import TYPES, ItemType, common_type, state_type
+from .._tracing.items import Trace
+from .._types import TYPES, ItemType, common_type
 from . import precompiled
 from .base import Library
 
@@ -45,6 +60,9 @@ class MutableLibrary(Library):
     def fill(self, array: Array, number: Number) -> None:
         array.fill(number)
 
+    def permuted(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.transpose(axes)
+
     def note_written(self, out: Array) -> None:
         """Comes after a scan into an array of the caller's."""
 
@@ -55,15 +73,15 @@ class MutableLibrary(Library):
         """True of arrays, and of those scalars that the library does not take for numbers."""
         return isinstance(value, self.array_class)
 
-    def captured(self, array: Array, leader: Array) -> Array | Scalar:
+    def captured(self, array: Array, leader: Array) -> Array:
         """An array that `fn` uses, as an operand."""
         self.require_same_device("an array in fn", array, "elems", leader)
         return self.readable("an array in fn", array)
 
-    def check_out(self, out: Any, x: Array) -> None:
+    def check_out(self, out: Any, leader_name: str, leader: Array) -> None:
         if not isinstance(out, self.array_class):
             raise TypeError(f"out must be an array of {self.title}, not {type(out).__name__}")
-        self.require_same_device("out", out, "x", x)
+        self.require_same_device("out", out, leader_name, leader)
         if self.readable("out", out) is not out:
             raise ValueError(
                 "out must not be misaligned, byte-swapped, or lazily negated or conjugated"
@@ -93,106 +111,6 @@ class MutableLibrary(Library):
 
         return allocate
 
-    def launch(self, call: Call, device: int, stream: int, operands: dict[str, Any]) -> None:
-        """Runs the call's kernel, which is compiled if it is new. An array comes first."""
-        described: list[object] = []
-        given: list[int | bytes] = []
-        for name, operand in operands.items():
-            if operand is None:
-                described.append(None)
-            elif type(operand) is Scalar:
-                described.append(operand.item)
-                given.append(operand.packed())
-            else:
-                item = self.type_of(name, operand)
-                given.append(self.checked_address(name, operand, item))
-                described.append((item, operand.shape, self.strides_of(operand)))
-        run, pack, fixed, needs_scratch = launch_for(call, device, *described)
-        allocate = self.allocator(next(iter(operands.values()))) if needs_scratch else None
-        run(pack(*given) + fixed, stream, allocate)
-
-    # Cumulative functions.
-
-    def empty_result(self, call: Scan, x: Array) -> Array:
-        if call.include_initial:
-            return self.empty_beside(x, call.result, call.result_shape(x.shape))
-        return self.empty_like(x, call.result)
-
-    def scan(self, call: Scan, x: Array, marks: Array | None, out: Array | None) -> Array:
-        device, stream = self.queue_of("x", x)
-        if out is None or not self._can_write_at_once(call, x, marks, out):
-            result = self.empty_result(call, x)
-        else:
-            result = out
-        self.scan_into(call, device, stream, x, marks, result)
-        if out is None:
-            return result
-        if result is not out:
-            out[...] = result
-        self.note_written(out)
-        return out
-
-    def _can_write_at_once(self, call: Scan, x: Array, marks: Array | None, out: Array) -> bool:
-        """Whether no item of an input is overwritten before it has been read."""
-
-        def placed(name: str, array: Array) -> tuple[Strided, range]:
-            own = self.describe(name, array)
-            return own, own.byte_range(self.checked_address(name, array, own.item))
-
-        source, read = placed("x", x)
-        target, written = placed("out", out)
-        if target.may_repeat_items():
-            raise ValueError("out has items that share memory, as a broadcast view does")
-        inputs = [] if read == written and source.is_laid_out_as(target) else [read]
-        if marks is not None:
-            inputs.append(placed(call.marking, marks)[1])
-        return not any(each.start < written.stop and written.start < each.stop for each in inputs)
-
-    def scan_into(
-        self, call: Scan, device: int, stream: int, x: Array, marks: Array | None, out: Array
-    ) -> None:
-        """`out` is `x`, or lies apart from it and from the marks."""
-        if device == HOST:
-            precompiled.scan(self, call, x, marks, out)
-        elif 0 not in x.shape:
-            self.launch(call, device, stream, {"x": x, "out": out, call.marking: marks})
-        elif call.include_initial:
-            # An exclusive scan of single items writes the identity, whatever it reads.
-            self.scan_into(call.as_exclusive(), device, stream, out, None, out)
-        else:
-            _core.raise_earlier_errors(device)
-
-    # Recurrences.
-
-    def _empty_of_shape(self, shape: Shape, item: ItemType, *inputs: Array) -> Array:
-        """With its axes in the order of the first input that has the whole shape."""
-        for array in inputs:
-            if not isinstance(array, Number) and tuple(array.shape) == shape:
-                return self.empty_like(array, item)
-        return self.empty_beside(inputs[0], item, shape)
-
-    def empty_states(self, call: Recurrence, a: Array | Number, b: Array) -> Array:
-        return self._empty_of_shape(call.shape, call.result, b, a)
-
-    def recur(
-        self, call: Recurrence, a: Array | Number, b: Array, initial: Array | Number | None
-    ) -> Array:
-        device, stream = self.queue_of("b", b)
-        h = self.empty_states(call, a, b)
-        if 0 in call.shape:
-            return h
-        if device == HOST:
-            precompiled.recur(self, call, a, b, initial, h)
-            return h
-        state = state_type(call.working)
-        a, initial = (
-            Scalar(state, each) if isinstance(each, Number) else each for each in (a, initial)
-        )
-        self.launch(call, device, stream, {"b": b, "a": a, "initial": initial, "the result": h})
-        return h
-
-    # Traced operators.
-
     def trace(
         self,
         function: Callable[..., Sequence[Any]],
@@ -201,17 +119,115 @@ class MutableLibrary(Library):
         shape: Shape,
     ) -> list[int]:
         trace = Trace(self, leader, recorder)
-        return trace.results(function(*(Item(trace, node) for node in range(len(recorder.nodes)))))
+        return trace.results(function(*trace.stand_ins()))
 
-    def associate(
-        self, call: Associative, elements: Sequence[Array], others: dict[str, Any]
-    ) -> Sequence[Array]:
-        device, stream = self.queue_of("elems", elements[0])
-        results = [self._empty_of_shape(call.shape, item, *elements) for item in call.results]
-        if device == HOST and call.marking == "offsets":
-            precompiled.require_valid_offsets(self, others["offsets"], call.shape[call.axis])
-        if 0 not in call.shape:
-            operands = {f"array {index} of elems": each for index, each in enumerate(elements)}
-            operands |= {f"result {index}": each for index, each in enumerate(results)}
-            self.launch(call, device, stream, operands | others)
+    def empty_results(
+        self, call: Call, operands: Sequence[Any], out: Array | None = None
+    ) -> list[Array]:
+        """Items have their axes in the order of the first operand that has the whole shape."""
+        items = items_of(call, operands)
+        shape = shape_of(items)
+        results = [] if out is None else [out]
+        for item, role in call.results()[len(results) :]:
+            own = shape_in_role(role, call, shape, operands[-1])
+            models = (each for each in items if role == "items" and each.ndim == len(own))
+            model = next((each for each in models if each.shape == own), None)
+            results.append(
+                self.empty_beside(items[0], item, own)
+                if model is None
+                else self.empty_like(model, item)
+            )
         return results
+
+    def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        is_direct = out is not None and self._can_write_at_once(call, operands, out)
+        results = self.empty_results(call, operands, out if is_direct else None)
+        self.run_into(call, operands, results)
+        if out is None:
+            return results
+        if not is_direct:
+            out[...] = results[0]
+        self.note_written(out)
+        return [out, *results[1:]]
+
+    def _can_write_at_once(self, call: Call, operands: Sequence[Any], out: Array) -> bool:
+        """Whether no item of an input is overwritten before it has been read."""
+
+        def placed(name: str, array: Array) -> tuple[Strided, range]:
+            own = self.describe(name, array)
+            return own, own.byte_range(self.checked_address(name, array, own.item))
+
+        target, written = placed("out", out)
+        if target.may_repeat_items():
+            raise ValueError("out has items that share memory, as a broadcast view does")
+        for (name, role), operand in zip(call.operands(), operands, strict=True):
+            if is_array(operand):
+                source, read = placed(name, operand)
+                is_in_place = role == "items" and read == written and source.is_laid_out_as(target)
+                if not is_in_place and read.start < written.stop and written.start < read.stop:
+                    return False
+        return True
+
+    def run_into(self, call: Call, operands: Sequence[Any], results: Sequence[Array]) -> None:
+        """A result lies apart from the operands, or is one that has the call's shape."""
+        items = items_of(call, operands)
+        device, stream = self.queue_of(call.operands()[0][0], items[0])
+        if device == HOST and call.marking == "offsets":
+            precompiled.require_valid_offsets(self, operands[-1], shape_of(items)[call.axis])
+        if any(0 in each.shape for each in items):
+            self._run_without_items(call, operands, results)
+            if device != HOST:
+                _core.raise_earlier_errors(device)
+        elif device == HOST and isinstance(call, Scan):
+            precompiled.scan(self, call, operands[0], operands[1], results[0])
+        elif device == HOST and isinstance(call, Recurrence):
+            precompiled.recur(self, call, operands, results)
+        else:
+            self.launch(call, device, stream, operands, results)
+
+    def _run_without_items(
+        self, call: Call, operands: Sequence[Any], results: Sequence[Array]
+    ) -> None:
+        if isinstance(call, Scan) and 0 not in results[0].shape:
+            # An exclusive scan of single items writes the identity, whatever it reads.
+            return self.run_into(call.as_exclusive(), (results[0], None), results)
+        # A state passes through a line that has no steps, and so does its gradient.
+        passed = operands[-2] if isinstance(call, Recurrence | Gradient) else None
+        for (_, role), result in zip(call.results(), results, strict=True):
+            self.assign(result, passed if role == "states" else None)
+
+    def assign(self, array: Array, operand: Array | Scalar | None) -> None:
+        """None gives zeros."""
+        if operand is None or isinstance(operand, Scalar):
+            self.fill(array, 0 if operand is None else operand.value)
+        else:
+            array[...] = operand
+
+    def described(self, operands: Sequence[Any]) -> list[object]:
+        """As `launch_for` takes them."""
+        return [
+            (self.type_of("an array", each), each.shape, self.strides_of(each))
+            if is_array(each)
+            else each and each.item
+            for each in operands
+        ]
+
+    def launch(
+        self,
+        call: Call,
+        device: int,
+        stream: int,
+        operands: Sequence[Any],
+        results: Sequence[Array],
+    ) -> None:
+        """Runs the call's kernel, which is compiled if it is new."""
+        everything = *operands, *results
+        described = self.described(everything)
+        names = chain((name for name, _ in call.operands()), repeat("out"))
+        given = [
+            self.checked_address(name, operand, own[0]) if type(own) is tuple else operand.packed()
+            for name, operand, own in zip(names, everything, described, strict=False)
+            if own is not None
+        ]
+        run, pack, fixed, needs_scratch = launch_for(call, device, *described)
+        run(pack(*given) + fixed, stream, self.allocator(results[0]) if needs_scratch else None)

@@ -44,8 +44,8 @@ class NumPy(MutableLibrary):
             return array
         return array.astype(array.dtype.newbyteorder("="))
 
-    def check_out(self, out: Any, x: Array) -> None:
-        super().check_out(out, x)
+    def check_out(self, out: Any, leader_name: str, leader: Array) -> None:
+        super().check_out(out, leader_name, leader)
         if not out.flags.writeable:
             raise ValueError("out is read-only")
 

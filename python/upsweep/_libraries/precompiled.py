@@ -4,11 +4,12 @@ There are loops for the common types and strides. For the rest, the library's ow
 or gathers the input into the result's memory, and the scan runs there in place.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from .._calls import Array, Number, Recurrence, Scan
+from .._calls import Array, Recurrence, Scalar, Scan, is_array, with_length
 from .._geometry import Arrangement, Axis, Strided
 from .._types import ItemType, state_type
 
@@ -20,6 +21,11 @@ def _along(axis: int, part: slice) -> tuple[slice, ...]:
     return (*[slice(None)] * axis, part)
 
 
+def _core_layout(lines: Arrangement, pitch: int, out_pitch: int) -> _core.Layout:
+    form = "columns" if lines.is_by_columns else "rows"
+    return _core.Layout(form, "", lines.outer, lines.length, lines.inner, pitch, out_pitch, 1)
+
+
 @lru_cache(maxsize=4096)
 def _layout(
     axis: int, x: Strided, out: Strided, marks: Strided | None
@@ -29,9 +35,7 @@ def _layout(
     pitch, out_pitch = lines.pitch_of(x.strides), lines.pitch_of(out.strides)
     if pitch is None or out_pitch is None:
         return None
-    form = "columns" if lines.is_by_columns else "rows"
-    sizes = lines.outer, lines.length, lines.inner
-    return _core.Layout(form, "", *sizes, pitch, out_pitch, 1), lines.mark_axes()
+    return _core_layout(lines, pitch, out_pitch), lines.mark_axes()
 
 
 def _has_loop(operation: str, source: ItemType, result: ItemType) -> bool:
@@ -67,8 +71,6 @@ def _try_scan(
         library.checked_address("x", x, source.item),
         library.checked_address("out", out, target.item),
     )
-    if 0 in source.shape:
-        return True
     steps = library.describe(call.marking, marks) if call.marking in ("flags", "keys") else None
     found = _layout(call.axis, source, target, steps)
     if found is None or not _has_loop(call.operation, source.item, target.item):
@@ -91,8 +93,6 @@ def _try_scan(
 
 def scan(library: "MutableLibrary", call: Scan, x: Array, marks: Array | None, out: Array) -> None:
     """`out` is `x`, or lies apart from it and from the marks."""
-    if call.marking == "offsets":
-        require_valid_offsets(library, marks, x.shape[call.axis])
     # The items of `out` that `x` is copied to, if it is.
     window: Any = ...
     if call.include_initial:
@@ -117,46 +117,91 @@ def scan(library: "MutableLibrary", call: Scan, x: Array, marks: Array | None, o
         out[...] = apart
 
 
-def recur(
-    library: "MutableLibrary",
-    call: Recurrence,
-    a: Array | Number,
-    b: Array,
-    initial: Array | Number | None,
-    h: Array,
-) -> None:
-    """`h` is dense, and not empty."""
-    if call.working is not call.result:
-        wider = library.empty_like(h, call.working)
-        recur(library, call._replace(result=call.working), a, b, initial, wider)
-        h[...] = wider
-        return
-    target = library.describe("b", h)
-    states = library.checked_address("b", h, call.result)
-    found = _layout(call.axis, target, target, None)
-    assert found is not None
-    # The first input that has to be copied goes to `h` itself.
-    rooms: list[Array] = []
+def _dense_lines(
+    library: "MutableLibrary", call: Recurrence, h: Array, marks: Array | None
+) -> Arrangement | None:
+    """None unless the loops can write to `h`."""
+    target = library.describe("out", h)
+    steps = library.describe(call.marking, marks) if call.marking in ("flags", "keys") else None
+    lines = Arrangement(target.shape, call.axis, target.strides, steps)
+    is_dense = lines.pitch_of(target.strides) == lines.width
+    return lines if is_dense and target.item is call.working else None
 
-    def laid_out_as_h(name: str, array: Array) -> int:
-        own = library.describe(name, array)
-        address = library.checked_address(name, array, own.item)
-        if own.item is call.result and own.is_laid_out_as(target):
-            return address
-        rooms.append(library.empty_like(h, call.result) if rooms else h)
-        rooms[-1][...] = array
+
+def _empty_states(
+    library: "MutableLibrary", call: Recurrence, lines: Arrangement, h: Array, marks: Array
+) -> Array:
+    """With the shape of a call's states, and in memory as `recurrence_call` has them."""
+    has_offsets = call.marking == "offsets"
+    shape = with_length(lines.shape, call.axis, marks.shape[0] - 1 if has_offsets else 1)
+    order = lines.axes_by_slab()
+    room = library.empty_beside(h, state_type(call.working), tuple(shape[each] for each in order))
+    states = library.permuted(room, [order.index(axis) for axis in range(len(order))])
+    return states if has_offsets else states.squeeze(call.axis)
+
+
+def _factor_of(library: "MutableLibrary", call: Recurrence, a: Array | Scalar) -> Any:
+    """The number for the loops that take one, or None if `a` must be an array."""
+    item = a.item if isinstance(a, Scalar) else library.type_of("a", a)
+    is_one = isinstance(a, Scalar) or (a.ndim == 0 and item is state_type(call.working))
+    if not is_one or item.kind == "complex":
+        return None
+    number = a.value if isinstance(a, Scalar) else a.item()
+    return float(number) if item.kind == "float" else int(number) % (1 << 64)
+
+
+def recur(
+    library: "MutableLibrary", call: Recurrence, operands: Sequence[Any], results: Sequence[Array]
+) -> None:
+    (b, a, initial, marks), h = operands, results[0]
+    if (lines := _dense_lines(library, call, h, marks)) is None:
+        apart = library.empty_like(h, call.working)
+        if _dense_lines(library, call, apart, marks) is None:
+            apart = library.empty_beside(h, call.working, h.shape)
+        recur(library, call, operands, [apart, *results[1:]])
+        h[...] = apart
+        return
+    target = library.describe("out", h)
+    address = library.checked_address("out", h, target.item)
+
+    def address_of(name: str, array: Array) -> int:
+        return library.checked_address(name, array, library.type_of(name, array))
+
+    # The first input that has to be copied goes to `h` itself, unless that is an input.
+    is_input = address in [address_of(*x) for x in (("a", a), ("b", b)) if is_array(x[1])]
+    rooms = [h] if is_input else []
+
+    def laid_out_as_h(name: str, operand: Array | Scalar) -> int:
+        if is_array(operand):
+            own = library.describe(name, operand)
+            if own.item is target.item and own.is_laid_out_as(target):
+                return address_of(name, operand)
+        rooms.append(library.empty_like(h, target.item) if rooms else h)
+        library.assign(rooms[-1], operand)
         return library.address_of(rooms[-1])
 
-    factors, factor = (0, a) if isinstance(a, Number) else (laid_out_as_h("a", a), 0)
-    factor = float(factor) if call.result.kind == "float" else int(factor) % (1 << 64)
-    first_states = None
-    if initial is not None:
-        one_step = h[_along(call.axis, slice(1))]
-        first_states = library.empty_like(one_step, state_type(call.result))
-        if isinstance(initial, Number):
-            library.fill(first_states, initial)
-        else:
-            first_states.squeeze(call.axis)[...] = initial
-    starts = 0 if first_states is None else library.address_of(first_states)
-    arrays = factors, factor, laid_out_as_h("b", b), states, starts
-    _core.recur(found[0], call.reverse, call.sequential, call.result.in_core, *arrays)
+    def staged_states(is_needed: bool) -> Array | None:
+        """They begin as `initial`, which is the final state of an empty segment."""
+        if not is_needed:
+            return None
+        library.assign(states := _empty_states(library, call, lines, h, marks), initial)
+        return states
+
+    factor = _factor_of(library, call, a)
+    factors = laid_out_as_h("a", a) if factor is None else 0
+    first, final = staged_states(initial is not None), staged_states(call.has_final)
+    _core.recur(
+        _core_layout(lines, lines.width, lines.width),
+        call.reverse,
+        call.sequential,
+        target.item.in_core,
+        factors,
+        0 if factor is None else factor,
+        laid_out_as_h("b", b),
+        address,
+        0 if first is None else library.address_of(first),
+        0 if final is None else library.address_of(final),
+        None if marks is None else _marks_in_core(library, call.marking, marks, lines.mark_axes()),
+    )
+    if final is not None:
+        results[1][...] = final

@@ -1,12 +1,14 @@
-"""PyTorch, without gradients. upsweep.torch adds those."""
+"""PyTorch. _torch has what its autograd and its transforms need."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch.autograd import forward_ad
 
-from .._calls import HOST, Array, Number, Scalar, Shape
+from .._calls import HOST, Array, Call, Gradient, Number, Scalar, Shape
+from .._derivatives.recurrences import unfused
 from .._geometry import Strides
+from .._torch.autograd import Upsweep, is_in_forward_mode, needs_node
 from .._types import TYPES, ItemType, common_type, state_type
 from .mutable import MutableLibrary
 from .torch_repeats import Repeats
@@ -15,30 +17,26 @@ DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
 _PLAIN_CLASSES = (torch.Tensor, torch.nn.Parameter)
 # The mode through which make_fx and torch.export record.
 _PROXY = torch._C._TorchDispatchModeKey.PROXY
+_SYMBOLIC = {torch.SymInt: 1, torch.SymFloat: 1.0}
 
 
-def refuse_tangent(name: str, tensor: Array) -> None:
-    """PyTorch would take the result's tangent for zero."""
-    if forward_ad._current_level >= 0 and _has_tangent(tensor):
-        raise ValueError(f"{name} has a tangent, but upsweep has no forward-mode gradients")
-
-
-def _unpacks_to_tangent(tensor: Array) -> bool:
-    return forward_ad.unpack_dual(tensor).tangent is not None
-
-
-# torch.compile would ask a stand-in for the tensor, which has lost its tangent.
-_has_tangent = torch._disable_dynamo(_unpacks_to_tangent)
-
-
-def _refuse_tracing() -> None:
-    """A trace would hold the allocation of the result, and not the scan."""
-    if (
-        torch._C._is_tracing()
-        or torch._C._get_dispatch_mode(_PROXY) is not None
+def _needs_dispatcher(tensors: Sequence[Array]) -> bool:
+    """Whether a transform or a tracer is at work, or a tensor only stands for one."""
+    return bool(
+        torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
         or torch._ops._get_dispatch_mode_pre_dispatch(_PROXY) is not None
-    ):
-        raise RuntimeError("a trace cannot see upsweep's plain functions, so call upsweep.torch")
+        or any(
+            type(x) not in _PLAIN_CLASSES or x.is_meta or not torch._C._has_storage(x)
+            for x in tensors
+        )
+    )
+
+
+def needs_unfused(gradient: Array) -> bool:
+    """The package has no loops for a `Gradient`, and a CPU must need no compiler."""
+    return bool(gradient.is_cpu)
 
 
 class Torch(MutableLibrary):
@@ -46,6 +44,8 @@ class Torch(MutableLibrary):
     array_class = torch.Tensor
     has_current_stream = True
     has_weak_scalars = True
+    xp = torch
+    conjugates = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,8 +78,12 @@ class Torch(MutableLibrary):
         return bool(x.is_cuda and torch.is_autocast_enabled("cuda"))
 
     def if_on_host(self, array: Array) -> Array | None:
-        # A subclass, such as a fake tensor, may have no items.
-        return array if array.is_cpu and type(array) in _PLAIN_CLASSES else None
+        return array.detach() if array.is_cpu and not _needs_dispatcher([array]) else None
+
+    def as_number(self, value: Any) -> Number | None:
+        if isinstance(value, torch.Tensor):
+            return None
+        return _SYMBOLIC.get(type(value)) or super().as_number(value)
 
     def device_of(self, array: Array) -> object:
         return array.device
@@ -95,12 +99,6 @@ class Torch(MutableLibrary):
         return array.cpu()
 
     def readable(self, name: str, array: Array) -> Array:
-        if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                f"{name} requires grad, so detach it, or call upsweep.torch, whose cumsum and "
-                "linear_recurrence have gradients"
-            )
-        refuse_tangent(name, array)
         if array.layout is not torch.strided or array.is_nested:
             raise TypeError(f"{name} must be a dense tensor, not a sparse or nested one")
         return array.resolve_neg().resolve_conj() if array.is_neg() or array.is_conj() else array
@@ -108,15 +106,12 @@ class Torch(MutableLibrary):
     def dtype_for(self, item: ItemType) -> object:
         return DTYPES[item]
 
-    def captured(self, array: Array, leader: Array) -> Array | Scalar:
-        if not array.is_cpu or array.numel() != 1:
-            return super().captured(array, leader)
+    def captured(self, array: Array, leader: Array) -> Array:
         # PyTorch lets these go beside tensors on any device.
-        array = self.readable("a tensor in fn", array)
-        return Scalar(state_type(self.type_of("a tensor in fn", array)), array.item())
+        is_anywhere = array.is_cpu and array.numel() == 1
+        return super().captured(array, array if is_anywhere else leader)
 
     def queue_of(self, name: str, array: Array) -> tuple[int, int]:
-        _refuse_tracing()
         if array.is_cuda:
             device = array.get_device()
             # Triton's way. The public one builds an object, which is a fifth of a small call.
@@ -151,9 +146,61 @@ class Torch(MutableLibrary):
         # Assignment to a single item would copy it from the host, and wait.
         array.fill_(number)
 
+    def permuted(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.permute(axes)
+
     def note_written(self, out: Array) -> None:
         # Or a backward pass that saved `out` would use the new items unawares.
         torch.autograd.graph.increment_version(out)
+
+    def compute(self, call: Call, operands: Sequence[Any]) -> list[Array]:
+        """For tensors that have memory, with no thought of their gradients."""
+        if not isinstance(call, Gradient) or not needs_unfused(operands[2]):
+            return super().run(call, self._for_kernel(call, operands))
+        pairs = zip(self.empty_results(call, operands), unfused(self, call, operands), strict=True)
+        return [x if x.stride() == empty.stride() else empty.copy_(x) for empty, x in pairs]
+
+    def _for_kernel(self, call: Call, operands: Sequence[Any]) -> list[Any]:
+        def resolved(name: str, role: str, operand: Any) -> Any:
+            if not isinstance(operand, torch.Tensor):
+                return operand
+            if role == "value" and operand.is_cpu:
+                return Scalar(state_type(self.type_of(name, operand)), operand.item())
+            return self.readable(name, operand)
+
+        return [resolved(*own, x) for own, x in zip(call.operands(), operands, strict=True)]
+
+    def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        tensors = [each for each in (*operands, out) if isinstance(each, torch.Tensor)]
+        if isinstance(call, Gradient) and is_in_forward_mode():
+            return unfused(self, call, operands)
+        if _needs_dispatcher(tensors):
+            from .._torch.operator import dispatch
+
+            results = dispatch(call, operands)
+        elif needs_node(tensors):
+            results = list(Upsweep.apply(self, self.compute, call, *operands))
+        else:
+            return self.compute(call, operands) if out is None else super().run(call, operands, out)
+        return results if out is None else [out.copy_(results[0]), *results[1:]]
+
+    # As a `Framework`.
+
+    def cast(self, array: Array, item: ItemType) -> Array:
+        dtype = DTYPES[item]
+        if array.dtype is dtype:
+            return array
+        return (array if item.kind == "complex" else torch.real(array)).to(dtype)
+
+    def full(self, shape: Shape, number: Scalar, beside: Array) -> Array:
+        one = torch.full((), number.value, dtype=DTYPES[number.item], device=beside.device)
+        return one.expand(shape)
+
+    def roll(self, array: Array, shift: int, axis: int) -> Array:
+        return torch.roll(array, shift, axis)
+
+    def sum_steps(self, array: Array, axis: int) -> Array:
+        return array.sum(axis)
 
 
 LIBRARY = Torch()

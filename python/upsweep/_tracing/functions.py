@@ -241,7 +241,7 @@ _ALIASES = {
     "full_like": "new_tensor",
     "sigmoid": "expit",
     "astype": "to type type_as",
-    "positive": "clone copy contiguous detach",
+    "positive": "clone copy contiguous",
     **{f"arc{name}": f"a{name}" for name in "sin cos tan tan2 sinh cosh tanh".split()},
 }
 _FUNCTIONS |= {alias: _FUNCTIONS[name] for name, each in _ALIASES.items() for alias in each.split()}

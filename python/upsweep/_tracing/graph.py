@@ -1,16 +1,18 @@
 """What `fn` does, with its types settled and its numbers left out."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, NoReturn, TypeVar
 
 from .._types import BOOL, ItemType, complex_type, real_type, state_type
+
+T = TypeVar("T")
 
 _BOOLS, _INTEGERS, _REALS, _COMPLEX = ("bool",), ("int", "uint"), ("float",), ("complex",)
 # Each primitive, with the kinds of the one type that its operands have.
 PRIMITIVES: dict[str, tuple[str, ...]] = {
     name: kinds
     for kinds, names in {
-        _BOOLS + _INTEGERS + _REALS + _COMPLEX: "add multiply equal absolute",
+        _BOOLS + _INTEGERS + _REALS + _COMPLEX: "add multiply equal absolute detach",
         _BOOLS + _INTEGERS + _REALS: "less less_equal maximum minimum",
         _BOOLS + _INTEGERS: "bitwise_and bitwise_or bitwise_xor invert",
         _INTEGERS + _REALS + _COMPLEX: "subtract negative power",
@@ -25,12 +27,14 @@ PRIMITIVES: dict[str, tuple[str, ...]] = {
     for name in names.split()
 }
 COMPARISONS = ("equal", "less", "less_equal")
+# The operand of one of these is the number of a value. A constant's is a small integer itself.
+LEAVES = ("earlier", "later", "captured", "constant")
 
 
 class Node(NamedTuple):
     operation: str
     item: ItemType
-    # Numbers of earlier nodes. For "earlier", "later" and "captured", the number of the value.
+    # Numbers of earlier nodes, except in `LEAVES`.
     operands: tuple[int, ...]
 
 
@@ -87,6 +91,10 @@ class Recorder:
     def capture(self, value: object, item: ItemType) -> int:
         self.captured.append((state_type(item), value))
         return self._add("captured", item, len(self.captured) - 1)
+
+    def constant(self, number: int, item: ItemType) -> int:
+        self.nodes.append(Node("constant", item, (number,)))
+        return len(self.nodes) - 1
 
     def capture_array(self, array: object, item: ItemType, shape: Sequence[int]) -> int:
         if any(size != 1 for size in shape):
@@ -146,3 +154,37 @@ class Recorder:
             kept.append(self.promote(node, item))
         captured = tuple(item for item, _ in self.captured)
         return Graph(self.states, captured, tuple(self.nodes), tuple(kept))
+
+
+def leaves_under(nodes: Sequence[Node], results: Iterable[int]) -> set[tuple[str, int]]:
+    """The leaves that these nodes are worked out from, each as its operation and its operand."""
+    needed, leaves = set(results), set()
+    for number, (name, _, operands) in reversed(list(enumerate(nodes))):
+        if number in needed and name in LEAVES:
+            leaves.add((name, operands[0]))
+        elif number in needed:
+            needed.update(operands)
+    return leaves
+
+
+def closure(pairs: Iterable[tuple[T, T]]) -> set[tuple[T, T]]:
+    """Where any product of matrices has entries, if each has them only at these pairs."""
+    closed = set(pairs)
+    while more := {(i, k) for i, j in closed for via, k in closed if via == j} - closed:
+        closed |= more
+    return closed
+
+
+def as_states(graph: Graph, moved: Sequence[int]) -> Graph:
+    """The same operator with these captured values as more states, which are equal along a line."""
+    places = {index: place for place, index in enumerate(moved, len(graph.states))}
+    nodes = [
+        Node("later", node.item, (places[node.operands[0]],))
+        if node.operation == "captured" and node.operands[0] in places
+        else node
+        for node in graph.nodes
+    ]
+    items = [graph.captured[each] for each in moved]
+    results = range(len(nodes), len(nodes) + len(moved))
+    nodes += [Node("later", graph.captured[index], (place,)) for index, place in places.items()]
+    return Graph((*graph.states, *items), graph.captured, tuple(nodes), (*graph.results, *results))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from numbers import Complex, Integral, Real
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -21,21 +20,25 @@ class Trace:
     def __init__(self, library: "MutableLibrary", leader: Array, recorder: Recorder) -> None:
         self.library, self.leader, self.recorder = library, leader, recorder
 
+    def stand_ins(self) -> list["Item"]:
+        """For `*earlier, *later`."""
+        return [Item(self, node) for node in range(2 * len(self.recorder.items))]
+
     def _type_of(self, value: Any) -> tuple[ItemType, bool]:
         """Its type, and whether that gives way to any other of its rank."""
         if isinstance(value, Item):
-            if value.trace is not self:
+            if value.trace.recorder is not self.recorder:
                 raise TypeError("fn uses an item that it kept from an earlier call")
             return self.recorder.type_of(value.node), False
         if self.library.has_own_type(value):
             item = self.library.type_of("a value in fn", value)
             return item, self.library.has_weak_scalars and value.ndim == 0
-        if isinstance(value, Integral):
-            return (BOOL if isinstance(value, bool) else INT64), True
-        if not isinstance(value, Complex):
+        if (number := self.library.as_number(value)) is None:
             refuse(f"uses a value of type {type(value).__name__}")
+        if isinstance(number, int):
+            return (BOOL if isinstance(value, bool) else INT64), True
         real = self.library.default_float()
-        return (real if isinstance(value, Real) else complex_type(real)), True
+        return (real if isinstance(number, float) else complex_type(real)), True
 
     def common_type(self, *values: Any) -> ItemType:
         types = list(map(self._type_of, values))
@@ -56,7 +59,7 @@ class Trace:
         else:
             # A number goes straight to the type, so that it is rounded once.
             own = own if item.rank < own.rank else item
-            if own.is_integral and own.excludes(value):
+            if own.is_integral and own.excludes(self.library.as_number(value)):
                 raise ValueError(f"fn uses {value}, which is out of range for {own}")
             node = self.recorder.capture(Scalar(state_type(own), value), own)
         return self.recorder.promote(node, item)

@@ -1,6 +1,6 @@
 """The tuples, lists and dicts that hold the arrays of `elems`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 
@@ -49,3 +49,18 @@ def rebuilt(template: Any, leaves: Iterator[Any]) -> Any:
         # PyTorch's functions return these.
         return type(template)(branches)
     return tuple(branches) if isinstance(template, tuple) else branches
+
+
+def on_leaves(fn: Callable[[Any, Any], Any], elems: Any) -> Callable[..., list[Any]]:
+    """`fn` as a function of `*earlier, *later`, which returns the leaves of its result."""
+
+    def function(*leaves: Any) -> list[Any]:
+        each = iter(leaves)
+        returned = fn(rebuilt(elems, each), rebuilt(elems, each))
+        named = leaves_like(elems, returned, "elems", "fn returns")
+        for name, leaf in named:
+            if leaf is None:
+                raise TypeError(f"fn returns None for {name}, so return a value for each array")
+        return [leaf for _, leaf in named]
+
+    return function

@@ -1,0 +1,1 @@
+"""What makes a call an operator of PyTorch's."""
