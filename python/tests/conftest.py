@@ -8,8 +8,8 @@ from places import ALL, MUTABLE, place_named
 
 # Or JAX takes most of the GPU's memory from the other libraries.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-# For shard_map.
-os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+# For sharded arrays.
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 os.environ.setdefault("UPSWEEP_CACHE_DIR", str(Path(__file__).parents[2] / "build/kernels"))
 
 settings.register_profile(
@@ -35,6 +35,7 @@ place = places_fixture(ALL)
 mutable_place = places_fixture(MUTABLE)
 torch_place = places_fixture(["torch-cpu", "torch-gpu"])
 jax_place = places_fixture(["jax-cpu", "jax-gpu"])
+training_place = places_fixture(["torch-cpu", "torch-gpu", "jax-cpu", "jax-gpu"])
 stream_place = places_fixture(["torch-gpu", "cupy-gpu"])
 # The kernels are the same whichever library calls them.
 kernel_place = places_fixture(["numpy", "torch-gpu"])

@@ -113,6 +113,16 @@ class Torch(NumPy):
     def permute(self, array, axes):
         return array.permute(axes)
 
+    def vjp(self, function, inputs, arriving):
+        """The results and the gradients, in NumPy. Each part of a complex one is a real one's."""
+        inputs = [each.detach().requires_grad_() for each in inputs]
+        results = function(*inputs)
+        gradients = self.module.autograd.grad(results, inputs, arriving, materialize_grads=True)
+        return [[self.get(x.detach().resolve_conj()) for x in xs] for xs in (results, gradients)]
+
+    def jvp(self, function, inputs, changes):
+        return list(map(self.get, self.module.func.jvp(function, (*inputs,), (*changes,))[1]))
+
 
 class Jax(NumPy):
     is_mutable = False
@@ -132,6 +142,17 @@ class Jax(NumPy):
     def get(self, array):
         assert isinstance(array, self.jax.Array) and array.devices() == {self.device}
         return np.asarray(array)
+
+    def vjp(self, function, inputs, arriving):
+        def both(inputs, arriving):
+            results, pull = self.jax.vjp(lambda *x: tuple(function(*x)), *inputs)
+            return results, [each.conj() for each in pull(tuple(x.conj() for x in arriving))]
+
+        return [list(map(np.asarray, each)) for each in self.jax.jit(both)(inputs, arriving)]
+
+    def jvp(self, function, inputs, changes):
+        push = self.jax.jit(functools.partial(self.jax.jvp, function))
+        return list(map(np.asarray, push(inputs, changes)[1]))
 
 
 @functools.cache
