@@ -79,8 +79,9 @@ bench-mpi: compilers mpi
 	mpiexec -n $(RANKS) build/bench/bench/upsweep_mpi_bench
 
 bench-python: package
-	PYTHONPATH=build/package/site $(PYTHON) bench/python/measure.py build/package/results.json \
-	  "$$BENCH_CASES"
+	@PYTHON=$(PYTHON) scripts/install peers
+	PATH="$(CURDIR)/build/peers/bin:$$PATH" PYTHONPATH=build/package/site:build/peers \
+	  $(PYTHON) bench/python/measure.py build/package/results.json "$$BENCH_CASES"
 
 chart: tools
 	build/tools/bin/python bench/report.py docs docs/results/h100-*.json docs/results/xeon-*.json

@@ -6,10 +6,7 @@ Usage: measure.py RESULTS.json [PATTERN]     PATTERN is a regular expression on 
 import json
 import os
 import re
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,34 +18,10 @@ import torch
 
 from cases import CASES, Case
 from first_calls import first_calls
+from timing import copy_of, microseconds
+from training import TRAINING_CASES, measure_training, peer_versions
 
 IMPORTERS = {"PyTorch": lambda x: x, "CuPy": cupy.from_dlpack, "JAX": jax.numpy.from_dlpack}
-
-
-def seconds_a_call(run: Callable[[], Any], calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        result = run()
-    last = result[-1] if isinstance(result, tuple) else result
-    if isinstance(last, jax.Array):
-        last.block_until_ready()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) / calls
-
-
-def microseconds(runs: list[Callable[[], Any]]) -> list[float]:
-    """Medians of batches of about 20 ms, taken in rotation because the host's speed drifts."""
-    singles = []
-    for run in runs:
-        # The first call compiles and allocates.
-        seconds_a_call(run, 1)
-        singles.append(seconds_a_call(run, 1))
-    samples = [[single] if single > 0.1 else [] for single in singles]
-    for _ in range(11):
-        for run, single, taken in zip(runs, singles, samples, strict=True):
-            if single <= 0.1:
-                taken.append(seconds_a_call(run, max(1, round(0.02 / single))))
-    return [round(1e6 * statistics.median(taken), 1) for taken in samples]
 
 
 def as_tensors(result: Any) -> list[Any]:
@@ -69,9 +42,8 @@ def measure(case: Case) -> dict[str, Any]:
         torch.testing.assert_close(as_tensors(run()), expected, rtol=tolerance, atol=tolerance)
 
     moved = sum(each.nbytes for each in (*tensors, *expected))
-    source, target = torch.randint(256, (2, moved // 256 * 128), dtype=torch.uint8, device="cuda")
     theirs = [partial(peer, *inputs[name]) for name, peer in peers.items()]
-    copy, *times = microseconds([partial(target.copy_, source), *ours.values(), *theirs])
+    copy, *times = microseconds([copy_of(moved), *ours.values(), *theirs])
     return {
         "group": case.group,
         "name": case.name,
@@ -93,7 +65,17 @@ def main() -> None:
             figures.append(measure(case))
             print(*figures[-1].values(), flush=True)
     versions = {"PyTorch": torch.__version__, "CuPy": cupy.__version__, "JAX": jax.__version__}
-    run = {"device": torch.cuda.get_device_name(), "libraries": versions, "cases": figures}
+    versions |= peer_versions()
+    run: dict[str, Any] = {
+        "device": torch.cuda.get_device_name(),
+        "libraries": versions,
+        "cases": figures,
+    }
+    run["training"] = []
+    for name, make in TRAINING_CASES.items():
+        if re.search("".join(sys.argv[2:]), f"training/{name}"):
+            run["training"].append({"name": name, **measure_training(make())})
+            print(*run["training"][-1].values(), flush=True)
     if re.search("".join(sys.argv[2:]), "first calls"):
         run["first_calls"] = first_calls()
     Path(sys.argv[1]).write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
