@@ -11,8 +11,8 @@ import triton.language as tl
 
 _TUNED = triton.autotune(
     [
-        triton.Config({"BLOCK": block, "STAGES": stages}, num_warps=block // 32)
-        for block in (32, 64)
+        triton.Config({"BLOCK": block, "STAGES": stages}, num_warps=1)
+        for block in (32, 64, 128)
         for stages in (8, 32)
     ],
     key=["channels", "sequences"],
@@ -22,12 +22,12 @@ _TUNED = triton.autotune(
 @_TUNED  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
 def _forward(
-    a: Any,
-    b: Any,
-    h: Any,
-    offsets: Any,
+    a: tl.tensor,
+    b: tl.tensor,
+    h: tl.tensor,
+    offsets: tl.tensor,
     channels: tl.constexpr,
-    sequences: Any,
+    sequences: tl.tensor,
     BLOCK: tl.constexpr,
     STAGES: tl.constexpr,
 ) -> None:
@@ -43,14 +43,14 @@ def _forward(
 @_TUNED  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
 def _backward(
-    a: Any,
-    h: Any,
-    dh: Any,
-    da: Any,
-    db: Any,
-    offsets: Any,
+    a: tl.tensor,
+    h: tl.tensor,
+    dh: tl.tensor,
+    da: tl.tensor,
+    db: tl.tensor,
+    offsets: tl.tensor,
     channels: tl.constexpr,
-    sequences: Any,
+    sequences: tl.tensor,
     BLOCK: tl.constexpr,
     STAGES: tl.constexpr,
 ) -> None:

@@ -54,7 +54,9 @@ class Segments:
         numbers = np.searchsorted(self.offsets, np.arange(self.shape[self.axis]), "right") - 1
         nearest = numbers.clip(0, len(self.offsets) - 2)
         is_outside = (numbers != nearest).reshape(self.is_head.shape) & (not takes_nearest)
-        return np.ma.array(states.take(nearest, self.axis), mask=is_outside | np.zeros(self.shape, bool))
+        return np.ma.array(
+            states.take(nearest, self.axis), mask=is_outside | np.zeros(self.shape, bool)
+        )
 
     def final(self, h, initial, reverse):
         if self.marking != "offsets":
@@ -68,7 +70,10 @@ class Maker:
     """Gates are near 1, so that a state lasts through many tiles."""
 
     def __init__(self, seed, shape, axis, marking=None, **fixed):
-        self.choices, self.generator = random.Random(str(seed)), np.random.default_rng(abs(hash(seed)))
+        self.choices, self.generator = (
+            random.Random(str(seed)),
+            np.random.default_rng(abs(hash(seed))),
+        )
         self.shape, self.axis, self.fixed, self.chosen = shape, axis, fixed, {}
         self.marking = self.choices.choice(MARKINGS) if marking is None else marking
         mean_length = max(shape[axis] // self.choices.choice([2, 5, 40]), 2)
@@ -109,7 +114,9 @@ class Maker:
         starts = initial and [self.segments.starts(each, exclusive) for each in initial]
         whole = [np.broadcast_to(each, self.shape) for each in elems]
         reverse = self.options["reverse"]
-        return reference.fold(fn, whole, self.axis, self.segments.is_head, starts, exclusive, reverse)
+        return reference.fold(
+            fn, whole, self.axis, self.segments.is_head, starts, exclusive, reverse
+        )
 
     def linear_recurrence(self):
         is_complex, has_final = self.rarely("complex"), self.choose("final")
@@ -136,7 +143,9 @@ class Maker:
         x = (self.gates if name == "cumprod" else self.normal)(self.shape, is_complex)
         if name == "cumprod" and self.choose("zeros"):
             np.put(x, self.generator.integers(x.size, size=4), 0)
-        form = self.choose("form", "", "exclusive", "exclusive" if self.marking else "include_initial")
+        form = self.choose(
+            "form", "", "exclusive", "exclusive" if self.marking else "include_initial"
+        )
         options = {**self.options, **({form: True} if form else {})}
         identity = reference.identity(name, np.dtype("f8"))
 
@@ -150,9 +159,13 @@ class Maker:
         def loop(x):
             if form == "include_initial":
                 reverse = options["reverse"]
-                return (finite(np, reference.scan(name, x, self.axis, reverse=reverse, **{form: True})),)
+                return (
+                    finite(np, reference.scan(name, x, self.axis, reverse=reverse, **{form: True})),
+                )
             step = reference.UFUNCS[name]
-            (y,) = self.fold(lambda u, v: (step(u[0], v[0]),), [x], form and [identity] or None, bool(form))
+            (y,) = self.fold(
+                lambda u, v: (step(u[0], v[0]),), [x], form and [identity] or None, bool(form)
+            )
             return (finite(np, y),)
 
         return self.problem(name, [x], call, loop)
@@ -224,7 +237,10 @@ def problem(kind, seed, shape=None, axis=None, **fixed):
 
 def random_like(generator, arrays):
     parts = (generator.normal(size=(2, *each.shape)) for each in arrays)
-    return [np.asarray(p[0] + 1j * p[1] if x.dtype.kind == "c" else p[0]) for p, x in zip(parts, arrays, strict=True)]
+    return [
+        np.asarray(p[0] + 1j * p[1] if x.dtype.kind == "c" else p[0])
+        for p, x in zip(parts, arrays, strict=True)
+    ]
 
 
 def loops_tangents(problem, changes):

@@ -68,18 +68,17 @@ def _cumulative(
         if is_in_dynamo():
             from ._torch.compiling import call_in_graph
 
-            options = {"exclusive": exclusive, "reverse": reverse, "sequential": sequential}
+            order = {"exclusive": exclusive, "reverse": reverse, "sequential": sequential}
             segments = {"offsets": offsets, "flags": flags, "keys": keys}
             shaping = {"include_initial": include_initial, "dtype": dtype, "out": out}
-            traced: ArrayT = call_in_graph(name, x, x, axis, **options, **segments, **shaping)
+            traced: ArrayT = call_in_graph(name, x, x, axis, **order, **segments, **shaping)
             return traced
         library = library_of("x", x)
-        is_plain = out is offsets is flags is keys is None and not include_initial
-        repeats = library.repeats if is_plain and (axis is None or type(axis) is int) else None
-        arguments = operation, axis, dtype, not exclusive, not reverse, not sequential
-        results: list[ArrayT] | None = repeats and repeats.repeat(arguments, x)
-        if results:
-            return results[0]
+        repeats, values = library.repeats if out is None else None, (x, offsets, flags, keys)
+        options = not exclusive, not reverse, not include_initial, not sequential
+        arguments = operation, axis, type(axis), dtype, options
+        if repeats is not None and (results := repeats.repeat(arguments, *values)):
+            return results[0]  # type: ignore[no-any-return]
         x = library.readable("x", x)
         call, marks = checked_scan(
             library,
@@ -98,7 +97,7 @@ def _cumulative(
         )
         scanned: list[ArrayT] = library.run(call, (x, marks), out)
         if repeats is not None:
-            repeats.remember(arguments, call, (x, marks), scanned)
+            repeats.remember(arguments, values, call, (x, marks), scanned)
         if marks is not None:
             given = offsets if offsets is not None else flags if flags is not None else keys
             hand_back(library, given, marks)

@@ -203,10 +203,10 @@ def linear_recurrence(
         order = {"reverse": reverse, "sequential": sequential}
         return call_in_graph("linear_recurrence", b, a, b, axis, **states, **segments, **order)
     library = library_of("b", b)
-    repeats = library.repeats if out is offsets is flags is keys is None else None
+    repeats = library.repeats if out is None else None
     arguments = axis, type(axis), dtype, not reverse, not return_final, not sequential
-    arrays = (b, a) if initial is None else (b, a, initial)
-    results = repeats and repeats.repeat(arguments, *arrays)
+    values = b, a, initial, offsets, flags, keys
+    results = repeats and repeats.repeat(arguments, *values)
     if not results:
         b, candidates = library.readable("b", b), (offsets, flags, keys)
         options = bool(reverse), bool(return_final), bool(sequential)
@@ -215,7 +215,7 @@ def linear_recurrence(
         )
         results = library.run(call, operands, out)
         if repeats is not None:
-            repeats.remember(arguments, call, operands, results)
+            repeats.remember(arguments, values, call, operands, results)
         marks = next((each for each in candidates if each is not None), None)
         for given, adopted in zip((a, initial, marks), operands[1:], strict=True):
             hand_back(library, given, adopted)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/line_inputs.hpp>
+#include <upsweep/gpu/copy/range.cuh>
 
 namespace upsweep::detail {
 
@@ -42,6 +43,21 @@ struct line_cursor<constant_across_lines<Array>, Reverse> {
 
   const value_of<Array>* next;
 };
+
+/// For a whole warp, while these items of a tile load. A cursor would else wait for each sector.
+template <class Array>
+UPSWEEP_DEVICE void prefetch_for_cursor(const Array& /*input*/, const memory_range& /*range*/,
+                                        index_t /*pitch*/) {}
+
+template <class Array>
+UPSWEEP_DEVICE void prefetch_for_cursor(const constant_across_lines<Array>& input,
+                                        const memory_range& range, index_t pitch) {
+  const index_t end = end_of(range);
+  UPSWEEP_UNROLL(1)
+  for (index_t row = range.start + lane_index() * pitch; row < end; row += warp_lanes * pitch) {
+    simt::prefetch_to_l1(&input.array[row]);
+  }
+}
 
 template <class Array>
 inline constexpr bool has_line_cursor = line_cursor<Array, false>::exists;

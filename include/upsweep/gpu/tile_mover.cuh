@@ -110,6 +110,9 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       using input = typename traits::template input<i>;
+      if constexpr (traits::has_cursors) {
+        detail::prefetch_for_cursor(detail::array_at<i>(job_.in), range, job_.lines.shape.pitch);
+      }
       constexpr bool is_copied = traits::template copies_input<i>;
       if constexpr (is_present<input> &&
                     (!is_copied || is_displaced<array_type<i, typename Job::in_type>>)) {
@@ -191,8 +194,7 @@ class tile_mover {
 
   template <class Array>
   UPSWEEP_DEVICE static bool covers(const Array& input, const memory_range& range) {
-    return !is_displaced<Array> ||
-           covers(input, range.start, cell_offsets(range).of(max_of(range.count - 1, 0)) + 1);
+    return !is_displaced<Array> || covers(input, range.start, end_of(range));
   }
 
   /// Calls `visit(shared, array, input)`.

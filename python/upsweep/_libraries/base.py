@@ -10,7 +10,7 @@ from .._tracing.graph import Recorder
 from .._types import FLOAT16, FLOAT64, TYPES, ItemType, common_type, widened_integer
 
 if TYPE_CHECKING:
-    from .torch_repeats import Repeats
+    from .._torch.repeats import Repeats
 
 
 class Library(ABC):

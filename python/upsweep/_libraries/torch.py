@@ -11,7 +11,7 @@ from .._geometry import Strides
 from .._torch.autograd import Upsweep, is_in_forward_mode, needs_node
 from .._types import TYPES, ItemType, common_type, state_type
 from .mutable import MutableLibrary
-from .torch_repeats import Repeats
+from .._torch.repeats import Repeats
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
 _PLAIN_CLASSES = (torch.Tensor, torch.nn.Parameter)
@@ -152,6 +152,12 @@ class Torch(MutableLibrary):
     def note_written(self, out: Array) -> None:
         # Or a backward pass that saved `out` would use the new items unawares.
         torch.autograd.graph.increment_version(out)
+
+    def can_launch(self, tensors: Sequence[Array]) -> bool:
+        """Whether a kernel can take them just as they are."""
+        return not _needs_dispatcher(tensors) and all(
+            x.is_cuda and x.numel() > 0 and not x.is_conj() and not x.is_neg() for x in tensors
+        )
 
     def compute(self, call: Call, operands: Sequence[Any]) -> list[Array]:
         """For tensors that have memory, with no thought of their gradients."""

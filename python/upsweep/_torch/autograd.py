@@ -61,17 +61,18 @@ def _refuse_second_order() -> Any:
     raise NotImplementedError("in PyTorch, the gradient of associative_scan has no derivatives")
 
 
-def _gradients(ctx: Any, kept: list[Any], arriving: Sequence[Any]) -> Sequence[Tensor | None]:
-    library, call = ctx.library, ctx.call
-    needs = zip(ctx.described, ctx.needs_input_grad[3:], strict=True)
-    wanted = [described if is_needed else None for described, is_needed in needs][:-1]
+def _gradients(
+    library: Any, ctx: Any, kept: list[Any], arriving: Sequence[Any]
+) -> Sequence[Tensor | None]:
+    call = ctx.call
+    wanted = [each and Wanted(library.type_named(each[0]), tuple(each[1])) for each in ctx.wanted]
     if isinstance(call, Scan):
         x, marks, y = kept
         return [cumulative.gradient(library, call, (x, y, marks), arriving[0], wanted[0])]
     if isinstance(call, Recurrence):
         (_, a, initial, marks, h), (dh, dfinal, *_) = kept, (*arriving, None)
         if dh is None:
-            dh = library.full(ctx.shape, Scalar(call.result, 0), dfinal)
+            dh = library.full(tuple(ctx.shape), Scalar(call.result, 0), dfinal)
         backward = recurrences.backward_of(library, call)
         return recurrences.gradients(
             library, backward, (h, a, initial, marks), (dh, dfinal), wanted
@@ -80,7 +81,7 @@ def _gradients(ctx: Any, kept: list[Any], arriving: Sequence[Any]) -> Sequence[T
         return _gradients_of_gradients(library, call, kept, arriving, wanted)
     if isinstance(call, AssociativeGradient):
         _refuse_second_order()
-    operands, results = kept[: len(ctx.described)], kept[len(ctx.described) :]
+    operands, results = kept[: len(wanted) + 1], kept[len(wanted) + 1 :]
     found = associative.gradients(library, call, operands, results, arriving, wanted)
     # A tensor in `fn` may be on the CPU beside a GPU's.
     return [x if x is None else x.to(y.device) for x, y in zip(found, operands, strict=False)]
@@ -105,6 +106,21 @@ def _tangents(ctx: Any, primals: list[Any], changes: Sequence[Any]) -> Sequence[
     return _refuse_second_order()
 
 
+class _Noting:
+    """The library, with a list of the calls that it has run, their operands and their results."""
+
+    def __init__(self, library: "Torch") -> None:
+        self._library = library
+        self.runs: list[tuple[Call, Sequence[Any], list[Tensor]]] = []
+
+    def run(self, call: Call, operands: Sequence[Any]) -> list[Tensor]:
+        self.runs.append((call, operands, self._library.run(call, operands)))
+        return self.runs[-1][2]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._library, name)
+
+
 def _tensors(values: Sequence[Any]) -> list[Tensor | None]:
     return [each if isinstance(each, Tensor) else None for each in values]
 
@@ -120,13 +136,9 @@ class Upsweep(torch.autograd.function._SingleLevelFunction):  # type: ignore[mis
         ctx: Any, library: "Torch", compute: Compute, call: Call, *operands: Any
     ) -> tuple[Tensor, ...]:
         results = compute(call, operands)
-        ctx.library, ctx.call, ctx.shape = library, call, tuple(results[0].shape)
-        ctx.described = [
-            Wanted(library.type_of("an operand", each), tuple(each.shape))
-            if isinstance(each, Tensor)
-            else None
-            for each in operands
-        ]
+        ctx.library, ctx.call, ctx.shape = library, call, results[0].shape
+        needs = zip(operands[:-1], ctx.needs_input_grad[3:], strict=False)
+        ctx.wanted = tuple([(x.dtype, x.shape) if is_needed else None for x, is_needed in needs])
         ctx.numbers = {at: each for at, each in enumerate(operands) if isinstance(each, Scalar)}
         ctx.set_materialize_grads(False)
         ctx.save_for_backward(*_tensors(_kept(call, operands, results)))
@@ -138,7 +150,13 @@ class Upsweep(torch.autograd.function._SingleLevelFunction):  # type: ignore[mis
     def backward(ctx: Any, *arriving: Tensor | None) -> tuple[Tensor | None, ...]:
         if all(each is None for each in arriving):
             return (None,) * len(ctx.needs_input_grad)
-        return None, None, None, *_gradients(ctx, _with_numbers(ctx), arriving), None
+        repeats, kept = ctx.library.repeats, _with_numbers(ctx)
+        arguments, values = (ctx.call, ctx.wanted), (*kept, *arriving)
+        if (found := repeats.repeat(arguments, *values)) is None:
+            found = _gradients(noting := _Noting(ctx.library), ctx, kept, arriving)
+            if len(noting.runs) == 1:
+                repeats.remember(arguments, values, *noting.runs[0], found)
+        return None, None, None, *found, None
 
     @staticmethod
     def jvp(ctx: Any, *changes: Tensor | None) -> tuple[Tensor | None, ...]:

@@ -136,6 +136,11 @@ class cell_offsets {
   small_divisor per_row_;
 };
 
+/// One past the offset of the range's last item.
+UPSWEEP_DEVICE index_t end_of(const memory_range& range) {
+  return range.count == 0 ? range.start : cell_offsets(range).of(range.count - 1) + 1;
+}
+
 /// An item of a range: where it lies in the warp's part of the tile, and in memory.
 struct located {
   int cell;

@@ -82,5 +82,6 @@ inline void prefetch(const void* global, int bytes) {
 }
 
 inline void prefetch_line(const void* global) { prefetch(global, 1); }
+inline void prefetch_to_l1(const void* global) { prefetch(global, 1); }
 
 }  // namespace upsweep::detail::simt
