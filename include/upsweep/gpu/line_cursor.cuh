@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/core/line_inputs.hpp>
-#include <upsweep/gpu/copy/range.cuh>
+#include <upsweep/gpu/copy/strip.cuh>
 
 namespace upsweep::detail {
 
@@ -44,18 +44,16 @@ struct line_cursor<constant_across_lines<Array>, Reverse> {
   const value_of<Array>* next;
 };
 
-/// For a whole warp, while these items of a tile load. A cursor would else wait for each sector.
-template <class Array>
-UPSWEEP_DEVICE void prefetch_for_cursor(const Array& /*input*/, const memory_range& /*range*/,
-                                        index_t /*pitch*/) {}
+/// For a whole block, while the strip loads. A cursor would else wait for each sector in turn.
+template <int Threads, class Array>
+UPSWEEP_DEVICE void prefetch_for_cursor(const Array& /*input*/, const strip& /*items*/) {}
 
-template <class Array>
+template <int Threads, class Array>
 UPSWEEP_DEVICE void prefetch_for_cursor(const constant_across_lines<Array>& input,
-                                        const memory_range& range, index_t pitch) {
-  const index_t end = end_of(range);
+                                        const strip& items) {
   UPSWEEP_UNROLL(1)
-  for (index_t row = range.start + lane_index() * pitch; row < end; row += warp_lanes * pitch) {
-    simt::prefetch_to_l1(&input.array[row]);
+  for (int row = simt::thread_index(); row < items.rows; row += Threads) {
+    simt::prefetch_to_l1(&input.array[items.offset + row * items.pitch]);
   }
 }
 

@@ -101,6 +101,54 @@ class tile_mover {
     return true;
   }
 
+  /// The next three are for the whole block. Two return false, having done nothing, unless the strip
+  /// `is_of_vectors` in every array.
+  UPSWEEP_DEVICE bool start_strip_load(const strip& items) {
+    bool can_copy = traits::copies_inputs && simt::has_async_copy();
+    for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
+      can_copy &= items.is_of_vectors<traits::threads>(shared, origin(array)) && covers(array, items);
+    });
+    if (!can_copy) return false;
+    for_each_copied_input([&](auto* shared, const auto& array, int input) {
+      loaders_[input].template start_strip<traits::threads>(shared, origin(array), items);
+    });
+    if constexpr (traits::has_cursors) {
+      detail::for_each_index<traits::input_count>([&](auto index) {
+        detail::prefetch_for_cursor<traits::threads>(
+            detail::array_at<decltype(index)::value>(job_.in), items);
+      });
+    }
+    return true;
+  }
+
+  UPSWEEP_DEVICE void prefetch(const strip& items) {
+    for_each_copied_input([&](const auto* /*shared*/, const auto& array, int /*input*/) {
+      if (covers(array, items)) detail::prefetch_strip<traits::threads>(origin(array), items);
+    });
+  }
+
+  UPSWEEP_DEVICE bool store_strip(const strip& items) {
+    bool can_copy = true;
+    detail::for_each_index<traits::result_count>([&](auto index) {
+      constexpr int j = decltype(index)::value;
+      if constexpr (traits::template copies_result<j>) {
+        can_copy &= items.is_of_vectors<traits::threads>(tile_.template results<j>(),
+                                                         detail::array_at<j>(job_.out));
+      } else {
+        can_copy = false;
+      }
+    });
+    detail::for_each_index<traits::result_count>([&](auto index) {
+      constexpr int j = decltype(index)::value;
+      if constexpr (traits::template copies_result<j>) {
+        if (!can_copy) return;
+        detail::store_strip<traits::threads>(detail::array_at<j>(job_.out),
+                                             tile_.template results<j>(), items);
+      }
+    });
+    return can_copy;
+  }
+
   UPSWEEP_DEVICE void start_load(int cell, const memory_range& range) {
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
       loaders_[input].start(shared + cell, origin(array),
@@ -110,9 +158,6 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       using input = typename traits::template input<i>;
-      if constexpr (traits::has_cursors) {
-        detail::prefetch_for_cursor(detail::array_at<i>(job_.in), range, job_.lines.shape.pitch);
-      }
       constexpr bool is_copied = traits::template copies_input<i>;
       if constexpr (is_present<input> &&
                     (!is_copied || is_displaced<array_type<i, typename Job::in_type>>)) {
@@ -195,6 +240,11 @@ class tile_mover {
   template <class Array>
   UPSWEEP_DEVICE static bool covers(const Array& input, const memory_range& range) {
     return !is_displaced<Array> || covers(input, range.start, end_of(range));
+  }
+
+  template <class Array>
+  UPSWEEP_DEVICE static bool covers(const Array& input, const strip& items) {
+    return covers(input, items.offset, items.offset + (items.rows - 1) * items.pitch + items.columns);
   }
 
   /// Calls `visit(shared, array, input)`.

@@ -52,6 +52,12 @@ struct strided_cells {
       if (stride == narrowest) cover_by(size, narrowest);
       cover(size);
     }
+#ifdef X_CONST
+    if constexpr (!Job::in_order) {
+      constexpr int usual = (sizes_of_job<Job>.item_bytes / sizes_of_job<Job>.narrowest_bytes >= 3 ? 64 : 128) / sizes_of_job<Job>.narrowest_bytes * (Job::reverse ? -1 : 1);
+      if (stride == usual) cover_by(std::integral_constant<int, (8 * item_bytes <= batch_bytes ? 8 : 4)>{}, usual);
+    }
+#endif
     if constexpr (8 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 8>{});
     if constexpr (3 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 3>{});
     cover(std::integral_constant<int, 1>{});
@@ -122,6 +128,15 @@ class column_tile {
   /// Where all its cells lie in that array, counting those in the gaps between rows.
   UPSWEEP_DEVICE memory_range cells(index_t pitch) const {
     return {offset(pitch), rows() * row_items_, row_items_, 0, pitch - row_items_};
+  }
+
+  /// Whether it has no gaps, and the array has. Consecutive rows are better copied in bulk.
+  UPSWEEP_DEVICE bool is_strip(index_t pitch) const {
+    return row_items_ == columns && columns < pitch;
+  }
+
+  UPSWEEP_DEVICE strip as_strip(index_t pitch) const {
+    return {offset(pitch), pitch, rows(), columns};
   }
 
   UPSWEEP_DEVICE int rows() const { return slabs_ * rows_; }

@@ -64,8 +64,9 @@ class column_worker {
       simt::sync_block();
       // Worked out again, since holding it through the look-back would spill registers.
       const tile_type again = tile_at(simt::optimizer_barrier(static_cast<int>(claimed.number)));
-      mover_.start_store(again.template warp_cell<warps>(),
-                         again.template warp_range<warps>(job_.lines.shape.out_pitch));
+      const index_t pitch = job_.lines.shape.out_pitch;
+      if (again.is_strip(pitch) && mover_.store_strip(again.as_strip(pitch))) return;
+      mover_.start_store(again.template warp_cell<warps>(), again.template warp_range<warps>(pitch));
       mover_.await_store();
     }
   }
@@ -164,6 +165,12 @@ class column_worker {
       column_look_back<Job>(scratch_, plan_, tile, claimed.epoch, shared_.parts)
           .prefetch_own_slots();
     }
+    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
+    const bool prefetches = plan_.prefetch_tiles > 0 && ahead < tiles();
+    if (tile.is_strip(shape.pitch) && mover_.start_strip_load(tile.as_strip(shape.pitch))) {
+      if (prefetches) mover_.prefetch(tile_at(ahead).as_strip(shape.pitch));
+      return arrays;
+    }
     constexpr int granule = sizes_of_job<Job>.granule;
     const bool has_margins =
         plan_.row_items != plan_.columns &&
@@ -173,10 +180,7 @@ class column_worker {
       mover_.start_load(tile.template warp_cell<warps>(),
                         tile.template warp_range<warps>(shape.pitch));
     }
-    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
-    if (plan_.prefetch_tiles > 0 && ahead < tiles()) {
-      mover_.prefetch(tile_at(ahead).template warp_range<warps>(shape.pitch));
-    }
+    if (prefetches) mover_.prefetch(tile_at(ahead).template warp_range<warps>(shape.pitch));
     return arrays;
   }
 

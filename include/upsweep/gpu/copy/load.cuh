@@ -3,6 +3,7 @@
 
 #include <upsweep/gpu/copy/by_lanes.cuh>
 #include <upsweep/gpu/copy/realign.cuh>
+#include <upsweep/gpu/copy/strip.cuh>
 
 namespace upsweep::detail {
 
@@ -83,6 +84,12 @@ class array_loader {
         reinterpret_cast<unsigned char*>(shared) + (first - skew),
         range_in_rows(first - skew + last, min_of(share, bytes - first), row_items * size,
                       (pitch - row_items) * size, simt::global_address(global) - last));
+    forget_last(shared);
+  }
+
+  template <int Threads, class T>
+  UPSWEEP_DEVICE void start_strip(T* shared, const T* global, const strip& items) {
+    detail::start_strip_load<Threads>(shared, global, items);
     forget_last(shared);
   }
 
