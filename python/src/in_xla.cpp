@@ -49,10 +49,14 @@ xla::error* launch(const xla::call_frame& frame) {
   std::string arguments(reinterpret_cast<const char*>(addresses.data()),
                         (addresses.size() - 1) * sizeof addresses[0]);
   arguments += planned.fixed;
-  void* const scratch = frame.results.each[frame.results.count - 1]->data;
-  planned.launch.run(
-      arguments.data(), static_cast<simt::stream>(stream.answer),
-      [scratch](std::size_t /*bytes*/) { return scratch; }, true);
+  const xla::buffer& scratch = *frame.results.each[frame.results.count - 1];
+  const auto lend = [&](std::size_t bytes) {
+    if (static_cast<std::size_t>(scratch.sizes[0]) < bytes) {
+      fail("another version of upsweep compiled this program, so clear JAX's cache");
+    }
+    return scratch.data;
+  };
+  planned.launch.run(arguments.data(), static_cast<simt::stream>(stream.answer), lend, true);
   return nullptr;
 }
 

@@ -128,8 +128,8 @@ void bind_gpu(nb::module_& core) {
             });
           },
           nb::arg(), nb::arg(), nb::arg().none());
-  core.def("scratch_bytes", nb::overload_cast<item_type, const layout_sizes&>(most_scratch_bytes));
-  core.def("scratch_bytes", nb::overload_cast<int, const layout_sizes&>(most_scratch_bytes));
+  core.def("scratch_bytes", nb::overload_cast<item_type, bool, const layout_sizes&>(most_scratch_bytes));
+  core.def("scratch_bytes", nb::overload_cast<int, bool, const layout_sizes&>(most_scratch_bytes));
   core.def("raise_earlier_errors", throw_if_offsets_were_bad);
   core.def("architecture_of", simt::architecture_of);
   core.def("driver_version", driver_version);

@@ -92,16 +92,16 @@ void gpu_launch::run(const void* arguments, simt::stream stream, const allocator
   std::visit(launch, plan_);
 }
 
-std::size_t most_scratch_bytes(item_type state, const layout_sizes& layout) {
+std::size_t most_scratch_bytes(item_type state, bool has_places, const layout_sizes& layout) {
   std::size_t bytes = 0;
   visit_lane(state, [&](auto lane) {
-    bytes = caller_scratch_bytes(state_sizes_of<typename decltype(lane)::type>(), layout);
+    bytes = caller_scratch_bytes(state_sizes_of<typename decltype(lane)::type>().with_places(has_places), layout);
   });
   return bytes;
 }
 
-std::size_t most_scratch_bytes(int struct_bytes, const layout_sizes& layout) {
-  return caller_scratch_bytes({struct_bytes, 2 * struct_bytes}, layout);
+std::size_t most_scratch_bytes(int struct_bytes, bool has_places, const layout_sizes& layout) {
+  return caller_scratch_bytes(state_sizes{struct_bytes, 2 * struct_bytes}.with_places(has_places), layout);
 }
 
 void throw_if_offsets_were_bad(int device) {

@@ -47,8 +47,8 @@ class gpu_launch {
 };
 
 /// The most that a launch asks of its allocator, for a state of this type or a struct of this size.
-std::size_t most_scratch_bytes(item_type state, const layout_sizes& layout);
-std::size_t most_scratch_bytes(int struct_bytes, const layout_sizes& layout);
+std::size_t most_scratch_bytes(item_type state, bool has_places, const layout_sizes& layout);
+std::size_t most_scratch_bytes(int struct_bytes, bool has_places, const layout_sizes& layout);
 
 /// Throws, once, if a kernel on this GPU has met bad offsets since the last call. It does not wait.
 void throw_if_offsets_were_bad(int device);

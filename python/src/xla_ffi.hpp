@@ -75,6 +75,8 @@ struct buffer {
   header head;
   int type;
   void* data;
+  std::int64_t rank;
+  std::int64_t* sizes;
 };
 
 struct buffers {

@@ -21,6 +21,12 @@ inline constexpr int array_slack_bytes = 128;
 
 /// What `scratch_bytes` learns from the one type that it is given.
 struct state_sizes {
+  /// No caller's scratch has to hold a job that has `item_places`. It may have twice the bands, so
+  /// that its many arrays keep strips of whole cache lines.
+  constexpr state_sizes with_places(bool has_places) const {
+    return {bytes, most_stretch_bytes * (has_places ? 2 : 1)};
+  }
+
   /// Of the state, or of a recurrence's `a` if that is larger.
   int bytes;
   /// The most that a tile passes on in any job with that type.

@@ -31,7 +31,7 @@ class tile_mover {
   /// For the whole block.
   UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, barriers_type& barriers,
                             bool streaming)
-      : job_(job), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
+      : job_(job), in_(job.in), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
     if (!simt::has_bulk_copy()) return;
     if (simt::thread_index() == 0) {
       detail::for_each_index<traits::warps * barriers_type::count>([&](auto index) {
@@ -253,7 +253,7 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       if constexpr (traits::template copies_input<i>) {
-        visit(tile_.template inputs<i>(), detail::array_at<i>(job_.in), i);
+        visit(tile_.template inputs<i>(), detail::array_at<i>(in_), i);
       }
     });
   }
@@ -279,6 +279,9 @@ class tile_mover {
   }
 
   Job& job_;
+  /// For the inputs that are copied. Read through `job_`, they keep a job that the kernel has built
+  /// in local memory, which costs a short row a fifth of its speed.
+  typename Job::in_type in_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;
   barriers_type& barriers_;

@@ -257,7 +257,7 @@ class tile_traits {
 
   static constexpr job_sizes make_sizes() {
     job_sizes job{};
-    job.state = named;
+    job.state = named.with_places(has_places);
     job.accumulator_bytes = sizeof(accumulator);
     job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(typename Job::stretch);
     job.running_bytes = sizeof(running);
@@ -273,7 +273,8 @@ class tile_traits {
     job.copies_inputs = copies_inputs;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
-    job.prefetches = copies_inputs && mark_bytes <= 1;
+    // A backward pass has memory busy enough without it.
+    job.prefetches = copies_inputs && mark_bytes <= 1 && !has_places;
     job.has_map = is_present<marks_type> || is_segmented<lines> || Job::picks_items;
     return with_cells(job, input_cells, result_cells);
   }

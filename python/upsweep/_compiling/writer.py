@@ -75,9 +75,9 @@ class Given(NamedTuple):
 
 class Program(NamedTuple):
     source: str
-    # The accumulator's state, as `_core.scratch_bytes` takes it.
-    state: _core.Item | int
     layout: _core.Layout
+    # The most that it needs, on any GPU.
+    scratch_bytes: int
     # Packs the addresses and numbers that a call gives, which `fixed` then follows.
     given: struct.Struct
     fixed: bytes
@@ -313,6 +313,7 @@ class JobWriter:
         )
         marking, segments = (self.marking, self.segments) if has_heads else ("", 1)
         layout = _core.Layout(self._form, marking, *sizes, pitch, out_pitch, segments)
+        scratch_bytes = _core.scratch_bytes(state, self._has_places, layout)
         packing = (f"{_packed_bytes(each)}s" if each.is_number else "Q" for each in given)
         fixed = struct.pack(f"{len(self._words)}Q", *(word % (1 << 64) for word in self._words))
-        return Program(source, state, layout, struct.Struct("".join(packing)), fixed)
+        return Program(source, layout, scratch_bytes, struct.Struct("".join(packing)), fixed)

@@ -71,8 +71,7 @@ class OneDevice(JaxFramework):
         ]
         target, scratch = _CHECKED, []
         if self._is_gpu:
-            program = program_for(call, *described)
-            size = _core.scratch_bytes(program.state, program.layout)
+            size = program_for(call, *described).scratch_bytes
             scratch = [jax.ShapeDtypeStruct((size,), "uint8")]
             # A replay could not raise the bad offsets of an earlier one.
             target = _CHECKED if call.marking == "offsets" else _RECORDED

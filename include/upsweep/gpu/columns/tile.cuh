@@ -52,12 +52,6 @@ struct strided_cells {
       if (stride == narrowest) cover_by(size, narrowest);
       cover(size);
     }
-#ifdef X_CONST
-    if constexpr (!Job::in_order) {
-      constexpr int usual = (sizes_of_job<Job>.item_bytes / sizes_of_job<Job>.narrowest_bytes >= 3 ? 64 : 128) / sizes_of_job<Job>.narrowest_bytes * (Job::reverse ? -1 : 1);
-      if (stride == usual) cover_by(std::integral_constant<int, (8 * item_bytes <= batch_bytes ? 8 : 4)>{}, usual);
-    }
-#endif
     if constexpr (8 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 8>{});
     if constexpr (3 * item_bytes <= batch_bytes) cover(std::integral_constant<int, 3>{});
     cover(std::integral_constant<int, 1>{});

@@ -67,11 +67,7 @@ class tile_feed {
     marker.start(tile, claimed);
     if (!plan_.independent && warp_index() == traits::warps - 1) prefetch_slots_of(claimed.number);
     mover.start_load(part.begin, in_inputs(first, part.size()));
-#ifdef X_CONST
-    if (false) {
-#else
     if (plan_.prefetch_items > 0) {
-#endif
       prefetch(first + (Job::reverse ? -plan_.prefetch_items : plan_.prefetch_items), part.size());
     }
     return arrays;
