@@ -31,8 +31,7 @@ inline constexpr int offset_stride = 256;
 template <class Heads>
 UPSWEEP_DEVICE index_t last_stride_up_to(Heads& heads, index_t item) {
   constexpr int ways = 8;
-  // Or the first probes' addresses would be kept through every tile, and spill.
-  const index_t last = simt::optimizer_barrier(static_cast<int>(heads.segments / offset_stride));
+  const index_t last = heads.segments / offset_stride;
   index_t low = 0;
   UPSWEEP_UNROLL(1)
   for (index_t candidates = last + 1; candidates > 1;) {

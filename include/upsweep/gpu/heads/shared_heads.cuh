@@ -47,17 +47,34 @@ UPSWEEP_DEVICE bool has_offset(Heads& heads, offset_window window, index_t step)
   return device::offset_at(heads, window.first) == step;
 }
 
-/// The same by offsets, where `first` counts the steps of one line. Returns the offsets that it
+/// For a whole warp: the offsets that may fall among these steps. It is `last_stride_up_to` with a
+/// probe a lane, since a thread that made them all would hold their addresses through every tile.
+template <class Heads>
+UPSWEEP_DEVICE offset_window window_over(Heads& heads, index_t first, int count) {
+  // Even lanes search for the lower end while odd ones search for the upper.
+  constexpr int ways = warp_lanes / 2;
+  const lane_group<> lanes(simt::thread_index());
+  const int end = lanes.rank() % 2;
+  const index_t last = heads.segments / offset_stride;
+  box<index_t> low = index_t{0};
+  UPSWEEP_UNROLL(1)
+  for (index_t candidates = last + 1; candidates > 1;) {
+    candidates = divide_up<std::uint64_t>(candidates, ways);
+    const index_t probe = min_of(*low + lanes.rank() / 2 * candidates, last) * offset_stride;
+    const unsigned passed = lanes.ballot(device::offset_at(heads, probe) <= first + end * count);
+    low = min_of(*low + simt::count_bits(passed & 0x55555554U << end) * candidates, last);
+  }
+  return {*lanes.shuffle(low, 0) * offset_stride,
+          min_of((*lanes.shuffle(low, 1) + 1) * offset_stride - 1, heads.segments)};
+}
+
+/// The same as `fill_from_shared_marks` by offsets, where `first` counts the steps of one line. Returns the offsets that it
 /// read, which include all that fall among those steps.
 template <int Threads, class Heads>
 UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads, index_t first,
                                                       int count) {
   map.clear<Threads>(count);
-  // Even lanes search for the lower end while odd ones search for the upper.
-  const lane_group<> lanes(simt::thread_index());
-  const box<index_t> found = detail::last_stride_up_to(heads, first + lanes.rank() % 2 * count);
-  const offset_window window{*lanes.shuffle(found, 0),
-                             min_of(*lanes.shuffle(found, 1) + offset_stride - 1, heads.segments)};
+  const offset_window window = detail::window_over(heads, first, count);
   sync_first<Threads>();
   // Every line would read the same long run of empty segments, so there each step is searched for.
   constexpr int reads_a_search = 32;
