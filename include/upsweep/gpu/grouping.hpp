@@ -196,7 +196,9 @@ struct column_limits {
   constexpr explicit column_limits(const job_sizes& job)
       : total_bytes(round_up(job.total_bytes, 4) + (job.has_map ? 4 : 0)),
         running_bytes(round_up(job.running_bytes, 4)),
-        chunks(clamped(chunk_totals_bytes / round_up(job.total_bytes, 4), 2, job.threads)),
+        chunks(clamped((job.has_places ? most_chunk_totals_bytes : chunk_totals_bytes) /
+                           round_up(job.total_bytes, 4),
+                       2, job.threads)),
         columns(
             clamped(most_strip_bytes / max_of(job.item_bytes, round_up(job.accumulator_bytes, 4)),
                     1, chunks)) {}

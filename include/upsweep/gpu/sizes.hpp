@@ -104,6 +104,8 @@ struct job_sizes {
   bool is_exact;
   bool in_order;
   bool keeps_range;
+  /// See `item_places`.
+  bool has_places;
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
   bool prefetches;

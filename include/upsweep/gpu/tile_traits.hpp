@@ -270,6 +270,7 @@ class tile_traits {
     job.is_exact = Job::is_exact;
     job.in_order = Job::in_order;
     job.keeps_range = Job::keeps_range;
+    job.has_places = has_places;
     job.copies_inputs = copies_inputs;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.

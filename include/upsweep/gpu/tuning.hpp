@@ -86,6 +86,10 @@ inline constexpr int least_piece_bytes = 512;
 inline constexpr int chunk_totals_bytes = 2048;
 inline constexpr int most_strip_bytes = 512;
 
+/// The same for the totals of a backward pass, which are wide and cost much to work out. It is
+/// worth a smaller tile to give every thread a chunk.
+inline constexpr int most_chunk_totals_bytes = 6144;
+
 /// The shared memory that a block needs beside a tile of up to `usual_arrays`, CUDA's own included.
 inline constexpr int block_overhead_bytes = 3 << 10;
 inline constexpr int usual_arrays = 3;

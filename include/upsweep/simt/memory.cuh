@@ -86,9 +86,11 @@ UPSWEEP_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }
 
-/// The same into the multiprocessor's own cache.
+/// Brings a sector into the multiprocessor's own cache, as `prefetch.L1` does not. The assembler
+/// would drop a weaker load, since nothing uses it.
 UPSWEEP_DEVICE void prefetch_to_l1(const void* global) {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(global)));
+  asm volatile("{ .reg .b16 unused; ld.relaxed.cta.global.u8 unused, [%0]; }" ::"l"(
+      __cvta_generic_to_global(global)));
 }
 
 UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {

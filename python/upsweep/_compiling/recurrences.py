@@ -3,10 +3,10 @@
 from typing import Any
 
 from .._calls import Gradient, Recurrence, Shape
-from .._types import ItemType, real_type, state_type
+from .._types import ItemType, state_type
 from .operators import struct_definition
 from .starts import Start, start_or_else, state_writer, take_start
-from .writer import Argument, JobWriter, Program, casts, lift, type_name, zipped
+from .writer import Argument, JobWriter, Program, casts, constant, lift, type_name, zipped
 
 _ABSENT = "absent{}"
 
@@ -61,15 +61,16 @@ def recurrence_program(call: Recurrence, shape: Shape, arguments: list[Any]) -> 
     return writer.finish(arguments, state.in_core, body)
 
 
-def _method(call: Gradient) -> tuple[str, Any]:
-    """Its name, and its state as `_core.scratch_bytes` takes it."""
-    size, part = call.state.bits // 8, call.state.alignment
+def _method(call: Gradient, cuts: bool) -> tuple[str, Any]:
+    """Its type, and its state as `_core.scratch_bytes` takes it."""
+    name, size, part = type_name(call.state), call.state.bits // 8, call.state.alignment
     if call.sequential and call.product != "exclusive":
-        return "adjoint_in_order", 4 * size + part
+        return f"adjoint_in_order<{name}>", 4 * size + part
     if not call.sums_a:
-        return "plain_adjoint", call.state.in_core
-    # A `ranged` has doubles, and beside those of a double an exponent.
-    return "summing_adjoint", 4 * (8 * size // part + 8 * (real_type(call.state).bits == 64)) + 8
+        return f"plain_adjoint<{name}>", call.state.in_core
+    # A `ranged` has a double for each part, and beside those of a double an exponent.
+    ranged_bytes = 8 * (size // part + (part == 8))
+    return f"summing_adjoint<{name}, {constant(cuts)}>", 4 * ranged_bytes + 8 * cuts
 
 
 def _projection(writer: JobWriter, outputs: dict[str, Argument]) -> str:
@@ -94,15 +95,15 @@ def gradient_program(call: Gradient, shape: Shape, arguments: list[Any]) -> Prog
     leader = next(iter(outputs.values()), h if h and h.array.shape == shape else dh)
     writer = JobWriter(call, shape, leader, marks)
     state, name = call.state, type_name(call.state)
-    method, state_size = _method(call)
-    body = (
-        f"  using method = {method}<{name}>;\n"
-        f"  const auto finder = {writer.finder(not call.reverse)};\n"
-    )
-
     # The library has no totals for flags and keys, so a job that sums must cut its lines itself.
     has_marks = call.marking in ("flags", "keys")
     cuts = has_marks and call.sums_a
+    method, state_size = _method(call, cuts)
+    body = (
+        f"  using method = {method};\n"
+        f"  const auto finder = {writer.finder(not call.reverse)};\n"
+    )
+
     first_state = f"always<{name}>{{cast<{name}>({1 if call.product else 0})}}"
     if initial and h:
         first_state = f"by_offset(finder, {take_start(writer, [initial], [state], name).function})"

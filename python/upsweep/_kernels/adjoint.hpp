@@ -89,6 +89,7 @@ struct ranged {
   UPSWEEP_HOST_DEVICE static ranged of(const State& number) {
     return {python::cast<Double>(number)};
   }
+  UPSWEEP_HOST_DEVICE static ranged one() { return {python::cast<Double>(1)}; }
   UPSWEEP_HOST_DEVICE Double rounded() const { return value; }
   UPSWEEP_HOST_DEVICE ranged times(const ranged& other) const { return {value * other.value}; }
   UPSWEEP_HOST_DEVICE ranged times_plus(const ranged& other, const ranged& addend) const {
@@ -107,6 +108,7 @@ struct ranged<State, State, true> {
       return {wide::of(number)};
     }
   }
+  UPSWEEP_HOST_DEVICE static ranged one() { return of(python::cast<State>(1)); }
   UPSWEEP_HOST_DEVICE State rounded() const { return copy_bytes<State>(value.rounded()); }
   UPSWEEP_HOST_DEVICE ranged times(const ranged& other) const { return {value.times(other.value)}; }
   UPSWEEP_HOST_DEVICE ranged times_plus(const ranged& other, const ranged& addend) const {
@@ -119,38 +121,60 @@ struct ranged<State, State, true> {
 
 /// A stretch of steps passes back `scale * p + shift`, and adds `weight * p + sum` to the gradient
 /// of `a`.
-template <class State>
+template <class Number>
+struct summing_map {
+  UPSWEEP_HOST_DEVICE summing_map then(const summing_map& later) const {
+    const bool has_p = !is_zero(shift.rounded());
+    const Number both = sum.times_plus(Number::one(), later.sum);
+    return {scale.times(later.scale), has_p ? shift.times_plus(later.scale, later.shift) : later.shift,
+            scale.times_plus(later.weight, weight),
+            has_p ? shift.times_plus(later.weight, both) : both};
+  }
+
+  Number scale;
+  Number shift;
+  Number weight;
+  Number sum;
+};
+
+/// The same where a step may be cut. A scale of 0 would let infinities and NaN through.
+template <class Number>
+struct cut_summing_map : summing_map<Number> {
+  UPSWEEP_HOST_DEVICE cut_summing_map then(const cut_summing_map& later) const {
+    cut_summing_map both{summing_map<Number>::then(later), is_cut || later.is_cut};
+    if (later.is_cut) both.shift = later.shift;
+    if (is_cut) both.weight = this->weight;
+    return both;
+  }
+
+  bool is_cut;
+};
+
+template <class State, bool Cuts = false>
 struct summing_adjoint {
   using number = ranged<State>;
-
-  struct accumulator {
-    number scale;
-    number shift;
-    number weight;
-    number sum;
-    /// It passes back `shift`, whatever `p` is.
-    bool is_cut;
-  };
+  using accumulator = std::conditional_t<Cuts, cut_summing_map<number>, summing_map<number>>;
 
   struct op {
-    UPSWEEP_HOST_DEVICE accumulator operator()(const accumulator& first,
-                                               const accumulator& then) const {
-      const bool has_p = !is_zero(first.shift.rounded());
-      const number sum = first.sum.times_plus(number::of(python::cast<State>(1)), then.sum);
-      return {first.scale.times(then.scale),
-              has_p && !then.is_cut ? first.shift.times_plus(then.scale, then.shift) : then.shift,
-              first.is_cut ? first.weight : first.scale.times_plus(then.weight, first.weight),
-              has_p ? first.shift.times_plus(then.weight, sum) : sum, first.is_cut || then.is_cut};
+    UPSWEEP_HOST_DEVICE accumulator operator()(const accumulator& earlier,
+                                               const accumulator& later) const {
+      return earlier.then(later);
     }
   };
 
   UPSWEEP_HOST_DEVICE static accumulator of(const adjoint_step<State>& step) {
-    return {number::of(step.a), number::of(step.is_cut ? State{} : multiplies{}(step.a, step.dh)),
-            number::of(step.previous), number::of(product_of_nonzeros(step.dh, step.previous)),
-            step.is_cut};
+    const summing_map<number> map{number::of(step.a),
+                                  number::of(step.is_cut ? State{} : multiplies{}(step.a, step.dh)),
+                                  number::of(step.previous),
+                                  number::of(product_of_nonzeros(step.dh, step.previous))};
+    if constexpr (Cuts) {
+      return {map, step.is_cut};
+    } else {
+      return map;
+    }
   }
   UPSWEEP_HOST_DEVICE static accumulator from(const State& p) {
-    return {number::of({}), number::of(p), number::of({}), number::of({}), true};
+    return of({python::cast<State>(1), p, {}, false});
   }
   UPSWEEP_HOST_DEVICE static State passed_back(const accumulator& result) {
     return python::cast<State>(result.shift.rounded());
