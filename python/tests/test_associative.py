@@ -273,15 +273,6 @@ def test_numbers_change_under_torch_compile(torch_place):
         assert compiled(torch_place.put([0.0, 0.0]), rate).tolist() == [0, rate]
 
 
-def test_gradients_are_never_dropped_unseen(torch_place):
-    x = torch_place.put([1.0, 2.0])
-    weight = x[0].clone().requires_grad_()
-    with pytest.raises(ValueError, match="requires grad"):
-        upsweep.associative_scan(lambda a, b: a + weight * b, x)
-    with pytest.raises(ValueError, match="^elems requires grad"):
-        upsweep.associative_scan(lambda a, b: a + b, x.requires_grad_())
-
-
 def test_bad_offsets(place):
     elems, offsets = random_maps(np.random.default_rng(8), (2, 5)), np.array([0, 4, 3])
     with pytest.raises(ValueError, match=r"offsets\[2\] is 3, which is less than the 4"):

@@ -38,8 +38,12 @@ BAD_SCANS = [
 BAD_RECURRENCES = [
     (TypeError, "b must be an array", {"b": 1.0}),
     (TypeError, "a must be an array", {"a": None}),
-    (TypeError, "a must be an array", {"a": 1j}),
-    (TypeError, "a holds", {"a": COMPLEX[:3]}),
+    (TypeError, "initial is complex", {"initial": 1j}),
+    (TypeError, "dtype is float32, which cannot hold", {"a": 1j, "dtype": "float32"}),
+    (TypeError, "dtype is int32, which cannot hold", {"dtype": "int32"}),
+    (TypeError, "dtype is bool, which cannot hold", {"b": FLAGS, "dtype": "bool"}),
+    (ValueError, r"flags has shape \(4,\)", {"flags": FLAGS}),
+    (ValueError, r"initial has shape \(2,\)", {"offsets": np.arange(4), "initial": LINE[:2]}),
     (ValueError, r"a has shape \(4,\)", {"a": LINE}),
     (ValueError, "b has no axis", {"b": np.array(1.0)}),
     (ValueError, "axis is 2", {"axis": 2}),
@@ -121,8 +125,6 @@ def test_tensors_that_are_refused(torch_place):
         upsweep.cumsum(x.to_sparse())
     with pytest.raises(ValueError, match="^offsets is on meta"):
         upsweep.validate_offsets(x.long().to("meta"), 4)
-    with pytest.raises(ValueError, match="^x has no memory"):
-        torch.vmap(upsweep.cumsum)(x[None])
     with pytest.raises(ValueError, match="^x has no memory .* misaligned"):
         upsweep.cumsum(torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1))
     with pytest.raises(ValueError, match="^keys .* negative stride"):
@@ -132,10 +134,6 @@ def test_tensors_that_are_refused(torch_place):
         freed.untyped_storage().resize_(0)
         with pytest.raises(ValueError, match="^x has no memory"):
             upsweep.cumsum(freed)
-    with pytest.raises(ValueError, match="^x requires grad"):
-        upsweep.cumsum(x.requires_grad_())
-    with torch.no_grad():
-        assert upsweep.cumsum(x).tolist() == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(

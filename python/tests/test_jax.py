@@ -108,17 +108,6 @@ def test_gradients_through_shard_map(varying):
     assert gradient.tolist() == np.bincount(positions, minlength=6).tolist()
 
 
-@pytest.mark.parametrize("kind", ["Auto", "Explicit"])
-def test_a_sharded_array_is_scanned_as_a_whole(kind):
-    jax = place_named("jax-cpu").jax
-    types = (getattr(jax.sharding.AxisType, kind),)
-    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")[:2]), ("rows",), axis_types=types)
-    x = np.arange(16).reshape(4, 4)
-    sharded = jax.device_put(x, jax.NamedSharding(mesh, jax.sharding.PartitionSpec("rows")))
-    for axis in (0, 1):
-        assert_same(np.asarray(upsweep.cumsum(sharded, axis)), np.cumsum(x, axis))
-
-
 @pytest.mark.parametrize("is_traced", [False, True])
 def test_numbers_that_compare_equal_keep_their_signs_and_types(jax_place, is_traced):
     def recur(a, b, initial=None):

@@ -1,6 +1,5 @@
 """The GPU's kernels for recurrences and gradients, run on the host stand-in of the C++ tests."""
 
-import os
 import shlex
 import subprocess
 from pathlib import Path
@@ -8,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import problems
-from places import place_named
+import test_derivatives
+from places import BFLOAT16, place_named
 from upsweep._calls import HOST
 from upsweep._compiling import host, launches
 from upsweep._libraries import precompiled
@@ -45,24 +45,40 @@ def on_stand_in(compiler, monkeypatch, tmp_path):
     monkeypatch.setattr("upsweep._libraries.torch.needs_unfused", lambda gradient: False)
     launches.launch_for.cache_clear()
 
-    def check(problem):
-        for site in ("1", "2"):
+    def on_sites(check, *arguments, **options):
+        """With the smallest tiles, and with full ones."""
+        for site in ("1", "3"):
             monkeypatch.setenv("UPSWEEP_TEST_SITE", site)
-            problems.check(place, problem, has_tangents=False)
+            check(place, *arguments, **options)
 
-    yield check
+    yield on_sites
     launches.launch_for.cache_clear()
 
 
-SHAPES = [((2, 700, 37), 1), ((5, 9001), 1), ((30011,), 0), ((300, 13), 1), ((40, 6, 8), 1)]
+ROWS, COLUMNS, LINE, SHORT = ((3, 5001), 1), ((2, 400, 72), 1), ((9011,), 0), ((40, 6, 5), 1)
+CASES = [
+    ("linear_recurrence", COLUMNS, {"marking": "offsets", "a": "step", "reverse": True}),
+    ("linear_recurrence", ROWS, {"marking": "flags", "a": "channel", "reverse": False}),
+    ("linear_recurrence", LINE, {"marking": "keys", "a": "whole", "reverse": True}),
+    ("linear_recurrence", SHORT, {"marking": "", "a": "channel", "sequential": True}),
+    ("cumprod", LINE, {"marking": "offsets", "form": "exclusive"}),
+    ("associative_scan", COLUMNS, {"marking": "", "operator": "attention", "initial": False}),
+]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 10))))
-def test_recurrences(on_stand_in, seed):
-    on_stand_in(problems.problem("linear_recurrence", seed, *SHAPES[seed % 5]))
+@pytest.mark.parametrize(("kind", "shape", "fixed"), CASES)
+def test_results_and_gradients(on_stand_in, kind, shape, fixed):
+    fixed = {"initial": True, "final": True, "sequential": False, "exclusive": False, **fixed}
+    on_stand_in(problems.check, problems.problem(kind, 0, *shape, **fixed), has_tangents=False)
 
 
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("kind", ["cumprod", "associative_scan"])
-def test_others(on_stand_in, kind, seed):
-    on_stand_in(problems.problem(kind, seed, *SHAPES[seed % 5]))
+def test_halves_whose_states_lie_out_of_line(on_stand_in):
+    on_stand_in(test_derivatives.check_narrow_types, BFLOAT16, BFLOAT16, (3, 4096))
+
+
+def test_nothing_crosses_a_cut(on_stand_in):
+    on_stand_in(test_derivatives.check_isolation, "flags", True)
+
+
+def test_the_gradient_of_one_gate_stays_in_range(on_stand_in):
+    on_stand_in(test_derivatives.check_range_with_one_gate, "f4", 120)

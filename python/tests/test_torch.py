@@ -1,15 +1,18 @@
-"""upsweep.torch, and what is particular to tensors."""
+"""PyTorch's autograd and operators, and what is particular to tensors."""
 
 import itertools
 
 import numpy as np
 import pytest
 
+import problems
 import upsweep
+from places import place_named
 
 torch = pytest.importorskip("torch")
 operators = pytest.importorskip("upsweep.torch")
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+TorchDispatchMode = pytest.importorskip("torch.utils._python_dispatch").TorchDispatchMode
 BOTH = (False, True)
 
 
@@ -84,6 +87,66 @@ def test_opcheck(random):
         assert set(torch.library.opcheck(operator, arguments, options).values()) == {"SUCCESS"}
 
 
+def test_the_two_namespaces_have_the_same_functions():
+    assert (operators.cumsum, operators.linear_recurrence) == (
+        upsweep.cumsum,
+        upsweep.linear_recurrence,
+    )
+
+
+def problem_of(kind, place):
+    fixed = {"marking": "offsets", "initial": True, "final": True, "a": "whole", "complex": False}
+    problem = problems.problem(kind, 4, (2, 6, 2), 1, **fixed, operator="pairs", zeros=False)
+    marks = {name: place.put(each) for name, each in problem.marks.items()}
+    inputs = [place.put(each).requires_grad_() for each in problem.inputs]
+    return lambda *arrays: problem.call(torch, marks, *arrays), inputs
+
+
+@pytest.mark.parametrize("kind", [*problems.CUMULATIVE, "linear_recurrence"])
+def test_batched_forward_and_second_derivatives(torch_place, kind):
+    function, inputs = problem_of(kind, torch_place)
+    options = {"fast_mode": True, "check_batched_grad": True}
+    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **options)
+    assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True, **options)
+
+
+@pytest.mark.parametrize("kind", ["cumprod", "linear_recurrence", "associative_scan"])
+def test_opcheck_of_every_call_in_a_step(torch_place, kind):
+    function, inputs = problem_of(kind, torch_place)
+    calls = []
+
+    class Noting(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+            if operator is torch.ops.upsweep.run.default:
+                calls.append(arguments)
+            return operator(*arguments, **(options or {}))
+
+    with Noting():
+        sum(each.sum() for each in function(*inputs)).backward()
+    assert len(calls) >= 2
+    for text, arrays in calls:
+        has_gradients = "AssociativeGradient" not in text
+        arrays = [
+            x.detach().requires_grad_(has_gradients and x.is_floating_point()) for x in arrays
+        ]
+        checks = torch.library.opcheck(torch.ops.upsweep.run, (text, arrays))
+        assert set(checks.values()) == {"SUCCESS"}
+
+
+def test_an_operators_second_derivative_is_refused(torch_place):
+    function, inputs = problem_of("associative_scan", torch_place)
+    (first,) = torch.autograd.grad(function(*inputs)[1].sum(), inputs[1], create_graph=True)
+    with pytest.raises(NotImplementedError, match="has no derivatives"):
+        first.sum().backward()
+
+
+def test_out_keeps_the_graph(random):
+    x = random(4)
+    out = torch.empty_like(x)
+    assert upsweep.cumsum(x, out=out) is out
+    assert torch.autograd.grad(out.sum(), x)[0].tolist() == [4, 3, 2, 1]
+
+
 def test_gradients_have_their_inputs_types(random):
     a, b, initial = random(5, dtype=torch.bfloat16), random(5, dtype=torch.bfloat16), random()
     h = operators.linear_recurrence(a, b, initial=initial)
@@ -114,13 +177,11 @@ def test_operators_name_bad_arguments(random):
         operators.cumsum(random(2, 2))
     with pytest.raises(TypeError, match="^axis must be an integer"):
         operators.cumsum(random(2), 0.5)
-    with pytest.raises(TypeError, match="^offsets must be a tensor"):
+    with pytest.raises(TypeError, match="^offsets must be an array"):
         operators.cumsum(random(2), offsets=[0, 2])
-    with pytest.raises(TypeError, match="^axis must be an integer"):
-        operators.linear_recurrence(0.5, random(2), None)
     with pytest.raises(ValueError, match="^initial is 1180591620717411303424"):
         operators.linear_recurrence(0.5, random(2), initial=2**70)
-    with pytest.raises(TypeError, match="^a must be a tensor"):
+    with pytest.raises(TypeError, match="^a must be an array"):
         operators.linear_recurrence(None, random(2))
 
 
@@ -148,12 +209,69 @@ def test_a_repeated_call_is_not_taken_for_another(torch_place):
             assert upsweep.cumsum(x, 1).dtype == x.cumsum(1).dtype
     with pytest.raises(TypeError, match="^axis must be an integer"):
         upsweep.cumsum(x, True)
-    with pytest.raises(ValueError, match="^x requires grad"):
-        upsweep.cumsum(x.clone().requires_grad_(), 1)
-    with pytest.raises(ValueError, match="^x has no memory"):
-        torch.vmap(lambda item: upsweep.cumsum(item, 1))(x[None])
-    with pytest.raises(RuntimeError, match="^a trace cannot see"):
-        make_fx(lambda item: upsweep.cumsum(item, 1), pre_dispatch=True)(x)
+    assert upsweep.cumsum(x.clone().requires_grad_(), 1).requires_grad
+    assert torch.vmap(lambda item: upsweep.cumsum(item, 1))(x[None]).tolist() == [[[1, 3], [3, 7]]]
+    traced = make_fx(lambda item: upsweep.cumsum(item, 1), pre_dispatch=True)(x)
+    assert traced(2 * x).tolist() == [[2, 6], [6, 14]]
+    for zero in (0.0, -0.0, 0.0):
+        is_negative = upsweep.linear_recurrence(1, x * -0.0, 1, initial=zero).signbit().any()
+        assert is_negative == np.signbit(zero)
+
+
+def test_a_repeated_training_step_has_its_own_gradients(random):
+    """The later steps of each kind skip the checks, forwards and backwards."""
+    for turn in range(9):
+        a, b, initial, dh = random(3, 5), random(3, 5), random(3), random(3, 5).detach()
+        inputs = [(a, b, initial), (b,), (a, initial)][turn % 3]
+        a, b, initial = (x.requires_grad_(any(x is y for y in inputs)) for x in (a, b, initial))
+        states = [initial]
+        for t in range(5):
+            states.append(a[:, t] * states[-1] + b[:, t])
+        results = upsweep.linear_recurrence(a, b, initial=initial), torch.stack(states[1:], 1)
+        torch.testing.assert_close(*results)
+        torch.testing.assert_close(*(torch.autograd.grad(each, inputs, dh) for each in results))
+
+
+@pytest.mark.parametrize("a_shape", [(8, 512, 256), (256,)], ids=["whole", "channel"])
+@pytest.mark.parametrize("marking", ["offsets", "flags"])
+def test_a_step_allocates_only_its_results(marking, a_shape):
+    place_named("torch-gpu")
+    a, b, dh = (torch.rand(x, device="cuda").float() for x in (a_shape, *[(8, 512, 256)] * 2))
+    marks = {marking: torch.arange(512, device="cuda") % 100 == 0}
+    marks = marks if marking == "flags" else {marking: marks[marking].nonzero()[:, 0]}
+    inputs, found = (a.requires_grad_(), b.requires_grad_()), []
+    for _ in range(2):
+        torch.cuda.reset_peak_memory_stats()
+        held = torch.cuda.memory_allocated()
+        found += torch.autograd.grad(upsweep.linear_recurrence(a, b, 1, **marks), inputs, dh)
+        assert torch.cuda.max_memory_allocated() - held <= a.nbytes + 2.05 * b.nbytes
+    assert all(map(torch.equal, found[:2], found[2:]))
+
+
+SLOPES = [
+    "x / y + x % y + x.fmod(y) + x**y + (-x).abs() + x.hypot(y) + x.atan2(y) + x.copysign(-y)",
+    "x.sqrt() + x.exp2() + x.expm1() + x.log() + x.log2() + x.log10() + x.log1p() + x.floor()",
+    "x.sin() + x.cos() * y.tan() + x.asin() + 2 * x.acos() + x.atan() + x.erf() + 2 * x.erfc()",
+    "x.sinh() + x.cosh() + x.tanh() + x.asinh() + (x + 1).acosh() + x.atanh() + x.detach() * y",
+    "x.minimum(y) + x.sigmoid() + torch.where(x > 2, (x - 2).sqrt().detach(), y) + x.logaddexp(y)",
+    "(z := torch.complex(x, y)).abs() + (z.exp() / z.log() * z.conj() ** 3).imag + z.angle()",
+]
+
+
+def test_the_slopes_of_each_function_are_pytorchs_own(torch_place):
+    """Two steps of a scan apply `fn` once. The first array has the operands."""
+    items = torch_place.put(np.random.default_rng(0).uniform(0.1, 0.9, (2, 50))).requires_grad_()
+
+    def evaluated(x, y):
+        return [eval(each, {"torch": torch}, {"x": x, "y": y}) for each in SLOPES]
+
+    elems = [items, *[torch.zeros_like(items)] * len(SLOPES)]
+    _, *found = upsweep.associative_scan(
+        lambda x, y: [y[0], *evaluated(x[0], y[0])], elems, 0, sequential=True
+    )
+    arriving = [each.expand(50) for each in torch_place.put(np.arange(1.0, 7))]
+    results = [each[1] for each in found], evaluated(*items)
+    torch.testing.assert_close(*(torch.autograd.grad(each, items, arriving) for each in results))
 
 
 def test_lazily_negated_tensors(torch_place):

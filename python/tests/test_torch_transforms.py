@@ -1,14 +1,20 @@
-"""Under autocast, gradients, tracing and compilation, calls agree with PyTorch's own or raise."""
+"""Under autocast, gradients, tracing and compilation, calls agree with PyTorch's own."""
 
+import io
+import json
+from pathlib import Path
+
+import numpy
 import pytest
 
 import upsweep
 from places import place_named
 
 torch = pytest.importorskip("torch")
-operators = pytest.importorskip("upsweep.torch")
+pytest.importorskip("upsweep.torch")
 forward_ad = pytest.importorskip("torch.autograd.forward_ad")
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+checkpoint = pytest.importorskip("torch.utils.checkpoint").checkpoint
 FakeTensorMode = pytest.importorskip("torch._subclasses").FakeTensorMode
 CompileCounter = pytest.importorskip("torch._dynamo.testing").CompileCounterWithBackend
 
@@ -16,18 +22,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 HALVES = [torch.float16, torch.bfloat16]
 
 # Each gives the running sums of its argument.
-PLAIN = {
+SUMS = {
     "cumsum": lambda x: upsweep.cumsum(x),
     "out": lambda x: upsweep.cumsum(x, out=torch.empty_like(x)),
     "recurrence": lambda x: upsweep.linear_recurrence(1, x),
-}
-DIFFERENTIABLE = {
-    "torch.cumsum": lambda x: operators.cumsum(x),
-    "torch.recurrence": lambda x: operators.linear_recurrence(1, x),
+    "associative": lambda x: upsweep.associative_scan(lambda a, b: a + b, x),
     "ops.cumsum": lambda x: torch.ops.upsweep.cumsum(x),
     "ops.recurrence": lambda x: torch.ops.upsweep.linear_recurrence(torch.ones_like(x), x),
 }
-SUMS = PLAIN | DIFFERENTIABLE
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def assert_equal(actual, expected):
 @pytest.mark.parametrize("reverse", [False, True])
 def test_the_gradient_of_a_narrowing_sum_has_the_range_of_x(tensor, reverse):
     x = tensor([1, 1]).requires_grad_()
-    sums = operators.cumsum(x, dtype=torch.float16, reverse=reverse)
+    sums = upsweep.cumsum(x, dtype=torch.float16, reverse=reverse)
     sums.backward(tensor([40000, 40000], torch.float16))
     assert x.grad.tolist() == ([40000, 80000] if reverse else [80000, 40000])
 
@@ -58,8 +60,8 @@ def test_the_gradient_of_a_narrowing_sum_has_the_range_of_x(tensor, reverse):
 def test_the_gradients_of_a_recurrence_have_the_range_of_their_inputs(tensor):
     b, incoming = tensor([1, 1, 1], torch.float16), tensor([40000] * 3, torch.float16)
     a, initial = tensor(1).requires_grad_(), tensor(0).requires_grad_()
-    operators.linear_recurrence(1, b, initial=initial).backward(incoming)
-    operators.linear_recurrence(a, b, initial=1).backward(incoming)
+    upsweep.linear_recurrence(1, b, initial=initial).backward(incoming)
+    upsweep.linear_recurrence(a, b, initial=1).backward(incoming)
     assert (initial.grad.item(), a.grad.item()) == (120_000, 120_000 + 2 * 80_000 + 3 * 40_000)
 
 
@@ -68,7 +70,7 @@ def test_the_gradients_of_a_recurrence_have_the_range_of_their_inputs(tensor):
 def test_autocast_gives_the_types_of_pytorchs_own(tensor, dtype, fast):
     x = tensor([40000, 40000], dtype)
     with torch.autocast(x.device.type, fast):
-        for function in (upsweep.cumsum, operators.cumsum, torch.ops.upsweep.cumsum):
+        for function in (upsweep.cumsum, torch.ops.upsweep.cumsum):
             assert_equal(function(x), torch.cumsum(x, 0))
             assert_equal(function(x, dtype=dtype), torch.cumsum(x, 0, dtype=dtype))
         torch.testing.assert_close(upsweep.cumprod(x), torch.cumprod(x, 0))
@@ -77,15 +79,14 @@ def test_autocast_gives_the_types_of_pytorchs_own(tensor, dtype, fast):
         assert_equal(upsweep.cummin(x), torch.cummin(x, 0).values)
         outs = torch.empty_like(x), torch.empty_like(x)
         assert_equal(upsweep.cumsum(x, out=outs[0]), torch.cumsum(x, 0, out=outs[1]))
-        for function in (upsweep.linear_recurrence, operators.linear_recurrence):
-            assert function(x, x).dtype == (x * x + x).dtype
+        assert upsweep.linear_recurrence(x, x).dtype == (x * x + x).dtype
 
 
 def test_autocast_leaves_integers_and_other_devices_alone(tensor):
     integers = tensor([1, 2], torch.int16)
     halves = torch.ones(2, dtype=torch.float16)
     with torch.autocast(integers.device.type):
-        for function in (upsweep.cumsum, operators.cumsum):
+        for function in (upsweep.cumsum, torch.ops.upsweep.cumsum):
             assert_equal(function(integers), torch.cumsum(integers, 0))
             assert_equal(function(halves), torch.cumsum(halves, 0))
 
@@ -97,7 +98,7 @@ def test_training_under_cuda_autocast(is_compiled):
 
     def model(x):
         with torch.autocast("cuda"):
-            return operators.cumsum(x)
+            return upsweep.cumsum(x)
 
     sums = (torch.compile(model, fullgraph=True) if is_compiled else model)(x)
     sums.sum().backward()
@@ -111,7 +112,7 @@ def test_a_trace_made_under_cuda_autocast_keeps_its_type(torch_place):
         x = torch.empty(2, dtype=torch.float16, device="cuda")
         torch.set_autocast_enabled("cuda", True)
         try:
-            traced = make_fx(lambda x: operators.cumsum(x))(x)
+            traced = make_fx(lambda x: upsweep.cumsum(x))(x)
             expected = torch.cumsum(x, 0).dtype
         finally:
             torch.set_autocast_enabled("cuda", False)
@@ -119,9 +120,9 @@ def test_a_trace_made_under_cuda_autocast_keeps_its_type(torch_place):
 
 
 CHANGING = {
-    "a": lambda g, b: operators.linear_recurrence(1 - g, b * g),
-    "initial": lambda g, b: operators.linear_recurrence(0.5, b * g, initial=1 - g),
-    "both": lambda g, b: operators.linear_recurrence(g, b, initial=g, reverse=True),
+    "a": lambda g, b: upsweep.linear_recurrence(1 - g, b * g),
+    "initial": lambda g, b: upsweep.linear_recurrence(0.5, b * g, initial=1 - g),
+    "both": lambda g, b: upsweep.linear_recurrence(g, b, initial=g, reverse=True),
 }
 NUMBERS = [0.5, 0.25, 0.75, 0.125, 0.999]
 
@@ -144,13 +145,13 @@ def test_a_changing_float_is_neither_stale_nor_compiled_again(tensor, torch_plac
 @pytest.mark.parametrize(
     "function",
     [
-        lambda g, b: operators.linear_recurrence(1 - g, b * g),
-        lambda g, b: operators.linear_recurrence(1 - g, b.long()) * g,
         lambda g, b: upsweep.linear_recurrence(1 - g, b * g),
+        lambda g, b: upsweep.linear_recurrence(1 - g, b.long()) * g,
+        lambda g, b: torch.ops.upsweep.linear_recurrence(None, b * g, factor=1 - g),
+        lambda g, b: upsweep.associative_scan(lambda x, y: x * (1 - g) + y, b * g),
     ],
-    ids=["floats", "integers", "plain"],
+    ids=["floats", "integers", "operator", "fn"],
 )
-@pytest.mark.filterwarnings("ignore:Dynamo does not know")
 def test_a_changing_float_does_not_go_stale_in_inductors_cache(tensor, function):
     compiled = torch.compile(function)
     for g in NUMBERS[:4]:
@@ -158,75 +159,144 @@ def test_a_changing_float_does_not_go_stale_in_inductors_cache(tensor, function)
         assert (h.dtype, h.tolist()) == (function(g, tensor([1, 1])).dtype, [g, (2 - g) * g])
 
 
-def test_the_bare_operator_refuses_a_changing_float(tensor):
-    def function(g, b):
-        return torch.ops.upsweep.linear_recurrence(None, b, factor=g)
-
-    compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
-    assert compiled(0.5, tensor([1, 1])).tolist() == [1, 1.5]
-    with pytest.raises(RuntimeError, match="a float that changes"):
-        compiled(0.25, tensor([1, 1]))
-
-
 def test_numbers_mean_what_they_do_in_the_plain_function(tensor):
+    recur = torch.ops.upsweep.linear_recurrence
     for b in (tensor([1, 1], torch.int32), tensor([1, 1], torch.uint8), tensor([1, 1])):
         for a in (1, 1.0, True, -1):
             expected = upsweep.linear_recurrence(a, b, initial=-5)
-            assert_equal(operators.linear_recurrence(a, b, initial=-5), expected)
+            assert_equal(recur(None, b, factor=a, start=-5), expected)
     with pytest.raises(ValueError, match="^initial is 1e.300, which is out of range"):
-        operators.linear_recurrence(0, tensor([1]), initial=1e300)
+        recur(None, tensor([1]), factor=0, start=1e300)
 
 
 def with_dual(function, x):
     with forward_ad.dual_level():
-        return function(forward_ad.make_dual(x, x))
+        return forward_ad.unpack_dual(function(forward_ad.make_dual(x, x))).tangent
 
 
 def outer_tangent(function, x):
     jvp = torch.func.jvp
-    return jvp(lambda u: jvp(lambda v: function(u) * v, (x,), (x,))[1], (x,), (x,))
+    return jvp(lambda u: jvp(lambda v: function(u * v), (x,), (x,))[1], (x,), (x,))[1]
 
 
-FORWARD_MODES = {
+# Each gives the running sums of three ones.
+TRANSFORMS = {
     "dual": with_dual,
-    "jvp": lambda function, x: torch.func.jvp(function, (x,), (x,)),
     "nested": outer_tangent,
-    "jacfwd": lambda function, x: torch.func.jacfwd(function)(x),
+    "jacfwd": lambda function, x: torch.func.jacfwd(function)(x).sum(1),
+    "jacrev": lambda function, x: torch.func.jacrev(function)(x).sum(1),
+    "vectorised": lambda f, x: torch.autograd.functional.jacobian(f, x, vectorize=True).sum(1),
+    "vmap": lambda function, x: torch.vmap(function, 1)(x[:, None])[0],
+    "functionalize": lambda function, x: torch.func.functionalize(function)(x),
+    "checkpoint": lambda function, x: torch.autograd.grad(
+        checkpoint(function, x.requires_grad_(), use_reentrant=False).sum(), x
+    )[0].flip(0),
+    "inference": lambda function, x: torch.inference_mode()(function)(x),
 }
 
 
-@pytest.mark.parametrize("mode", FORWARD_MODES)
+@pytest.mark.parametrize("transform", TRANSFORMS)
 @pytest.mark.parametrize("name", SUMS)
-def test_a_tangent_is_refused(tensor, name, mode):
-    with pytest.raises(ValueError, match="has a tangent|has no memory"):
-        FORWARD_MODES[mode](SUMS[name], tensor([1, 1, 1]))
+def test_transforms(tensor, name, transform):
+    assert TRANSFORMS[transform](SUMS[name], tensor([1, 1, 1])).tolist() == [1, 2, 3]
 
 
-def test_a_tangent_of_any_argument_is_refused(tensor):
-    x, recur = tensor([1, 1]), torch.ops.upsweep.linear_recurrence
-    for name, function in [
-        ("a", lambda a: recur(a, x)),
-        ("initial", lambda initial: recur(x, x, initial=initial[0])),
-    ]:
-        with pytest.raises(ValueError, match=f"^{name} has a tangent"):
-            torch.func.jvp(function, (x,), (x,))
+@pytest.mark.parametrize("inner", ["jacfwd", "jacrev"])
+@pytest.mark.parametrize("outer", ["jacfwd", "jacrev"])
+def test_hessians(tensor, outer, inner):
+    def hessian(function):
+        return getattr(torch.func, outer)(getattr(torch.func, inner)(function))(tensor([2, 3, 5]))
+
+    found = hessian(lambda x: upsweep.linear_recurrence(x, x)[-1])
+    assert_equal(found, hessian(lambda x: x[2] * (x[1] * x[0] + x[1]) + x[2]))
 
 
-def test_compiling_a_plain_function_does_not_hide_a_tangent(tensor):
-    with pytest.raises(ValueError, match="^x has a tangent"):
-        with_dual(torch.compile(PLAIN["cumsum"], backend="aot_eager"), tensor([1, 1]))
+class Layer(torch.nn.Module):
+    """It calls every function."""
+
+    def __init__(self, device):
+        super().__init__()
+        self.decay = torch.nn.Parameter(torch.full((4,), 0.9, device=device))
+        self.heat = torch.nn.Parameter(torch.tensor(0.7, device=device))
+
+    def forward(self, x, offsets, state):
+        def soft_maximum(a, b):
+            return {"x": torch.logaddexp(a["x"] * self.heat, b["x"] * self.heat) / self.heat}
+
+        h, final = upsweep.linear_recurrence(
+            self.decay, x, 0, offsets=offsets, initial=state, return_final=True
+        )
+        h = upsweep.cumprod(h.sigmoid(), 0, exclusive=True) + upsweep.cummax(h, 0, reverse=True)
+        h = upsweep.associative_scan(soft_maximum, {"x": h}, 0, offsets=offsets)["x"]
+        return upsweep.logcumsumexp(upsweep.cummin(h, 0), 0), final
+
+    def inputs(self, length, sequences):
+        x = torch.randn(length, 4, device=self.heat.device, requires_grad=True)
+        offsets = torch.linspace(0, length, sequences + 1, device=x.device).long()
+        return x, offsets, torch.randn(sequences, 4, device=x.device, requires_grad=True)
+
+    def assert_trains_alike(self, other, inputs):
+        leaves = [inputs[0], inputs[2], *self.parameters()]
+        found = []
+        for each in (other, self):
+            results = each(*inputs)
+            gradients = torch.autograd.grad(sum(x.square().sum() for x in results), leaves)
+            found.append([x.clone() for x in (*results, *gradients)])
+        torch.testing.assert_close(*found)
 
 
-@pytest.mark.parametrize("name", DIFFERENTIABLE)
-def test_a_scan_of_constants_serves_in_forward_mode(tensor, name):
-    x = tensor([1, 1, 1])
+def test_one_graph_serves_every_size(tensor, torch_place):
+    layer, counter = Layer(torch_place.device), CompileCounter(backend_for(torch_place))
+    compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=counter)
+    for length, sequences in ((11, 2), (23, 6)):
+        layer.assert_trains_alike(compiled, layer.inputs(length, sequences))
+    assert counter.frame_count == 1
 
-    def function(v):
-        return DIFFERENTIABLE[name](x) * v
 
-    assert torch.func.jvp(function, (x,), (x,))[1].tolist() == [1, 2, 3]
-    tangent = with_dual(lambda v: forward_ad.unpack_dual(function(v)).tangent, x)
-    assert tangent.tolist() == [1, 2, 3]
+def test_training_in_cuda_graphs(tensor):
+    place_named("torch-gpu")
+    layer = Layer("cuda")
+    compiled = torch.compile(layer, fullgraph=True, mode="reduce-overhead")
+    for _ in range(4):
+        layer.assert_trains_alike(compiled, layer.inputs(9000, 3))
+    assert not torch._dynamo.utils.counters["inductor"]["cudagraph_skips"]
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_exported_program_is_saved_and_trains(tensor, torch_place, strict):
+    layer, any_size = Layer(torch_place.device), {0: torch.export.Dim.DYNAMIC}
+    program = torch.export.export(
+        layer, layer.inputs(11, 2), dynamic_shapes=(any_size,) * 3, strict=strict
+    )
+    layer.assert_trains_alike(program.module(), inputs := layer.inputs(23, 6))
+    torch.export.save(program, saved := io.BytesIO())
+    torch.testing.assert_close(torch.export.load(saved).module()(*inputs), layer(*inputs))
+
+
+def test_the_calls_of_saved_programs_still_run(torch_place):
+    """Each line has a call's text, its arrays and its results. A release never changes one."""
+    for line in Path(__file__).with_name("saved_calls.jsonl").read_text("utf-8").splitlines():
+        text, arrays, results = json.loads(line)
+        found = torch.ops.upsweep.run(text, list(map(torch_place.put, arrays)))
+        assert [each.tolist() for each in found] == results
+    with pytest.raises(ValueError, match="does not know"):
+        torch.ops.upsweep.run(text.replace("multiply", "x(); y"), found)
+
+
+def test_transforms_under_compile(tensor):
+    def loss(x):
+        return upsweep.linear_recurrence(x, x).sum()
+
+    each, x = torch.vmap(torch.func.grad(loss)), tensor([[1, 2, 3], [4, 5, 6]])
+    assert_equal(torch.compile(each, fullgraph=True, backend="aot_eager")(x), each(x))
+
+
+def test_other_arrays_under_compile(tensor):
+    def function(x):
+        return upsweep.cumsum(x, offsets=numpy.array([1])), upsweep.cumsum(numpy.ones(2))
+
+    sums, others = torch.compile(function, backend="eager")(torch.ones(3))
+    assert (sums.tolist(), others.tolist()) == ([1, 1, 2], [1, 2])
 
 
 class Model(torch.nn.Module):
@@ -250,26 +320,14 @@ TRACERS = {
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
 @pytest.mark.parametrize("tracer", TRACERS)
 @pytest.mark.parametrize("name", SUMS)
-def test_a_trace_holds_the_scan_or_is_refused(tensor, name, tracer):
-    if name in PLAIN:
-        with pytest.raises(RuntimeError, match="^a trace cannot see"):
-            TRACERS[tracer](SUMS[name], tensor([1, 1, 1]))
-    else:
-        traced = TRACERS[tracer](SUMS[name], tensor([1, 1, 1]))
-        assert traced(tensor([5, 6, 7])).tolist() == [5, 11, 18]
+def test_a_trace_holds_the_scan(tensor, name, tracer):
+    traced = TRACERS[tracer](SUMS[name], tensor([1, 1, 1]))
+    assert traced(tensor([5, 6, 7])).tolist() == [5, 11, 18]
 
 
-@pytest.mark.filterwarnings("ignore:Accessing the data pointer")
-def test_a_tensor_that_stands_in_for_another_is_refused(tensor):
-    """At an offset, its null address does not look like one."""
-    x, out = tensor([1, 1, 1]), tensor([7, 7])
-
-    def scan_tail(x):
-        return upsweep.cumsum(x[1:], out=out)
-
-    for function in (torch.func.functionalize(scan_tail), lambda x: torch.vmap(scan_tail)(x[None])):
-        with pytest.raises(ValueError, match="^x has no memory"):
-            function(x)
-    with pytest.raises(ValueError, match="^x has no memory"):
-        scan_tail(FakeTensorMode().from_tensor(x))
-    assert out.tolist() == [7, 7]
+@pytest.mark.parametrize("name", SUMS)
+def test_a_tensor_without_items_gets_a_shape(tensor, name):
+    x = tensor([1, 1, 1])
+    for stand_in in (FakeTensorMode().from_tensor(x), x.to("meta")):
+        found = SUMS[name](stand_in[1:])
+        assert (found.shape, type(found), found.device) == ((2,), type(stand_in), stand_in.device)

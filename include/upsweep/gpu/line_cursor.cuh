@@ -51,8 +51,10 @@ UPSWEEP_DEVICE void prefetch_for_cursor(const Array& /*input*/, const strip& /*i
 template <int Threads, class Array>
 UPSWEEP_DEVICE void prefetch_for_cursor(const constant_across_lines<Array>& input,
                                         const strip& items) {
+  // Most such arrays are dense, and then this is enough for every sector.
+  constexpr int rows_apart = max_of<int>(vector_bytes / sizeof(value_of<Array>), 1);
   UPSWEEP_UNROLL(1)
-  for (int row = simt::thread_index(); row < items.rows; row += Threads) {
+  for (int row = simt::thread_index() * rows_apart; row < items.rows; row += Threads * rows_apart) {
     simt::prefetch_to_l1(&input.array[items.offset + row * items.pitch]);
   }
 }

@@ -86,11 +86,12 @@ UPSWEEP_DEVICE void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }
 
-/// Brings a sector into the multiprocessor's own cache, as `prefetch.L1` does not. The assembler
-/// would drop a weaker load, since nothing uses it.
+/// Reads a sector into the multiprocessor's own cache, which `prefetch.L1` does not do. The
+/// assembler drops a load that nothing uses, so this one's lowest bit is a time to sleep.
 UPSWEEP_DEVICE void prefetch_to_l1(const void* global) {
-  asm volatile("{ .reg .b16 unused; ld.relaxed.cta.global.u8 unused, [%0]; }" ::"l"(
-      __cvta_generic_to_global(global)));
+  asm volatile(
+      "{ .reg .u32 byte; ld.global.ca.u8 byte, [%0]; and.b32 byte, byte, 1; nanosleep.u32 byte; }" ::
+          "l"(__cvta_generic_to_global(global)));
 }
 
 UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {

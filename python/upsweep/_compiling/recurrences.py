@@ -99,10 +99,7 @@ def gradient_program(call: Gradient, shape: Shape, arguments: list[Any]) -> Prog
     has_marks = call.marking in ("flags", "keys")
     cuts = has_marks and call.sums_a
     method, state_size = _method(call, cuts)
-    body = (
-        f"  using method = {method};\n"
-        f"  const auto finder = {writer.finder(not call.reverse)};\n"
-    )
+    body = f"  using method = {method};\n  const auto finder = {writer.finder(not call.reverse)};\n"
 
     first_state = f"always<{name}>{{cast<{name}>({1 if call.product else 0})}}"
     if initial and h:

@@ -47,8 +47,8 @@ class _Selection:
             flags = lines.later(flags)
         reverse = lines.reverse != backwards
         call = Scan("sum", last, item, False, reverse, lines.sequential, False, "flags", False)
-        operands = [lines.xp.moveaxis(each, lines.axis, last) for each in (items, flags)]
-        return lines.xp.moveaxis(self.framework.run(call, operands)[0], last, lines.axis)
+        operands = [self.framework.swap_axes(each, lines.axis, last) for each in (items, flags)]
+        return self.framework.swap_axes(self.framework.run(call, operands)[0], last, lines.axis)
 
     @property
     def _records(self) -> Array:

@@ -31,6 +31,8 @@ class Framework(Protocol):
 
     def roll(self, array: Array, shift: int, axis: int) -> Array: ...
 
+    def swap_axes(self, array: Array, first: int, second: int) -> Array: ...
+
     def sum_steps(self, array: Array, axis: int) -> Array:
         """Along the scanned axis."""
 

@@ -47,5 +47,8 @@ class JaxFramework(ABC):
     def roll(self, array: Array, shift: int, axis: int) -> Array:
         return jnp.roll(array, shift, axis)
 
+    def swap_axes(self, array: Array, first: int, second: int) -> Array:
+        return jnp.swapaxes(array, first, second)
+
     def sum_steps(self, array: Array, axis: int) -> Array:
         return jnp.sum(array, axis)

@@ -205,6 +205,9 @@ class Torch(MutableLibrary):
     def roll(self, array: Array, shift: int, axis: int) -> Array:
         return torch.roll(array, shift, axis)
 
+    def swap_axes(self, array: Array, first: int, second: int) -> Array:
+        return array.transpose(first, second)
+
     def sum_steps(self, array: Array, axis: int) -> Array:
         return array.sum(axis)
 
