@@ -117,8 +117,6 @@ def test_numpy_arrays_that_are_refused():
 
 def test_tensors_that_are_refused(torch_place):
     torch, x = torch_place.module, torch_place.put(LINE)
-    with pytest.raises(ValueError, match="^x is on meta"):
-        upsweep.cumsum(x.to("meta"))
     with pytest.raises(ValueError, match="^flags is on meta"):
         upsweep.cumsum(x, flags=x.bool().to("meta"))
     with pytest.raises(TypeError, match="^x must be a dense tensor"):

@@ -179,8 +179,9 @@ def test_operators_name_bad_arguments(random):
         operators.cumsum(random(2), 0.5)
     with pytest.raises(TypeError, match="^offsets must be an array"):
         operators.cumsum(random(2), offsets=[0, 2])
-    with pytest.raises(ValueError, match="^initial is 1180591620717411303424"):
-        operators.linear_recurrence(0.5, random(2), initial=2**70)
+    with pytest.raises(ValueError, match="^initial is 1000"):
+        operators.linear_recurrence(0.5, random(2), initial=10**400)
+    assert operators.linear_recurrence(1, random(1), initial=2**70).item() == 2**70
     with pytest.raises(TypeError, match="^a must be an array"):
         operators.linear_recurrence(None, random(2))
 

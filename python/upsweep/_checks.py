@@ -168,4 +168,6 @@ def checked_number(name: str, number: Any, sample: Number, state: ItemType) -> S
     """`sample` is what `Library.as_number` gives for it."""
     if state.excludes(sample.real) or state.excludes(sample.imag):
         raise ValueError(f"{name} is {sample}, which is out of range for {state}")
-    return Scalar(state, sample if isinstance(number, Complex) else number)
+    if not isinstance(number, Complex):
+        return Scalar(state, number)
+    return Scalar(state, float(sample) if type(sample) is int and not state.is_integral else sample)
