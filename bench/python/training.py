@@ -250,6 +250,8 @@ def _peak_bytes(run: Run) -> int:
 
 
 def measure_training(trial: Trial) -> dict[str, Any]:
+    # Waking autograd's own thread can take longer than a whole step, whoever's the kernels are.
+    torch.autograd.set_multithreading_enabled(False)
     torch.cuda.synchronize()
     _check(trial)
     runs = trial.runs | ({"copy": copy_of(trial.moved_bytes)} if trial.moved_bytes else {})

@@ -11,6 +11,18 @@ std::uint64_t report_key(int device) { return ~std::uint64_t{0} << 8 | device; }
 /// pool keeps what it has, so more than this comes from the arrays' own library.
 constexpr std::size_t most_pooled_bytes = std::size_t{16} << 20;
 
+/// See `backward_tile_thirds`.
+void allow_large_tiles(const simt::kernel_handle& kernel, int device) {
+  constexpr int most_dynamic_shared_bytes = 8;
+  // Every GPU has this much for a block.
+  constexpr int bytes = 64 << 10;
+  const simt::device_scope scope(device);
+  const simt::outside_capture relaxed;
+  simt::check(
+      UPSWEEP_DRIVER(cuKernelSetAttribute, most_dynamic_shared_bytes, bytes, kernel.function, device),
+      "cannot give a kernel its shared memory");
+}
+
 launcher launcher_for(int device) {
   const simt::device_scope scope(device);
   return launcher(simt::stream{});
@@ -50,6 +62,7 @@ gpu_launch::gpu_launch(const gpu_kernel& kernel, int device, const layout_sizes&
   } else {
     plan_with(plan_lines);
   }
+  if (request_.sizes.has_places) allow_large_tiles(kernel.handle, device);
 }
 
 bool gpu_launch::needs_scratch() const {

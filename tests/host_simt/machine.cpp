@@ -86,7 +86,7 @@ std::vector<unsigned> hostile_order(unsigned blocks) {
 void seed_schedule(std::uint64_t seed) { dice.seed(seed); }
 
 void run_grid(unsigned blocks, int threads, int shared_bytes, const std::function<void()>& kernel) {
-  if (blocks == 0 || shared_bytes > 48 << 10) throw fault("an invalid launch");
+  if (blocks == 0 || shared_bytes > most_shared_bytes) throw fault("an invalid launch");
   grid state;
   state.kernel = &kernel;
   state.blocks = blocks;

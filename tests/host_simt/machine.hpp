@@ -23,6 +23,8 @@ void seed_schedule(std::uint64_t seed);
 
 /// The compute capability that kernels see, which decides the copies they may use.
 inline int architecture = 90;
+/// A block has more only if its kernel opts in.
+inline int most_shared_bytes = 48 << 10;
 
 /// While it is set, each publication must be a release of what the block has read, and each wait an
 /// acquire before the block goes on.

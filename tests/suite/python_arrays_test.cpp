@@ -83,5 +83,65 @@ TEST_F(PythonArrays, StridesAndEnclosedOffsets) {
   });
 }
 
+/// For a scan in reverse.
+struct find_place {
+  TEST_CALLABLE upsweep::detail::item_place operator()(std::int64_t offset) const {
+    const std::int64_t step = offset / shape.inner % shape.length;
+    return {offset, step == shape.length - 1, step == 0};
+  }
+
+  upsweep::axis shape;
+};
+
+/// As a transform it uses all but the end of a line, and as a projection that too.
+struct weigh {
+  using item_place = upsweep::detail::item_place;
+
+  TEST_CALLABLE unsigned operator()(item_place place, unsigned own, unsigned shared,
+                                    unsigned /*below*/) const {
+    return own * shared + (place.starts_line ? static_cast<unsigned>(place.offset) : 0);
+  }
+
+  TEST_CALLABLE unsigned operator()(unsigned sum, item_place place, unsigned own, unsigned shared,
+                                    unsigned below) const {
+    return sum + (place.ends_line ? own - shared : below);
+  }
+};
+
+/// The guards show a read before the displaced array.
+TEST_F(PythonArrays, InputsThatGoByTheirPlace) {
+  random_bits bits(3);
+  on_every_site([&](site& on) {
+    for (const upsweep::axis shape : {upsweep::axis{2, 700, 160}, {3, 500, 133}, {90, 7, 5}}) {
+      const std::int64_t n = shape.outer * shape.length * shape.inner;
+      const std::vector<unsigned> items = random_items<unsigned>(n, bits);
+      const find_place find{shape};
+      std::vector<unsigned> expected(n);
+      std::vector<unsigned> sums(shape.inner);
+      for (std::int64_t i = n; i-- > 0;) {
+        const std::int64_t row = i / shape.inner;
+        const unsigned own = items[row / shape.length * shape.inner + i % shape.inner];
+        unsigned& sum = sums[i % shape.inner];
+        sum = (find(i).starts_line ? 0 : sum) + weigh{}(find(i), own, items[row], 0);
+        expected[i] = weigh{}(sum, find(i), own, items[row], row > 0 ? items[i - shape.inner] : 0);
+      }
+
+      const buffer<unsigned> in(items);
+      const buffer<unsigned> out(poisoned<unsigned>(n));
+      const unsigned* const first = in.data();
+      const auto inputs =
+          upsweep::zip(upsweep::detail::item_places<find_place>{find},
+                       python::along_line(with_strides(first, shape, shape.inner, 0, 1)),
+                       python::across_lines(with_strides(first, shape, shape.length, 1, 0), 1),
+                       python::displaced_by(first, -shape.inner, n));
+      upsweep::inclusive_scan(on.where(), inputs, out.data(), shape, upsweep::reverse,
+                              upsweep::accumulate_as<unsigned>, upsweep::transform(weigh{}),
+                              upsweep::project(weigh{}));
+      on.wait();
+      EXPECT_TRUE(same_bits(out.read(), expected)) << shape.inner;
+    }
+  });
+}
+
 }  // namespace
 }  // namespace test

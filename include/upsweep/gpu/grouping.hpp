@@ -119,7 +119,8 @@ class tile_sizes {
 
  private:
   index_t fitting(int tile_bytes) const {
-    int bytes = bytes_for_items(job_, min_of(tile_bytes, table_.tile_bytes));
+    const int thirds = job_.has_places && job_.item_bytes > 4 ? backward_tile_thirds : 3;
+    int bytes = bytes_for_items(job_, min_of(tile_bytes, table_.tile_bytes) * thirds / 3);
     // Every GPU has room for the map of 4-byte items, unless large totals have taken it.
     const bool has_room = job_.item_bytes >= 4 && job_.threads == block_threads(1);
     if (job_.has_map && !has_room) bytes -= map_bytes(bytes / job_.item_bytes);

@@ -171,8 +171,12 @@ class tile_mover {
   }
 
   UPSWEEP_DEVICE void prefetch(const memory_range& range) {
-    for_each_copied_input([&](const auto* /*shared*/, const auto& array, int /*input*/) {
-      if (covers(array, range)) detail::prefetch_items(origin(array), range);
+    detail::for_each_index<traits::input_count>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      if constexpr (traits::template copies_input<i>) {
+        const auto& array = detail::array_at<i>(in_);
+        if (covers(array, range)) detail::prefetch_items(origin(array), range);
+      }
     });
   }
 
@@ -253,7 +257,7 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       if constexpr (traits::template copies_input<i>) {
-        visit(tile_.template inputs<i>(), detail::array_at<i>(in_), i);
+        visit(tile_.template inputs<i>(), detail::array_at<i>(job_.in), i);
       }
     });
   }
@@ -279,8 +283,8 @@ class tile_mover {
   }
 
   Job& job_;
-  /// For the inputs that are copied. Read through `job_`, they keep a job that the kernel has built
-  /// in local memory, which costs a short row a fifth of its speed.
+  /// For `prefetch`. If that read `job_`, a job that the kernel has built would stay in local memory,
+  /// which costs rows a tenth of their speed.
   typename Job::in_type in_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;

@@ -16,6 +16,10 @@ inline constexpr int sequential_threads = 64;
 inline constexpr int least_tile_bytes = 16 << 10;
 inline constexpr int most_tile_bytes = 42 << 10;
 
+/// The share of those for a backward pass along lines. Its items are wide, so a usual tile has too
+/// few to outweigh its own upkeep. Only the Python package has such jobs, and it opts in.
+inline constexpr int backward_tile_thirds = 4;
+
 /// Columns have at most two bands for this many rows, unless a tile cannot hold them. That keeps
 /// their scratch under 5% of the items.
 inline constexpr int least_band_rows = 162;

@@ -10,6 +10,7 @@ extern "C" [[gnu::visibility("default")]] bool upsweep_scan(const char* bytes) {
   detail::python::arguments given;
   memcpy(&given, bytes, sizeof given);
   auto job = detail::python::job_from(given);
+  host_simt::most_shared_bytes = 64 << 10;
   test::site on(std::atoi(std::getenv("UPSWEEP_TEST_SITE")));
   detail::backend<upsweep::gpu>::run(on.where(), job, {});
   on.wait();
