@@ -6,7 +6,9 @@ Usage: python_report.py DOCS_FOLDER RESULTS.json
 import json
 import sys
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
+from typing import Any
 
 from report import draw_bars, markdown, rewrite_tables
 
@@ -25,6 +27,14 @@ CHARTED = (
     "axes/16384 x 16384",
     "axes/2^22 x 64",
     "axes/8 x 8192 x 2048",
+)
+CHARTED_STEPS = (
+    "step, f32, time last",
+    "step, bf16, time last",
+    "step, f32, time in the middle",
+    "step, bf16, time in the middle",
+    "step, f32 a and bf16 b",
+    "step, bf16, 29 packed sequences",
 )
 
 
@@ -67,6 +77,39 @@ def first_calls_table(seconds: dict[str, list[float]]) -> str:
     return markdown(lines)
 
 
+def training_table(trials: list[dict[str, Any]]) -> str:
+    lines = [["Microseconds", "Upsweep", "% of copy", "Peers"], ["---"] * 4]
+    for trial in trials:
+        times, peaks = dict(trial["us"]), trial.get("peak", {})
+        copy = times.pop("copy", 0)
+
+        def figure(name: str, times: Any = times, peaks: Any = peaks) -> str:
+            rounded = f"{times[name]:,.{int(times[name] < 100)}f}"
+            return f"{rounded} ({peaks[name]:g})" if name in peaks else rounded
+
+        first, *others = times
+        percent = f"{100 * copy / times[first]:.0f}" if copy else "-"
+        peers = "; ".join(f"{name} {figure(name)}" for name in others)
+        lines.append([trial["name"], figure(first), percent, peers or "-"])
+    return markdown(lines)
+
+
+def draw_training(image: Path, trials: list[dict[str, Any]], device: str) -> None:
+    """A peer that has several forms is shown at its fastest."""
+    charted = [each for each in trials if each["name"] in CHARTED_STEPS]
+    bars = {}
+    for library in ("Upsweep", "accelerated-scan", "Triton", "HGRN"):
+        forms = (
+            [us for name, us in each["us"].items() if name.partition(",")[0] == library]
+            for each in charted
+        )
+        copies = (each["us"]["copy"] for each in charted)
+        bars[library] = [
+            100 * x / min(own, default=nan) for x, own in zip(copies, forms, strict=True)
+        ]
+    draw_bars(image, [each["name"].removeprefix("step, ") for each in charted], bars, device, 5)
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -79,8 +122,10 @@ def main() -> None:
         label = f"{library} {run['libraries'][library].partition('+')[0]}"
         bars[label] = [100 * case.copy_us / case.peer_us[library] for case in charted]
     draw_bars(docs / "performance-python.svg", CHARTED, bars, run["device"])
+    draw_training(docs / "performance-training.svg", run["training"], run["device"])
 
     tables = {
+        "python-training": training_table(run["training"]),
         "python-large": large_table([case for case in cases if case.group != "small"]),
         "python-small": small_table([case for case in cases if case.group == "small"]),
         "python-first": first_calls_table(run["first_calls"]),

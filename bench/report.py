@@ -199,9 +199,11 @@ def save_figure(figure: Figure, image: Path, legend_columns: int) -> None:
     figure.savefig(image, metadata={"Date": None, "Creator": None})
 
 
-def draw_bars(image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str) -> None:
+def draw_bars(
+    image: Path, titles: Sequence[str], bars: dict[str, list[float]], gpu: str, inches: float = 9
+) -> None:
     """`bars` has each library's percent of copy speed for each title, Upsweep's first."""
-    figure, axes = new_figure(8, 9)
+    figure, axes = new_figure(8, inches)
     height = 0.84 / len(bars)
     colours = chain(["#1f6feb"], cycle(["#b6bec7", "#6e7781", "#32383f"]))
     for order, (label, colour) in enumerate(zip(bars, colours, strict=False)):

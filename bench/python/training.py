@@ -109,7 +109,7 @@ def broadcast_gates(of_a: tuple[int, ...], dtype: Any, has_backward: bool = Fals
     """The first run is checked against one with the whole array of gates."""
     shape = (BATCH, TIME, CHANNELS)
     a, b = gates(of_a, dtype), normal(shape, dtype)
-    functions = {
+    functions: dict[str, Callable[..., Any]] = {
         "Upsweep": partial(upsweep.linear_recurrence, axis=1),
         "Upsweep, copying a": lambda a, b: upsweep.linear_recurrence(a.expand(shape).clone(), b, 1),
     }
@@ -131,7 +131,7 @@ def complex_forward(axis: int) -> Trial:
     return Trial(runs, 3 * b.nbytes)
 
 
-def decoding_step(return_final: bool) -> Trial:
+def decoding_step(return_final: Any) -> Trial:
     shape = (32, 1, CHANNELS)
     a, b, state = gates(shape), normal(shape), normal(shape)
     initial = state[:, 0]

@@ -1,7 +1,8 @@
 // The handlers of the custom calls in JAX's programs.
 //
 // A call's one attribute describes it in full, so a program from JAX's cache needs nothing of the
-// process that compiled it. Its buffers are the kernel's arrays in order, and on a GPU then scratch.
+// process that compiled it. Its buffers are the kernel's arrays in order, and on a GPU then
+// scratch.
 #pragma once
 
 #include <string>

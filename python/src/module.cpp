@@ -95,9 +95,15 @@ void bind_cpu(nb::module_& core) {
       [](const layout_sizes& layout, bool reverse, bool sequential, item_type type, address a,
          decltype(recurrence_call::factor) factor, address b, address h, address initial,
          address final, const std::optional<segment_marks>& marks) {
-        run_on_cpu(
-            {{layout.shape, reverse, sequential}, type, at(a), factor, at(b), at(h), at(initial), at(final)},
-            marks ? &*marks : nullptr);
+        run_on_cpu({{layout.shape, reverse, sequential},
+                    type,
+                    at(a),
+                    factor,
+                    at(b),
+                    at(h),
+                    at(initial),
+                    at(final)},
+                   marks ? &*marks : nullptr);
       },
       without_gil);
   core.def("validate_offsets", validate_offsets, without_gil);
@@ -128,7 +134,8 @@ void bind_gpu(nb::module_& core) {
             });
           },
           nb::arg(), nb::arg(), nb::arg().none());
-  core.def("scratch_bytes", nb::overload_cast<item_type, bool, const layout_sizes&>(most_scratch_bytes));
+  core.def("scratch_bytes",
+           nb::overload_cast<item_type, bool, const layout_sizes&>(most_scratch_bytes));
   core.def("scratch_bytes", nb::overload_cast<int, bool, const layout_sizes&>(most_scratch_bytes));
   core.def("raise_earlier_errors", throw_if_offsets_were_bad);
   core.def("architecture_of", simt::architecture_of);

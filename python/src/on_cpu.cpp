@@ -96,7 +96,8 @@ class segmented_recurrence {
     std::vector<std::uint32_t> words;
     if (!has_offsets) words = heads_of(marks_, are_shared_ ? 1 : call_.shape.outer, length);
     for (index_t slab = 0; slab < call_.shape.outer / slab_rows_; ++slab) {
-      has_offsets ? run_by_offsets(slab) : run_by_bits(slab, words, are_shared_ ? 0 : slab * length);
+      has_offsets ? run_by_offsets(slab)
+                  : run_by_bits(slab, words, are_shared_ ? 0 : slab * length);
     }
   }
 

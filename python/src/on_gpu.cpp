@@ -18,9 +18,9 @@ void allow_large_tiles(const simt::kernel_handle& kernel, int device) {
   constexpr int bytes = 64 << 10;
   const simt::device_scope scope(device);
   const simt::outside_capture relaxed;
-  simt::check(
-      UPSWEEP_DRIVER(cuKernelSetAttribute, most_dynamic_shared_bytes, bytes, kernel.function, device),
-      "cannot give a kernel its shared memory");
+  simt::check(UPSWEEP_DRIVER(cuKernelSetAttribute, most_dynamic_shared_bytes, bytes,
+                             kernel.function, device),
+              "cannot give a kernel its shared memory");
 }
 
 launcher launcher_for(int device) {
@@ -108,13 +108,15 @@ void gpu_launch::run(const void* arguments, simt::stream stream, const allocator
 std::size_t most_scratch_bytes(item_type state, bool has_places, const layout_sizes& layout) {
   std::size_t bytes = 0;
   visit_lane(state, [&](auto lane) {
-    bytes = caller_scratch_bytes(state_sizes_of<typename decltype(lane)::type>().with_places(has_places), layout);
+    bytes = caller_scratch_bytes(
+        state_sizes_of<typename decltype(lane)::type>().with_places(has_places), layout);
   });
   return bytes;
 }
 
 std::size_t most_scratch_bytes(int struct_bytes, bool has_places, const layout_sizes& layout) {
-  return caller_scratch_bytes(state_sizes{struct_bytes, 2 * struct_bytes}.with_places(has_places), layout);
+  return caller_scratch_bytes(state_sizes{struct_bytes, 2 * struct_bytes}.with_places(has_places),
+                              layout);
 }
 
 void throw_if_offsets_were_bad(int device) {

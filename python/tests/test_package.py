@@ -84,7 +84,7 @@ def test_a_forked_child_can_be_first_to_import():
 
 
 def manual_examples():
-    for page in (PROJECT / "README.md", PROJECT / "docs/python.md"):
+    for page in (PROJECT / "README.md", PROJECT / "docs/python.md", PROJECT / "docs/training.md"):
         blocks = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
         for number, source in enumerate(blocks):
             yield pytest.param(source, id=f"{page.stem}-{number}")
@@ -104,3 +104,11 @@ def test_examples_in_the_manual(source):
 def test_the_raw_kernel_example():
     place_named("cupy-gpu")
     assert runpy.run_path(PROJECT / "examples/raw_kernel.py")["is_right"]()
+
+
+@pytest.mark.parametrize("name", ["min_gru", "advantages", "transmittance"])
+def test_the_training_examples(name, capsys):
+    """Each asserts what it claims, and uses a GPU if there is one."""
+    place_named("jax-cpu" if name == "advantages" else "torch-cpu")
+    runpy.run_path(f"{PROJECT}/examples/{name}.py", run_name="__main__")
+    assert capsys.readouterr().out

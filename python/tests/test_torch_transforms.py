@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy
@@ -331,3 +333,11 @@ def test_a_tensor_without_items_gets_a_shape(tensor, name):
     for stand_in in (FakeTensorMode().from_tensor(x), x.to("meta")):
         found = SUMS[name](stand_in[1:])
         assert (found.shape, type(found), found.device) == ((2,), type(stand_in), stand_in.device)
+
+
+def test_a_compiled_function_may_be_the_first_to_call():
+    program = """if True:
+        import torch, upsweep
+        compiled = torch.compile(lambda x: upsweep.cumsum(x), fullgraph=True, backend="aot_eager")
+        assert compiled(torch.ones(3)).tolist() == [1, 2, 3]"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=200)

@@ -51,6 +51,7 @@ def scan_structure(
     exclusive: bool,
     reverse: bool,
     sequential: bool,
+    *,
     recorder: Recorder | None = None,
 ) -> Any:
     """`recorder` has the steps of `fn` so far, where torch.compile has already taken them."""
@@ -131,9 +132,11 @@ def associative_scan(
     offsets, flags, keys: at most one, to cut the axis into segments, as for `cumsum`.
     sequential: folds each line strictly in order, so `fn` need not be associative.
     """
-    scan = scan_structure
+    scan: Callable[..., Any] = scan_structure
     if is_in_dynamo():
-        from ._torch.compiling import scan_structure_in_graph as scan
+        from ._torch.compiling import scan_structure_in_graph
+
+        scan = scan_structure_in_graph
     options = bool(exclusive), bool(reverse), bool(sequential)
     scanned: ElemsT = scan(fn, elems, axis, initial, (offsets, flags, keys), *options)
     return scanned

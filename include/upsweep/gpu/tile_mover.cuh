@@ -31,7 +31,12 @@ class tile_mover {
   /// For the whole block.
   UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, barriers_type& barriers,
                             bool streaming)
-      : job_(job), in_(job.in), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
+      : job_(job),
+        in_(job.in),
+        unmoved_(tile),
+        tile_(tile),
+        barriers_(barriers),
+        streaming_(streaming) {
     if (!simt::has_bulk_copy()) return;
     if (simt::thread_index() == 0) {
       detail::for_each_index<traits::warps * barriers_type::count>([&](auto index) {
@@ -101,12 +106,13 @@ class tile_mover {
     return true;
   }
 
-  /// The next three are for the whole block. Two return false, having done nothing, unless the strip
-  /// `is_of_vectors` in every array.
+  /// The next three are for the whole block. Two return false, having done nothing, unless the
+  /// strip `is_of_vectors` in every array.
   UPSWEEP_DEVICE bool start_strip_load(const strip& items) {
     bool can_copy = traits::copies_inputs && simt::has_async_copy();
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
-      can_copy &= items.is_of_vectors<traits::threads>(shared, origin(array)) && covers(array, items);
+      can_copy &=
+          items.is_of_vectors<traits::threads>(shared, origin(array)) && covers(array, items);
     });
     if (!can_copy) return false;
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
@@ -248,7 +254,8 @@ class tile_mover {
 
   template <class Array>
   UPSWEEP_DEVICE static bool covers(const Array& input, const strip& items) {
-    return covers(input, items.offset, items.offset + (items.rows - 1) * items.pitch + items.columns);
+    return covers(input, items.offset,
+                  items.offset + (items.rows - 1) * items.pitch + items.columns);
   }
 
   /// Calls `visit(shared, array, input)`.
@@ -283,8 +290,8 @@ class tile_mover {
   }
 
   Job& job_;
-  /// For `prefetch`. If that read `job_`, a job that the kernel has built would stay in local memory,
-  /// which costs rows a tenth of their speed.
+  /// For `prefetch`. If that read `job_`, a job that the kernel has built would stay in local
+  /// memory, which costs rows a tenth of their speed.
   typename Job::in_type in_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;

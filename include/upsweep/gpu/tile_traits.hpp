@@ -16,10 +16,10 @@ namespace upsweep::detail {
 
 /// An array's items, if they can wait in a tile. The other inputs of a zip are read at each use.
 template <class Array, class Item = value_of<Array>>
-using cell_for = std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= array_slack_bytes &&
-                                        !is_repeated<Array> && !has_line_cursor<Array> &&
-                                        !is_item_places<Array>,
-                                    Item, absent>;
+using cell_for =
+    std::conditional_t<is_byte_copyable<Item> && alignof(Item) <= array_slack_bytes &&
+                           !is_repeated<Array> && !has_line_cursor<Array> && !is_item_places<Array>,
+                       Item, absent>;
 
 template <class T>
 inline constexpr int cell_bytes = is_present<T> ? sizeof(T) : 0;

@@ -90,8 +90,8 @@ UPSWEEP_DEVICE void prefetch_line(const void* global) {
 /// assembler drops a load that nothing uses, so this one's lowest bit is a time to sleep.
 UPSWEEP_DEVICE void prefetch_to_l1(const void* global) {
   asm volatile(
-      "{ .reg .u32 byte; ld.global.ca.u8 byte, [%0]; and.b32 byte, byte, 1; nanosleep.u32 byte; }" ::
-          "l"(__cvta_generic_to_global(global)));
+      "{ .reg .u32 byte; ld.global.ca.u8 byte, [%0]; and.b32 byte, byte, 1; nanosleep.u32 byte; "
+      "}" ::"l"(__cvta_generic_to_global(global)));
 }
 
 UPSWEEP_DEVICE unsigned shared_address(const void* pointer) {

@@ -35,7 +35,7 @@ def _function(head: str, *statements: str) -> str:
 
 
 class _Adjoint:
-    """The source of the accumulator `carried`, its operator `compose`, and the `adjoint` that lifts and projects."""
+    """The source of the accumulator, its operator, and the function that lifts and projects."""
 
     def __init__(self, call: AssociativeGradient, given: list[int]) -> None:
         """`given` has the results for which a gradient arrives."""
@@ -87,7 +87,8 @@ class _Adjoint:
         values = [*(product(*each) for each in self.links), *map(passed, self.parts)]
         head = "carried operator()(const carried& first, const carried& then)"
         return (
-            f"using real = {type_name(self.real)};\nstruct carried {{ real {', '.join(names)}; }};\n"
+            f"using real = {type_name(self.real)};\n"
+            f"struct carried {{ real {', '.join(names)}; }};\n"
             f"struct compose {{\n{_function(head, 'return {' + ', '.join(values) + '}')}}};\n"
         )
 

@@ -64,7 +64,8 @@ def operator_definitions(graph: Graph, result: str = "state") -> str:
     structs = {result: results, "state": list(graph.states)}
     lines = [
         "struct traced {",
-        f"  UPSWEEP_HOST_DEVICE {result} operator()(const state& earlier, const state& later) const {{",
+        f"  UPSWEEP_HOST_DEVICE {result}",
+        "  operator()(const state& earlier, const state& later) const {",
         *(
             f"    const {type_name(state_type(node.item))} value{at} = {_expression(graph, node)};"
             for at, node in enumerate(graph.nodes)

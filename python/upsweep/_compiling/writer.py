@@ -229,7 +229,8 @@ class JobWriter:
         return f"finder_of<{constant(reverse)}>(heads, {', '.join(sizes)})"
 
     def state_numbers(self) -> str:
-        return f"state_numbers{{{self.divisor(self.segments)}, {self.divisor(self.arrangement.inner)}}}"
+        sizes = self.divisor(self.segments), self.divisor(self.arrangement.inner)
+        return f"state_numbers{{{', '.join(sizes)}}}"
 
     def at_states(self, argument: Argument, is_output: bool = False) -> str:
         """An array with the role "states", which is read or written at the numbers of states."""

@@ -113,14 +113,16 @@ def gradient(framework: Framework, call: Scan, primals: Any, dy: Array, wanted: 
     # It needs the range of the input's type, which may exceed the result's.
     wider = common_type(call.result, wanted.item)
     if call.operation == "sum":
-        options = {"reverse": not call.reverse, "include_initial": False, "casts_twice": False}
-        (dx,) = framework.run(call._replace(result=wider, **options), (dy, marks))
+        backward = call._replace(
+            result=wider, reverse=not call.reverse, include_initial=False, casts_twice=False
+        )
+        (dx,) = framework.run(backward, (dy, marks))
         return summed_to(framework, dx, wanted)
     y = without_initial(call, y)
     if call.operation == "product":
-        backward, primals = recurrences.backward_of(framework, call), (y, x, None, marks)
+        of_product, primals = recurrences.backward_of(framework, call), (y, x, None, marks)
         return recurrences.gradients(
-            framework, backward, primals, (dy, None), (None, wanted, None)
+            framework, of_product, primals, (dy, None), (None, wanted, None)
         )[1]
     dx = _Selection(framework, call, x, y, marks).gradient(dy, state_type(wider))
     return summed_to(framework, dx, wanted)

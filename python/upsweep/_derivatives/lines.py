@@ -59,10 +59,10 @@ def narrowed(array: Array, axis: int, first: int | None, end: int | None) -> Arr
 
 
 class Lines:
-    """Earlier and later are in the call's order. Masks broadcast with its items."""
+    """Earlier and later are in the call's order. Masks broadcast with its items. `marks` may be None."""
 
     def __init__(
-        self, framework: Framework, call: Call, shape: Shape, marks: Array | None, beside: Array
+        self, framework: Framework, call: Call, shape: Shape, marks: Array, beside: Array
     ) -> None:
         self.framework, self.xp, self._beside = framework, framework.xp, beside
         self.axis, self.reverse, self.sequential = call.axis, call.reverse, call.sequential

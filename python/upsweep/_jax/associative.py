@@ -128,7 +128,8 @@ class _Linearised:
                 row
             ]
 
-        found, graph = {}, self.call.graph
+        found: _Slopes = {}
+        graph = self.call.graph
         for row in self.parts:
             leaves = leaves_under(graph.nodes, [graph.results[row.member]])
             result, pull = jax.vjp(partial(of_state, row), self.as_parts(self.before))
@@ -204,7 +205,7 @@ def _run(call: Associative, function: Callable[..., Any], operands: Sequence[Any
     jaxpr = closed.jaxpr
 
     # What the graph has captured comes from the constants, and only those have their tangents used.
-    @jax.custom_jvp
+    @jax.custom_jvp  # type: ignore[untyped-decorator]
     def scan(operands: Any, constants: Any) -> list[Array]:
         return FRAMEWORK.run(call, operands)
 

@@ -186,7 +186,7 @@ class _Shard:
         factors = jnp.broadcast_to(factors, with_length(factors.shape, self.axis, self.length))
         is_exact = not jnp.issubdtype(factors.dtype, jnp.inexact)
         if is_exact:
-            scale = (factors.prod(self.axis, factors.dtype, keepdims=True),)
+            scale: tuple[Array, ...] = (factors.prod(self.axis, factors.dtype, keepdims=True),)
         else:
             scale = _wide_product(factors, self.axis)
 

@@ -30,7 +30,7 @@ jax.ffi.register_ffi_target(_RECORDED, _core.xla_on_gpu_or_record, "CUDA")
 
 def _view(array: Strided, address: int) -> Array:
     size = prod(array.shape) * array.item.bits // 8
-    memory = (ctypes.c_char * size).from_address(address) if size else bytearray()
+    memory: Any = (ctypes.c_char * size).from_address(address) if size else bytearray()
     return numpy.frombuffer(memory, array.item.name).reshape(array.shape)
 
 

@@ -83,7 +83,8 @@ struct adjoint_in_order {
 
 /// A number with the range for any power of a State, wherever a loop stays in its own. The powers
 /// of one factor only ever grow or shrink, so for floats a plain double will do.
-template <class State, class Double = std::conditional_t<is_complex<State>, complex<double>, double>,
+template <class State,
+          class Double = std::conditional_t<is_complex<State>, complex<double>, double>,
           bool IsDouble = std::is_same_v<State, Double>>
 struct ranged {
   UPSWEEP_HOST_DEVICE static ranged of(const State& number) {
@@ -126,7 +127,8 @@ struct summing_map {
   UPSWEEP_HOST_DEVICE summing_map then(const summing_map& later) const {
     const bool has_p = !is_zero(shift.rounded());
     const Number both = sum.times_plus(Number::one(), later.sum);
-    return {scale.times(later.scale), has_p ? shift.times_plus(later.scale, later.shift) : later.shift,
+    return {scale.times(later.scale),
+            has_p ? shift.times_plus(later.scale, later.shift) : later.shift,
             scale.times_plus(later.weight, weight),
             has_p ? shift.times_plus(later.weight, both) : both};
   }
@@ -163,10 +165,9 @@ struct summing_adjoint {
   };
 
   UPSWEEP_HOST_DEVICE static accumulator of(const adjoint_step<State>& step) {
-    const summing_map<number> map{number::of(step.a),
-                                  number::of(step.is_cut ? State{} : multiplies{}(step.a, step.dh)),
-                                  number::of(step.previous),
-                                  number::of(product_of_nonzeros(step.dh, step.previous))};
+    const summing_map<number> map{
+        number::of(step.a), number::of(step.is_cut ? State{} : multiplies{}(step.a, step.dh)),
+        number::of(step.previous), number::of(product_of_nonzeros(step.dh, step.previous))};
     if constexpr (Cuts) {
       return {map, step.is_cut};
     } else {
@@ -202,9 +203,9 @@ struct step_gradients {
   State for_initial;
 };
 
-/// The job's inputs are `item_places`, `a`, `dh`, and `h` displaced by a step. `first_state(offset)`
-/// is what the recurrence began with at that offset. `arriving(offset)` is the gradient of the final
-/// state, where the library's init cannot give it.
+/// The job's inputs are `item_places`, `a`, `dh`, and `h` displaced by a step.
+/// `first_state(offset)` is what the recurrence began with at that offset. `arriving(offset)` is
+/// the gradient of the final state, where the library's init cannot give it.
 template <class State, class Method, class FactorCasts, int Options, class FirstState,
           class Arriving>
 struct adjoint_rule {

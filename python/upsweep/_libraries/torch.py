@@ -9,9 +9,9 @@ from .._calls import HOST, Array, Call, Gradient, Number, Scalar, Shape
 from .._derivatives.recurrences import unfused
 from .._geometry import Strides
 from .._torch.autograd import Upsweep, is_in_forward_mode, needs_node
+from .._torch.repeats import Repeats
 from .._types import TYPES, ItemType, common_type, state_type
 from .mutable import MutableLibrary
-from .._torch.repeats import Repeats
 
 DTYPES = {item: getattr(torch, name) for name, item in TYPES.items()}
 _PLAIN_CLASSES = (torch.Tensor, torch.nn.Parameter)

@@ -1,7 +1,7 @@
 """A call as a node of PyTorch's autograd graph."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import torch
 from torch import Tensor
@@ -57,7 +57,7 @@ def _gradients_of_gradients(
     return [each and next(found) for each in wanted]
 
 
-def _refuse_second_order() -> Any:
+def _refuse_second_order() -> NoReturn:
     raise NotImplementedError("in PyTorch, the gradient of associative_scan has no derivatives")
 
 
@@ -103,7 +103,7 @@ def _tangents(ctx: Any, primals: list[Any], changes: Sequence[Any]) -> Sequence[
     if isinstance(call, Associative):
         return associative.tangents(library, call, operands, changes)
     # In forward mode a `Gradient` is unfused from the start.
-    return _refuse_second_order()
+    _refuse_second_order()
 
 
 class _Noting:

@@ -40,9 +40,9 @@ def call_in_graph(name: str, leader: Any, *arguments: Any, **options: Any) -> An
     return torch.compiler.disable(_call)(name, *arguments, **options)
 
 
-# Dynamo follows `fn` itself, and so sees whatever that captures. Its steps go into the graph between
-# the next two. When the graph runs they are given `Item`s, and are recorded as in any other call.
-# Dynamo's own first run of each step only finds types and shapes, and there they are given tensors.
+# Dynamo follows `fn` itself, and so sees whatever that captures. Its steps go into the graph
+# between the next two. When the graph runs they are given `Item`s, and are recorded as in any other
+# call. Dynamo's own first run of each step only finds types and shapes, and is given tensors.
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]

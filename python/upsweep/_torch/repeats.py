@@ -64,7 +64,7 @@ class _Repeat:
         self.operands = [_place(x, tensors) if isinstance(x, Tensor) else x for x in operands]
         self.returned = [_place(each, results) for each in returned]
 
-        # A kernel's arguments are picked from the tensors' addresses, the results', and the numbers.
+        # A kernel's arguments come from the tensors' addresses, the results', and the numbers.
         self.numbers = [each.packed() for each in operands if isinstance(each, Scalar)]
         later = iter(
             range(len(tensors) + len(results), len(tensors) + len(results) + len(operands))
@@ -117,7 +117,7 @@ def _split(arguments: Hashable, values: Sequence[Any]) -> tuple[Hashable, list[T
 
 
 class Repeats:
-    """A piece of work is named by `arguments`, and by `values` that are tensors, numbers or None."""
+    """Work is named by `arguments`, and by `values` that are tensors, numbers or None."""
 
     def __init__(self, library: "Torch") -> None:
         self._library = library

@@ -66,7 +66,8 @@ class column_worker {
       const tile_type again = tile_at(simt::optimizer_barrier(static_cast<int>(claimed.number)));
       const index_t pitch = job_.lines.shape.out_pitch;
       if (again.is_strip(pitch) && mover_.store_strip(again.as_strip(pitch))) return;
-      mover_.start_store(again.template warp_cell<warps>(), again.template warp_range<warps>(pitch));
+      mover_.start_store(again.template warp_cell<warps>(),
+                         again.template warp_range<warps>(pitch));
       mover_.await_store();
     }
   }

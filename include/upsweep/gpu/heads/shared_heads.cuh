@@ -68,8 +68,8 @@ UPSWEEP_DEVICE offset_window window_over(Heads& heads, index_t first, int count)
           min_of((*lanes.shuffle(low, 1) + 1) * offset_stride - 1, heads.segments)};
 }
 
-/// The same as `fill_from_shared_marks` by offsets, where `first` counts the steps of one line. Returns the offsets that it
-/// read, which include all that fall among those steps.
+/// The same as `fill_from_shared_marks` by offsets, where `first` counts the steps of one line.
+/// Returns the offsets that it read, which include all that fall among those steps.
 template <int Threads, class Heads>
 UPSWEEP_DEVICE offset_window fill_from_shared_offsets(bit_map map, Heads& heads, index_t first,
                                                       int count) {
