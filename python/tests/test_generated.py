@@ -15,9 +15,12 @@ import test_segments
 import test_tracing
 import upsweep
 from places import BFLOAT16, NumPy
-from upsweep._calls import HOST
+from upsweep._calls import HOST, AssociativeGradient, Gradient
 from upsweep._compiling import host, launches, nvrtc
 from upsweep._libraries import precompiled
+from upsweep._libraries.numpy import LIBRARY as NUMPY
+from upsweep._tracing.graph import Recorder
+from upsweep._types import TYPES
 
 NVRTC_FOLDER = Path(__file__).parents[2] / "build/nvrtc"
 
@@ -73,6 +76,22 @@ def test_sizes_numbers_and_names_are_not_in_the_source(sources):
     assert "first" not in sources[0]
 
 
+def gradients_of_every_kind():
+    """NumPy has none, but its arrays will do to write the kernels."""
+    x, states, wide = np.ones((3, 4), "c16"), np.ones(3, "c16"), TYPES["complex128"]
+    forward = 1, False, False, "flags", wide, ""
+    call = Gradient(*forward, wide, True, wide, wide, wide, True)
+    NUMPY.run(call, (x, x[:, :1], x, states, states, np.ones(4, bool)))
+
+    recorder = Recorder([TYPES["float32"]] * 3)
+    nodes = NUMPY.trace(lambda a, b, c, d, e, f: (a * d, b * e, c * f), recorder, x, ())
+    graph, arrays = recorder.finish("abc", nodes), [np.ones((3, 4), "f4")] * 9
+    call = AssociativeGradient(
+        graph, 0, False, True, False, "offsets", True, graph.states + (None,) * 3
+    )
+    NUMPY.run(call, (*arrays, None, np.array([1])))
+
+
 def calls_of_every_kind():
     x, flags = np.ones((3, 4, 5), BFLOAT16), np.ones((3, 4), bool)
     upsweep.cumsum(x, 1, dtype="f2", include_initial=True)
@@ -84,6 +103,8 @@ def calls_of_every_kind():
     starts = np.ones(3, "i4"), 0
     scan(test_associative.compose, maps, 1, flags=flags, initial=starts, exclusive=True)
     scan(test_associative.compose, maps, 0, offsets=np.array([1, 2]), initial=(1, 0))
+
+    gradients_of_every_kind()
 
     def call_all(expressions, x, y):
         names = {"xp": np, "x": x, "y": y}
@@ -103,7 +124,9 @@ def test_nvrtc_compiles_them(sources, major):
     compiler = nvrtc.Nvrtc(str(path))
     calls_of_every_kind()
     # No NVRTC knows the last, so it gets PTX.
-    for source, architecture in zip(sources, [75, 80, 90, 75, 90, 86, 90, 990], strict=True):
+    for source, architecture in zip(
+        sources, [75, 80, 90, 75, 90, 86, 90, 80, 90, 990], strict=True
+    ):
         description, _, code = compiler.compile(source, architecture).partition(b"\n")
         assert any(map(int, description.split(b",")))
         assert code.startswith(b"\x7fELF") == (architecture != 990)

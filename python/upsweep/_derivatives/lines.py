@@ -59,7 +59,7 @@ def narrowed(array: Array, axis: int, first: int | None, end: int | None) -> Arr
 
 
 class Lines:
-    """Earlier and later are in the call's order. Masks broadcast with its items. `marks` may be None."""
+    """Earlier and later are in the call's order. Masks broadcast with its items."""
 
     def __init__(
         self, framework: Framework, call: Call, shape: Shape, marks: Array, beside: Array
