@@ -107,6 +107,16 @@ def test_a_shards_own_product_may_leave_the_range():
     np.testing.assert_array_equal(found, x.cumprod(1))
 
 
+def test_a_shards_own_states_may_leave_the_range():
+    mesh, (a, b) = Mesh(ALONG_TIME), np.ones((2, *SHAPE), "f4")
+    a[0], b[0] = 2.0**20, 1 - 2.0**20
+    a[1, 13], b[1] = np.inf, 0
+    found = upsweep.linear_recurrence(mesh.put(a), mesh.put(b), 1, initial=1)
+    np.testing.assert_array_equal(
+        found, upsweep.linear_recurrence(a, b, 1, initial=1, sequential=True)
+    )
+
+
 def test_bad_offsets_are_reported():
     mesh = Mesh(ALONG_TIME)
     scan = mesh.jax.jit(lambda x, offsets: upsweep.cumsum(x, 1, offsets=offsets))

@@ -106,7 +106,9 @@ def problem_of(kind, place):
 def test_batched_forward_and_second_derivatives(torch_place, kind):
     function, inputs = problem_of(kind, torch_place)
     options = {"fast_mode": True, "check_batched_grad": True}
-    assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True, **options)
+    assert torch.autograd.gradcheck(
+        function, inputs, check_forward_ad=True, check_batched_forward_grad=True, **options
+    )
     assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True, **options)
 
 
@@ -308,3 +310,50 @@ def test_integers_become_the_default_float(torch_place):
         assert upsweep.logcumsumexp(torch_place.put([1])).dtype == torch.float32
     finally:
         torch.set_default_dtype(torch.float64)
+
+
+def test_no_grad_holds_in_fn(random):
+    def step(earlier, later):
+        with torch.no_grad():
+            scale = earlier.clone()
+        return scale * later
+
+    x = random(3)
+    (found,) = torch.autograd.grad(upsweep.associative_scan(step, x, sequential=True).sum(), x)
+    torch.testing.assert_close(found, upsweep.cumprod(x.detach(), exclusive=True))
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_a_backward_pass_in_fn_is_never_dropped_unseen(random, is_compiled):
+    class Rounding(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: x.round())
+        backward = staticmethod(lambda ctx, gradient: gradient)
+
+    def scan(x):
+        return upsweep.associative_scan(lambda a, b: Rounding.apply(a) + b, x, sequential=True)
+
+    scan = torch.compile(scan, backend="aot_eager") if is_compiled else scan
+    assert scan(torch.full_like(random(3), 1.25)).tolist() == [1.25, 2.25, 3.25]
+    with pytest.raises(Exception, match="calls a torch.autograd.Function"):
+        scan(random(3)).sum().backward()
+
+
+def test_keys_have_no_gradient(random):
+    assert not upsweep.cumsum(random(4).detach(), keys=random(4)).requires_grad
+
+
+def test_out_may_be_an_input_that_the_gradient_needs(torch_place):
+    x = torch_place.put([2.0, 3.0, 5.0]).requires_grad_()
+    own = x * 1
+    assert torch.autograd.grad(upsweep.cumprod(own, out=own).sum(), x)[0].tolist() == [19, 12, 6]
+
+
+def test_a_value_in_fn_may_have_more_axes_than_the_items(torch_place):
+    weight = torch_place.put([[2.0]]).requires_grad_()
+    products = upsweep.associative_scan(lambda a, b: a * b * weight, torch_place.put([3.0, 5.0]))
+    assert torch.autograd.grad(products.sum(), weight)[0].tolist() == [[15]]
+
+
+def test_products_in_float16_may_overflow_where_their_gradient_does_not(torch_place):
+    x = torch_place.put(np.array([256, 512, 2**-6, 2**-6], "f2")).requires_grad_()
+    assert torch.autograd.grad(upsweep.cumprod(x)[-1], x)[0].tolist() == [1 / 8, 1 / 16, 2048, 2048]

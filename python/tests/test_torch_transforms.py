@@ -341,3 +341,14 @@ def test_a_compiled_function_may_be_the_first_to_call():
         compiled = torch.compile(lambda x: upsweep.cumsum(x), fullgraph=True, backend="aot_eager")
         assert compiled(torch.ones(3)).tolist() == [1, 2, 3]"""
     subprocess.run([sys.executable, "-c", program], check=True, timeout=200)
+
+
+def test_a_length_may_depend_on_the_data(tensor):
+    def loss(a, x):
+        kept = x[x[:, 0] > 0]
+        return upsweep.cumsum(upsweep.linear_recurrence(a, kept, 0), 0).square().sum()
+
+    inputs = tensor([0.5, 2]).requires_grad_(), tensor([[1, 2], [0, 9], [3, 4]]).requires_grad_()
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        compiled = torch.compile(loss, fullgraph=True, backend="aot_eager")
+        assert_equal(*(torch.autograd.grad(each(*inputs), inputs) for each in (compiled, loss)))

@@ -223,13 +223,21 @@ def with_length(shape: Shape, axis: int, *length: int) -> Shape:
     return (*shape[:axis], *length, *shape[axis + 1 :])
 
 
+def is_one(size: Any) -> bool:
+    """A symbolic size never broadcasts, and may not be known until the call runs."""
+    return type(size) is int and size == 1
+
+
+def is_same_shape(first: Shape, second: Shape) -> bool:
+    pairs = zip(first, second, strict=False)
+    return len(first) == len(second) and all(is_one(x) == is_one(y) and x == y for x, y in pairs)
+
+
 def broadcast_shape(first: Shape, second: Shape) -> Shape | None:
-    if len(first) == len(second) and first == second:
-        return first
     pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
-    if any(one != other and one != 1 and other != 1 for one, other in pairs):
+    if any(not is_one(one) and not is_one(other) and one != other for one, other in pairs):
         return None
-    return tuple(other if one == 1 else one for one, other in reversed(pairs))
+    return tuple(other if is_one(one) else one for one, other in reversed(pairs))
 
 
 def items_of(call: Call, operands: Sequence[Any]) -> list[Array]:

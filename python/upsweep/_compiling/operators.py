@@ -20,6 +20,7 @@ _FORMS = {
     "captured": "captured{}",
     "constant": "cast<{result}>({})",
     "detach": "{}",
+    "custom": "{}",
     "cast": "cast<{result}>({})",
     "narrow": "cast<{result}>(cast<{own}>({}))",
     "clamp": "elementwise::clamp_to<{result}>({})",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._calls import Array, Associative, AssociativeGradient, items_of, shape_of
+from .._calls import Array, Associative, AssociativeGradient, is_same_shape, items_of, shape_of
 from .._tracing.tangents import differentiable, with_tangents
 from .._types import BOOL, state_type
 from .lines import Framework, Lines, Wanted, summed_to
@@ -99,7 +99,7 @@ def gradients(
         before, alone = states_met(lines, call, operands, before)
 
     def result_type(index: int, operand: Wanted) -> Any:
-        is_whole = len(operand.shape) == len(lines.shape) and operand.shape == lines.shape
+        is_whole = is_same_shape(operand.shape, lines.shape)
         return operand.item if index < count and is_whole else state_type(operand.item)
 
     types = tuple(each and result_type(index, each) for index, each in enumerate(wanted))

@@ -64,7 +64,7 @@ def run_batch(
     framework: Framework, call: Call, operands: Sequence[Any], is_batched: Sequence[bool]
 ) -> list[Array]:
     """The batched operands have the batch as their first axis, and so have all the results."""
-    xp, roles = framework.xp, [role for _, role in call.operands()]
+    roles = [role for _, role in call.operands()]
     count = next(each for each, flag in zip(operands, is_batched, strict=True) if flag).shape[0]
     each_one = zip(roles, operands, is_batched, strict=True)
     rank = max(x.ndim - flag for role, x, flag in each_one if role == "items" and is_array(x))
@@ -76,7 +76,9 @@ def run_batch(
     if not any(flag for role, flag in zip(roles, is_batched, strict=True) if role == "items"):
         first = next(index for index, each in enumerate(operands) if is_array(each))
         own = tuple(operands[first].shape)
-        operands[first] = xp.broadcast_to(operands[first], (count, *[1] * (rank - len(own)), *own))
+        operands[first] = framework.broadcast(
+            operands[first], (count, *[1] * (rank - len(own)), *own)
+        )
 
     call, marks = call._replace(axis=call.axis + 1), operands[-1]
     items = items_of(call, operands)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._calls import Array, Scan
-from .._types import ItemType, common_type, state_type
+from .._types import FLOAT16, FLOAT32, ItemType, common_type, state_type
 from . import recurrences
 from .lines import Framework, Lines, Wanted, narrowed, summed_to
 
@@ -23,6 +23,14 @@ def with_initial(framework: Framework, call: Scan, tangent: Array) -> Array:
     shape = (*tangent.shape[: call.axis], 1, *tangent.shape[call.axis + 1 :])
     parts = [lines.full(0, call.result, shape), tangent]
     return framework.xp.concatenate(parts[::-1] if call.reverse else parts, call.axis)
+
+
+def _products(framework: Framework, call: Scan, x: Array, y: Array, marks: Array) -> Array:
+    """In float16 they may have left the range where their derivatives do not."""
+    if call.result is not FLOAT16:
+        return y
+    wide = call._replace(result=FLOAT32, include_initial=False, casts_twice=False)
+    return framework.run(wide, (framework.cast(x, FLOAT16), marks))[0]
 
 
 class _Selection:
@@ -101,6 +109,7 @@ def tangent(
         return framework.run(call, (dx, marks))[0]
     y = without_initial(call, y)
     if call.operation == "product":
+        y = _products(framework, call, x, y, marks)
         backward, changes = recurrences.backward_of(framework, call), (None, dx, None)
         (dy,) = of_recurrence(framework, backward, [call.result], (y, x, None, marks), changes)
     else:
@@ -120,6 +129,7 @@ def gradient(framework: Framework, call: Scan, primals: Any, dy: Array, wanted: 
         return summed_to(framework, dx, wanted)
     y = without_initial(call, y)
     if call.operation == "product":
+        y = _products(framework, call, x, y, marks)
         of_product, primals = recurrences.backward_of(framework, call), (y, x, None, marks)
         return recurrences.gradients(
             framework, of_product, primals, (dy, None), (None, wanted, None)

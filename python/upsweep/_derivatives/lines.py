@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from .._calls import Array, Call, Marking, Recurrence, Scalar, Scan, Shape, with_length
+from .._calls import Array, Call, Marking, Recurrence, Scalar, Scan, Shape, is_one, with_length
 from .._types import BOOL, FLOAT32, ItemType
 
 
@@ -31,6 +31,8 @@ class Framework(Protocol):
 
     def roll(self, array: Array, shift: int, axis: int) -> Array: ...
 
+    def broadcast(self, array: Array, shape: Shape) -> Array: ...
+
     def swap_axes(self, array: Array, first: int, second: int) -> Array: ...
 
     def sum_steps(self, array: Array, axis: int) -> Array:
@@ -46,11 +48,14 @@ class Wanted(NamedTuple):
 
 def summed_to(framework: Framework, gradient: Array, operand: Wanted) -> Array:
     """Undoes a broadcast."""
-    extra = gradient.ndim - len(operand.shape)
-    sizes = enumerate(zip(gradient.shape[extra:], operand.shape, strict=True), extra)
-    axes = (*range(extra), *(axis for axis, (own, size) in sizes if size == 1 and own != 1))
+    sizes = zip(
+        gradient.shape, (*[1] * gradient.ndim, *operand.shape)[-gradient.ndim :], strict=False
+    )
+    axes = tuple(axis for axis, (own, size) in enumerate(sizes) if is_one(size) and not is_one(own))
     if axes:
-        gradient = framework.xp.sum(gradient, axes).reshape(operand.shape)
+        gradient = framework.xp.sum(gradient, axes)
+    if gradient.ndim != len(operand.shape):
+        gradient = gradient.reshape(operand.shape)
     return framework.cast(gradient, operand.item)
 
 
@@ -113,7 +118,7 @@ class Lines:
 
     def _rolled(self, array: Array, shift: int) -> Array:
         axis = self.axis - len(self.shape) + array.ndim
-        if axis < 0 or array.shape[axis] != self.length:
+        if axis < 0 or (is_one(array.shape[axis]) and not is_one(self.length)):
             return array
         return self.framework.roll(array, -shift if self.reverse else shift, axis)
 
@@ -160,7 +165,7 @@ class Lines:
 
     def only_if_empty(self, states: Array, item: ItemType) -> Array:
         """The states of lines and segments that have no steps, with 0 for the rest."""
-        is_empty = self.full(self.length == 0, BOOL)
+        is_empty = self.full(type(self.length) is int and self.length == 0, BOOL)
         if self.marking == "offsets":
             is_empty = self.along_axis(self.marks[1:] == self.marks[:-1])
         return self.xp.where(is_empty, self.array(states, item), 0)

@@ -11,6 +11,8 @@ from .._calls import (
     Scalar,
     Scan,
     is_array,
+    is_one,
+    is_same_shape,
     items_of,
     shape_in_role,
     shape_of,
@@ -73,7 +75,7 @@ def tangents(
         forcing = lines.full(0, call.state)
     options = call.reverse, call.sequential, call.marking, call.state, len(results) > 1
     operands = (
-        lines.xp.broadcast_to(forcing, lines.shape),
+        framework.broadcast(forcing, lines.shape),
         _factors(lines, call, a),
         dinitial,
         marks,
@@ -94,7 +96,7 @@ def unfused(framework: Framework, call: Gradient, operands: Sequence[Any]) -> li
         return xp.conj(array) if call.conjugates and state.kind == "complex" else array
 
     a = conjugated(lines.array(_factors(lines, call, a), state))
-    dh = xp.broadcast_to(lines.array(dh, state), shape)
+    dh = framework.broadcast(lines.array(dh, state), shape)
     if dfinal is not None:
         dh = dh + xp.where(lines.finals, lines.spread(dfinal, state), 0)
     if call.product == "exclusive":
@@ -145,7 +147,7 @@ def gradients(
 
     def result_type(operand: Wanted | None) -> ItemType | None:
         """A gradient that is yet to be summed keeps its precision."""
-        is_whole = operand and len(operand.shape) == len(shape) and operand.shape == shape
+        is_whole = operand and is_same_shape(operand.shape, shape)
         return operand and (operand.item if is_whole else state)
 
     steps_of_a = of_a and (*[1] * len(shape), *of_a.shape)[axis - len(shape)]
@@ -154,7 +156,7 @@ def gradients(
         for_b=result_type(of_b),
         for_a=result_type(of_a),
         for_initial=of_initial and state,
-        sums_a=bool(steps_of_a == 1 and shape[axis] != 1),
+        sums_a=is_one(steps_of_a) and not is_one(shape[axis]),
     )
     operands = (h, a, dh, initial) if of_a else (None, a, dh, None)
     found = iter(framework.run(call, (*operands, dfinal, marks)))

@@ -43,8 +43,11 @@ _PAST_RANGE = 1 << 29
 class AcrossDevices(JaxFramework):
     """Its arrays are shards, but for offsets and states, which every device has whole."""
 
-    def __init__(self, device: OneDevice, mesh_axes: tuple[str, ...]) -> None:
-        self.device, self.mesh_axes = device, mesh_axes
+    def __init__(
+        self, device: OneDevice, mesh_axes: tuple[str, ...], all_axes: tuple[str, ...]
+    ) -> None:
+        """The first split the scanned axis, and the second any axis."""
+        self.device, self.mesh_axes, self.all_axes = device, mesh_axes, all_axes
         self.count, self.index = lax.axis_size(mesh_axes), lax.axis_index(mesh_axes)
 
     def passed_on(self, array: Array, shift: int) -> Array:
@@ -201,10 +204,8 @@ class _Shard:
         _, states = lax.scan(through, shards[1][0], shards, reverse=self.call.reverse)
         return self.own_carry(jnp.moveaxis(states, 0, self.axis))
 
-    def states(self, items: Sequence[Array]) -> list[Array]:
-        tails = list(map(self.last, self.scan(items)))
-        if not self.call.sequential:
-            return self.scan_from(self.carry(items, tails), items)
+    def relayed_carry(self, items: Sequence[Array], tails: Sequence[Array]) -> list[Array]:
+        """The same as `carry`, from shards that take turns."""
 
         def passed_on(arrays: Any) -> list[Array]:
             return [self.devices.passed_on(each, self.onward) for each in arrays]
@@ -212,7 +213,17 @@ class _Shard:
         def relay(_: int, carry: list[Array]) -> list[Array]:
             return passed_on(map(self.last, self.scan_from(carry, items)))
 
-        return self.scan_from(lax.fori_loop(2, self.devices.count, relay, passed_on(tails)), items)
+        return list(lax.fori_loop(2, self.devices.count, relay, passed_on(tails)))
+
+    def in_range(self, carry: Array, items: Sequence[Array], tails: Sequence[Array]) -> list[Array]:
+        """A shard that starts from nothing may meet an infinity or NaN that a loop would not."""
+        is_spoilt = lax.pmax((~jnp.isfinite(carry)).any().astype("int32"), self.devices.all_axes)
+        return list(lax.cond(is_spoilt, lambda: self.relayed_carry(items, tails), lambda: [carry]))
+
+    def states(self, items: Sequence[Array]) -> list[Array]:
+        tails = list(map(self.last, self.scan(items)))
+        find = self.relayed_carry if self.call.sequential else self.carry
+        return self.scan_from(find(items, tails), items)
 
     def exclusive(self, starts: Sequence[Array], states: Sequence[Array]) -> list[Array]:
         shifted = (self.devices.roll(each, self.onward, self.axis) for each in states)
@@ -236,7 +247,7 @@ class _Cumulative(_Shard):
     def carry(self, items: Sequence[Array], tails: Sequence[Array]) -> list[Array]:
         if self.call.operation != "product":
             return super().carry(items, tails)
-        return [self.affine_carry(items[0], tails[0], adds_tail=False)]
+        return self.in_range(self.affine_carry(items[0], tails[0], adds_tail=False), items, tails)
 
     def states(self, items: Sequence[Array]) -> list[Array]:
         if self.call.operation == "product" or self.call.sequential:
@@ -274,7 +285,7 @@ class _Recurring(_Shard):
         return [self.device.run(call, (items[0][None], items[1], states[0], None))[0][0]]
 
     def carry(self, items: Sequence[Array], tails: Sequence[Array]) -> list[Array]:
-        return [self.affine_carry(items[1], tails[0], adds_tail=True)]
+        return self.in_range(self.affine_carry(items[1], tails[0], adds_tail=True), items, tails)
 
     def _final(self, h: Array, initial: Array | None) -> Array:
         devices, state = self.devices, state_type(self.call.working)

@@ -47,6 +47,9 @@ class JaxFramework(ABC):
     def roll(self, array: Array, shift: int, axis: int) -> Array:
         return jnp.roll(array, shift, axis)
 
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return jnp.broadcast_to(array, shape)
+
     def swap_axes(self, array: Array, first: int, second: int) -> Array:
         return jnp.swapaxes(array, first, second)
 

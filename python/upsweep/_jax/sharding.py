@@ -59,11 +59,10 @@ class _Axes:
         for axes, spec in zip(self.of_inputs + self.of_results, specs, strict=False):
             for axis, entry in zip(axes, spec, strict=False):
                 names = (entry,) if isinstance(entry, str) else tuple(entry or ())
-                is_free = (
-                    axis is not None and not splits[axis] and not {*names} & {*sum(splits, ())}
-                )
-                if is_free and self.shape[axis] % prod(mesh.shape[x] for x in names) == 0:  # type: ignore[index]
-                    splits[axis] = names  # type: ignore[index]
+                if axis is None or splits[axis] or {*names} & {*sum(splits, ())}:
+                    continue
+                if self.shape[axis] % prod(mesh.shape[name] for name in names) == 0:
+                    splits[axis] = names
         return splits
 
     def rule(self) -> Any:
@@ -99,22 +98,26 @@ def run_partitioned(device: OneDevice, call: Call, operands: Sequence[Any]) -> l
 
     axes, present = _Axes(call, operands), [each is not None for each in operands]
 
-    def run(mesh_axes: tuple[str, ...], *arrays: Array) -> list[Array]:
-        framework = AcrossDevices(device, mesh_axes) if mesh_axes else device
+    def run(splits: _Splits, *arrays: Array) -> list[Array]:
+        scanned = splits[call.axis]
+        framework = AcrossDevices(device, scanned, sum(splits, ())) if scanned else device
         return framework.run(call, with_gaps(present, arrays))
+
+    run_whole = partial(run, [()] * len(axes.shape))
 
     def partition(mesh: Any, inputs: Any, results: Any) -> tuple[Any, ...]:
         if mesh.empty:
             # Without a mesh the splits have no names, so every device does all the work.
             whole = inputs[0].sharding.get_replicated(inputs[0].sharding._device_assignment)
-            return mesh, partial(run, ()), [whole] * len(results), (whole,) * len(inputs)
-        specs = [getattr(each.sharding, "spec", ()) for each in (*inputs, *results)]
-        splits = axes.splits(mesh, specs)
-        shardings = (_shardings(mesh, splits, each) for each in (axes.of_results, axes.of_inputs))
-        scanned = tuple(name for name in splits[call.axis] if mesh.shape[name] > 1)
-        return mesh, partial(run, scanned), next(shardings), tuple(next(shardings))
+            return mesh, run_whole, [whole] * len(results), (whole,) * len(inputs)
+        splits = axes.splits(mesh, [getattr(x.sharding, "spec", ()) for x in (*inputs, *results)])
+        of_results, of_inputs = (
+            _shardings(mesh, splits, x) for x in (axes.of_results, axes.of_inputs)
+        )
+        real = [tuple(name for name in each if mesh.shape[name] > 1) for each in splits]
+        return mesh, partial(run, real), of_results, tuple(of_inputs)
 
-    partitioned = custom_partitioning(lambda *arrays: run((), *arrays))
+    partitioned = custom_partitioning(lambda *arrays: run_whole(*arrays))
     partitioned.def_partition(partition, lambda *x: partition(*x)[2], sharding_rule=axes.rule())
     return list(partitioned(*(each for each in operands if each is not None)))
 

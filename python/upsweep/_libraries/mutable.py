@@ -17,6 +17,7 @@ from .._calls import (
     Scan,
     Shape,
     is_array,
+    is_same_shape,
     items_of,
     shape_in_role,
     shape_of,
@@ -72,6 +73,10 @@ class MutableLibrary(Library):
     def has_own_type(self, value: object) -> bool:
         """True of arrays, and of those scalars that the library does not take for numbers."""
         return isinstance(value, self.array_class)
+
+    def gradient_cut(self) -> str:
+        """The primitive that stands for what the library now does to gradients, if anything."""
+        return ""
 
     def captured(self, array: Array, leader: Array) -> Array:
         """An array that `fn` uses, as an operand."""
@@ -130,8 +135,8 @@ class MutableLibrary(Library):
         results = [] if out is None else [out]
         for item, role in call.results()[len(results) :]:
             own = shape_in_role(role, call, shape, operands[-1])
-            models = (each for each in items if role == "items" and each.ndim == len(own))
-            model = next((each for each in models if each.shape == own), None)
+            models = (each for each in items if role == "items" and is_same_shape(each.shape, own))
+            model = next(models, None)
             results.append(
                 self.empty_beside(items[0], item, own)
                 if model is None

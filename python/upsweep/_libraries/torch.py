@@ -34,6 +34,14 @@ def _needs_dispatcher(tensors: Sequence[Array]) -> bool:
     )
 
 
+def _may_overlap(operand: Any, out: Array) -> bool:
+    if not isinstance(operand, torch.Tensor):
+        return False
+    return (operand if operand._base is None else operand._base) is (
+        out if out._base is None else out._base
+    )
+
+
 def needs_unfused(gradient: Array) -> bool:
     """The package has no loops for a `Gradient`, and a CPU must need no compiler."""
     return bool(gradient.is_cpu)
@@ -106,6 +114,12 @@ class Torch(MutableLibrary):
     def dtype_for(self, item: ItemType) -> object:
         return DTYPES[item]
 
+    def gradient_cut(self) -> str:
+        # The forward pass of an autograd.Function runs with both modes off.
+        if not torch._C._is_fwd_grad_enabled():
+            return "custom"
+        return "" if torch.is_grad_enabled() else "detach"
+
     def captured(self, array: Array, leader: Array) -> Array:
         # PyTorch lets these go beside tensors on any device.
         is_anywhere = array.is_cpu and array.numel() == 1
@@ -177,9 +191,14 @@ class Torch(MutableLibrary):
         return [resolved(*own, x) for own, x in zip(call.operands(), operands, strict=True)]
 
     def run(self, call: Call, operands: Sequence[Any], out: Array | None = None) -> list[Array]:
+        if call.marking == "keys" and operands[-1].is_floating_point():
+            operands = (*operands[:-1], operands[-1].detach())
         tensors = [each for each in (*operands, out) if isinstance(each, torch.Tensor)]
         if isinstance(call, Gradient) and is_in_forward_mode():
             return unfused(self, call, operands)
+        if out is not None and torch.is_grad_enabled() and any(x.requires_grad for x in tensors):
+            # The backward pass may need what `out` is about to overwrite.
+            operands = [x.clone() if _may_overlap(x, out) else x for x in operands]
         if _needs_dispatcher(tensors):
             from .._torch.operator import dispatch
 
@@ -204,6 +223,9 @@ class Torch(MutableLibrary):
 
     def roll(self, array: Array, shift: int, axis: int) -> Array:
         return torch.roll(array, shift, axis)
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        return array.expand(shape)
 
     def swap_axes(self, array: Array, first: int, second: int) -> Array:
         return array.transpose(first, second)

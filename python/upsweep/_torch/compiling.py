@@ -48,7 +48,10 @@ def call_in_graph(name: str, leader: Any, *arguments: Any, **options: Any) -> An
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def stand_ins(elements: Sequence[Tensor]) -> tuple[Any, ...]:
     if get_current_node() is not None:
-        return tuple(each.new_empty((1,)) for each in [*elements, *elements])
+        # Or Dynamo would inline an autograd.Function, and drop its backward pass.
+        needs_grad = torch.is_grad_enabled() and any(each.requires_grad for each in elements)
+        each_one = (each.new_empty((1,)) for each in [*elements, *elements])
+        return tuple(x.requires_grad_(needs_grad and x.is_floating_point()) for x in each_one)
     recorder = Recorder([LIBRARY.type_of("elems", each) for each in elements])
     return tuple(Trace(LIBRARY, elements[0], recorder).stand_ins())
 

@@ -97,6 +97,10 @@ def _run_batch(text: str, tensors: Sequence[Tensor], axes: Sequence[int | None])
         return run_batch(LIBRARY, call, operands, is_batched)
     pairs = list(zip(operands, is_batched, strict=True))
     count = next(each.shape[0] for each, flag in pairs if flag)
+    if count == 0:
+        # One call shows the results' shapes.
+        dummies = [x.new_zeros(x.shape[1:]) if flag else x for x, flag in pairs]
+        return [each[None][:0] for each in LIBRARY.run(call, dummies)]
     each_one = (
         LIBRARY.run(call, [x[at] if flag else x for x, flag in pairs]) for at in range(count)
     )

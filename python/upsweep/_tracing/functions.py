@@ -191,7 +191,7 @@ _FUNCTIONS: dict[str, Function] = {
     "isfinite": lambda trace, x: (abs(x.real) < math.inf) & (abs(x.imag) < math.inf),
     "signbit": lambda trace, x: trace.apply("copysign", 1, x) < 0,
     "angle": lambda trace, x: x.imag.arctan2(x.real),
-    "positive": lambda trace, x: x,
+    "positive": lambda trace, x: trace.cast(x, trace.common_type(x)),
     "astype": _to,
     "full_like": _full_like,
     "zeros_like": _filled_with(0),

@@ -8,11 +8,12 @@ from .._types import BOOL, ItemType, complex_type, real_type, state_type
 T = TypeVar("T")
 
 _BOOLS, _INTEGERS, _REALS, _COMPLEX = ("bool",), ("int", "uint"), ("float",), ("complex",)
-# Each primitive, with the kinds of the one type that its operands have.
+# Each primitive, with the kinds of the one type that its operands have. "detach" and "custom" give
+# their operand. The first has no derivative, and the second has one that cannot be traced.
 PRIMITIVES: dict[str, tuple[str, ...]] = {
     name: kinds
     for kinds, names in {
-        _BOOLS + _INTEGERS + _REALS + _COMPLEX: "add multiply equal absolute detach",
+        _BOOLS + _INTEGERS + _REALS + _COMPLEX: "add multiply equal absolute detach custom",
         _BOOLS + _INTEGERS + _REALS: "less less_equal maximum minimum",
         _BOOLS + _INTEGERS: "bitwise_and bitwise_or bitwise_xor invert",
         _INTEGERS + _REALS + _COMPLEX: "subtract negative power",

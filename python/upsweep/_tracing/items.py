@@ -19,6 +19,7 @@ class Trace:
 
     def __init__(self, library: "MutableLibrary", leader: Array, recorder: Recorder) -> None:
         self.library, self.leader, self.recorder = library, leader, recorder
+        self._usual_cuts = ("", library.gradient_cut())
 
     def stand_ins(self) -> list["Item"]:
         """For `*earlier, *later`."""
@@ -62,6 +63,8 @@ class Trace:
             if own.is_integral and own.excludes(self.library.as_number(value)):
                 raise ValueError(f"fn uses {value}, which is out of range for {own}")
             node = self.recorder.capture(Scalar(state_type(own), value), own)
+        if (cut := self.library.gradient_cut()) not in self._usual_cuts:
+            node = self.recorder.apply(cut, node)
         return self.recorder.promote(node, item)
 
     def _operand(self, value: Any, item: ItemType) -> Array | Scalar:

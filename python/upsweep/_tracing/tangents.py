@@ -132,6 +132,11 @@ _STEPWISE = "floor ceil trunc rint round sign floor_divide trunc_divide bitcast 
 
 def _tangent(name: str, r: _Value, xs: list[_Value], dxs: list[_Value | None]) -> _Value | None:
     """None stands for a zero that no value of the items can change."""
+    if name == "custom":
+        raise NotImplementedError(
+            "fn calls a torch.autograd.Function, whose derivative associative_scan cannot compile, "
+            "so write it with detach, as in x + (x.round() - x).detach()"
+        )
     if name in _STEPWISE:
         return None
     full = [x.like(0) if dx is None else dx for x, dx in zip(xs, dxs, strict=True)]
