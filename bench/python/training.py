@@ -68,7 +68,9 @@ def recurrence_step(axis: int, of_a: Any, of_b: Any, shape: tuple[int, ...] = ()
     trial = Trial({"Upsweep": step(ours, (a, b), dh)}, 3 * a.nbytes + 5 * b.nbytes, b.nbytes)
     trial.tolerance = 1e-3 if of_b is F32 else 0.1
     if axis == 2:
-        for name, module in (("Triton", "scalar"), ("CUDA", "warp")):
+        # In bf16 its CUDA kernel reads past the end of its arrays, which ends the process.
+        forms = {"Triton": "scalar"} | ({"CUDA": "warp"} if of_b is F32 else {})
+        for name, module in forms.items():
             scan = import_module(f"accelerated_scan.{module}").scan
             trial.runs[f"accelerated-scan, {name}"] = step(scan, (a, b), dh)
     else:

@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -352,3 +353,16 @@ def test_a_length_may_depend_on_the_data(tensor):
     with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
         compiled = torch.compile(loss, fullgraph=True, backend="aot_eager")
         assert_equal(*(torch.autograd.grad(each(*inputs), inputs) for each in (compiled, loss)))
+
+
+def test_batched_gradients_in_another_thread():
+    """That is where a GPU's backward pass runs."""
+    a, b = torch.rand(3, 9, dtype=torch.float64), torch.randn(2, 9, dtype=torch.float64)
+    older_vmap = torch._vmap_internals._vmap
+
+    def elsewhere(a, b):
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(upsweep.linear_recurrence, a, b).result()
+
+    found = older_vmap(lambda a: older_vmap(lambda b: elsewhere(a, b))(b))(a)
+    torch.testing.assert_close(found, upsweep.linear_recurrence(a[:, None], b.expand(3, 2, 9), 2))

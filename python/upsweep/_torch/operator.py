@@ -112,16 +112,23 @@ def _vmap(info: Any, axes: Any, text: str, tensors: Sequence[Tensor]) -> tuple[A
     return results, [0] * len(results)
 
 
+def _innermost_level(tensor: Tensor) -> int:
+    """The older vmap's own count of levels does not reach the thread of a GPU's backward pass."""
+    level = 0
+    while torch._C._functorch.is_legacy_batchedtensor(tensor):
+        level += 1
+        tensor = torch._remove_batch_dim(tensor, level, 1, 0)
+    return level
+
+
 def _vmap_of_autograd(text: str, tensors: Sequence[Tensor]) -> list[Tensor]:
     """`is_grads_batched` and vectorised Jacobians use an older vmap, which has its own key."""
-    level = torch._C._vmapmode_increment_nesting() - 1
-    torch._C._vmapmode_decrement_nesting()
-    # It would broadcast a tensor of an outer level to the size that it is given.
-    plain = [torch._remove_batch_dim(each, level, 1, 0) for each in tensors]
-    axes = [0 if each.shape[0] != 1 else None for each in plain]
-    if not any(axis == 0 for axis in axes):
-        axes = [0] * len(plain)
-    plain = [each[0] if axis is None else each for each, axis in zip(plain, axes, strict=True)]
+    level = max(map(_innermost_level, tensors))
+    axes = [0 if _innermost_level(each) == level else None for each in tensors]
+    plain = [
+        each if axis is None else torch._remove_batch_dim(each, level, 1, 0)
+        for each, axis in zip(tensors, axes, strict=True)
+    ]
     return [torch._add_batch_dim(each, 0, level) for each in _run_batch(text, plain, axes)]
 
 
