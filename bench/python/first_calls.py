@@ -9,7 +9,8 @@ CALLS = {
     "cumsum, rows": "upsweep.cumsum(x, 1)",
     "cumsum, columns by offsets": "upsweep.cumsum(x, 0, offsets=offsets)",
     "linear_recurrence, rows": "upsweep.linear_recurrence(x, x)",
-    "its gradient": "upsweep.linear_recurrence(x.requires_grad_(), x).grad_fn.apply(x.detach())",
+    # `backward` would spend its first second on imports.
+    "its gradient": "h = upsweep.linear_recurrence(x.requires_grad_(), x); h.grad_fn.apply(x.data)",
     "associative_scan of pairs, rows": "upsweep.associative_scan(compose, (x, x), 1)",
     "associative_scan of six arrays, rows": "upsweep.associative_scan(add, (x,) * 6, 1)",
 }

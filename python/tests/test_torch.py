@@ -61,14 +61,18 @@ def test_gradients_of_cumsum(random):
         assert torch.autograd.gradgradcheck(function, x, fast_mode=True)
 
 
-def test_gradients_of_linear_recurrence(random):
-    for a, b, axis, initial, reverse in recurrence_calls(random):
+@pytest.mark.parametrize("part", range(5))
+def test_gradients_of_linear_recurrence(random, part):
+    for a, b, axis, initial, reverse in [*recurrence_calls(random)][4 * part : 4 * part + 4]:
 
         def function(a, b, initial, axis=axis, reverse=reverse):
             return operators.linear_recurrence(a, b, axis, initial=initial, reverse=reverse)
 
         assert torch.autograd.gradcheck(function, (a, b, initial), fast_mode=True)
         assert torch.autograd.gradgradcheck(function, (a, b, initial), fast_mode=True)
+
+
+def test_gradients_with_a_number_for_a(random):
     for reverse in BOTH:
 
         def with_number(b, initial, reverse=reverse):
@@ -233,6 +237,19 @@ def test_a_repeated_training_step_has_its_own_gradients(random):
         results = upsweep.linear_recurrence(a, b, initial=initial), torch.stack(states[1:], 1)
         torch.testing.assert_close(*results)
         torch.testing.assert_close(*(torch.autograd.grad(each, inputs, dh) for each in results))
+
+
+def test_a_repeated_operator_has_its_own_numbers(random):
+    for weight, start in [(0.5, 1.0), (0.5, 1.0), (0.25, 1.0), (0.25, 3.0), (0.25, 3.0)] * 2:
+        x, scale = random(3, 5), random()
+
+        def fn(p, q, weight=weight, scale=scale):
+            return p + q + weight * scale
+
+        found = upsweep.associative_scan(fn, x, 1, initial=start)
+        results = found, start + (x + weight * scale).cumsum(1)
+        torch.testing.assert_close(*results)
+        torch.testing.assert_close(*(torch.autograd.grad(y.sum(), (x, scale)) for y in results))
 
 
 @pytest.mark.parametrize("a_shape", [(8, 512, 256), (256,)], ids=["whole", "channel"])

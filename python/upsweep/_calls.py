@@ -6,6 +6,7 @@ operands are arrays, `Scalar`s or None, and those that are items broadcast to it
 
 import struct
 from collections.abc import Sequence
+from functools import cache
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -55,6 +56,7 @@ def _marks(marking: Marking) -> tuple[str, Role]:
     return marking, "offsets" if marking == "offsets" else "steps"
 
 
+@cache
 def _several(name: str, count: int, role: Role) -> Operands:
     return tuple((name.format(index), role) for index in range(count))
 
@@ -229,11 +231,15 @@ def is_one(size: Any) -> bool:
 
 
 def is_same_shape(first: Shape, second: Shape) -> bool:
+    if {*map(type, first), *map(type, second)} == {int}:
+        return first == second
     pairs = zip(first, second, strict=False)
     return len(first) == len(second) and all(is_one(x) == is_one(y) and x == y for x, y in pairs)
 
 
 def broadcast_shape(first: Shape, second: Shape) -> Shape | None:
+    if not second or is_same_shape(first, second):
+        return first
     pairs = list(zip_longest(reversed(first), reversed(second), fillvalue=1))
     if any(not is_one(one) and not is_one(other) and one != other for one, other in pairs):
         return None

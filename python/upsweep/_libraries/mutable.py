@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import chain, repeat
+from itertools import zip_longest
 from typing import Any
 
 from .. import _core
@@ -130,6 +130,8 @@ class MutableLibrary(Library):
         self, call: Call, operands: Sequence[Any], out: Array | None = None
     ) -> list[Array]:
         """Items have their axes in the order of the first operand that has the whole shape."""
+        if out is None and isinstance(call, Scan) and not call.include_initial:
+            return [self.empty_like(operands[0], call.result)]
         items = items_of(call, operands)
         shape = shape_of(items)
         results = [] if out is None else [out]
@@ -175,7 +177,7 @@ class MutableLibrary(Library):
 
     def run_into(self, call: Call, operands: Sequence[Any], results: Sequence[Array]) -> None:
         """A result lies apart from the operands, or is one that has the call's shape."""
-        items = items_of(call, operands)
+        items = operands[:1] if isinstance(call, Scan) else items_of(call, operands)
         device, stream = self.queue_of(call.operands()[0][0], items[0])
         if device == HOST and call.marking == "offsets":
             precompiled.require_valid_offsets(self, operands[-1], shape_of(items)[call.axis])
@@ -226,13 +228,18 @@ class MutableLibrary(Library):
         results: Sequence[Array],
     ) -> None:
         """Runs the call's kernel, which is compiled if it is new."""
-        everything = *operands, *results
-        described = self.described(everything)
-        names = chain((name for name, _ in call.operands()), repeat("out"))
-        given = [
-            self.checked_address(name, operand, own[0]) if type(own) is tuple else operand.packed()
-            for name, operand, own in zip(names, everything, described, strict=False)
-            if own is not None
-        ]
+        given: list[int | bytes] = []
+        described: list[object] = []
+        named = zip_longest(call.operands(), (*operands, *results), fillvalue=("out", "items"))
+        for (name, _), operand in named:
+            if operand is None:
+                described.append(None)
+            elif type(operand) is Scalar:
+                described.append(operand.item)
+                given.append(operand.packed())
+            else:
+                item = self.type_of(name, operand)
+                described.append((item, operand.shape, self.strides_of(operand)))
+                given.append(self.checked_address(name, operand, item))
         run, pack, fixed, needs_scratch = launch_for(call, device, *described)
         run(pack(*given) + fixed, stream, self.allocator(results[0]) if needs_scratch else None)

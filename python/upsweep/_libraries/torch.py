@@ -1,11 +1,11 @@
 """PyTorch. _torch has what its autograd and its transforms need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from .._calls import HOST, Array, Call, Gradient, Number, Scalar, Shape
+from .._calls import HOST, Array, Associative, Call, Gradient, Number, Scalar, Shape
 from .._derivatives.recurrences import unfused
 from .._geometry import Strides
 from .._torch.autograd import Upsweep, is_in_forward_mode, needs_node
@@ -54,6 +54,7 @@ class Torch(MutableLibrary):
     has_weak_scalars = True
     xp = torch
     conjugates = True
+    repeats: Repeats
 
     def __init__(self) -> None:
         super().__init__()
@@ -208,6 +209,14 @@ class Torch(MutableLibrary):
         else:
             return self.compute(call, operands) if out is None else super().run(call, operands, out)
         return results if out is None else [out.copy_(results[0]), *results[1:]]
+
+    def associate(
+        self, call: Associative, operands: Sequence[Any], function: Callable[..., Sequence[Any]]
+    ) -> list[Array]:
+        if (results := self.repeats.repeat(call, *operands)) is None:
+            results = self.run(call, operands)
+            self.repeats.remember(call, operands, call, operands, results)
+        return results
 
     # As a `Framework`.
 

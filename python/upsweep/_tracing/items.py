@@ -43,6 +43,8 @@ class Trace:
 
     def common_type(self, *values: Any) -> ItemType:
         types = list(map(self._type_of, values))
+        if len(set(types)) == 1:
+            return types[0][0]
         firm = [item for item, is_weak in types if not is_weak] or [item for item, _ in types]
         common = reduce(self.library.common_type, firm)
         for item, _ in types:
