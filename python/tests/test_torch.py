@@ -61,9 +61,9 @@ def test_gradients_of_cumsum(random):
         assert torch.autograd.gradgradcheck(function, x, fast_mode=True)
 
 
-@pytest.mark.parametrize("part", range(5))
+@pytest.mark.parametrize("part", range(10))
 def test_gradients_of_linear_recurrence(random, part):
-    for a, b, axis, initial, reverse in [*recurrence_calls(random)][4 * part : 4 * part + 4]:
+    for a, b, axis, initial, reverse in [*recurrence_calls(random)][part::10]:
 
         def function(a, b, initial, axis=axis, reverse=reverse):
             return operators.linear_recurrence(a, b, axis, initial=initial, reverse=reverse)

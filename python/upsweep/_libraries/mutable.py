@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import chain, repeat
 from typing import Any
 
 from .. import _core
@@ -230,8 +230,8 @@ class MutableLibrary(Library):
         """Runs the call's kernel, which is compiled if it is new."""
         given: list[int | bytes] = []
         described: list[object] = []
-        named = zip_longest(call.operands(), (*operands, *results), fillvalue=("out", "items"))
-        for (name, _), operand in named:
+        names = chain(call.operands(), repeat(("out", "items")))
+        for (name, _), operand in zip(names, (*operands, *results), strict=False):
             if operand is None:
                 described.append(None)
             elif type(operand) is Scalar:
