@@ -76,9 +76,9 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
   UPSWEEP_DEVICE tile_arrays(void* memory, int capacity)
       : begin(static_cast<unsigned char*>(memory)), end(begin) {
     const auto take = [&](int bytes) {
-      void* const array = end;
+      void* const start = end;
       if (bytes > 0) end += capacity * bytes + array_slack_bytes;
-      return array;
+      return start;
     };
     ((inputs<I>() = static_cast<input<I>*>(take(cell_bytes<input<I>>))), ...);
     ((results<J>() = static_cast<result<J>*>(take(home_of<J> < 0 ? sizeof(result<J>) : 0))), ...);
