@@ -86,7 +86,7 @@ bench-python: package
 chart: tools
 	build/tools/bin/python bench/report.py docs docs/results/h100-*.json docs/results/xeon-*.json
 	build/tools/bin/python bench/sweep_report.py docs docs/results/sweep-h100.json
-	build/tools/bin/python bench/python_report.py docs docs/results/python-h100.json
+	build/tools/bin/python bench/python_report.py docs docs/results/python-h200.json
 
 lint: compilers googletest highway tbb mpi tools
 	scripts/lint

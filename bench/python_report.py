@@ -78,7 +78,7 @@ def first_calls_table(seconds: dict[str, list[float]]) -> str:
 
 
 def training_table(trials: list[dict[str, Any]]) -> str:
-    lines = [["Microseconds", "Upsweep", "% of copy", "Peers"], ["---"] * 4]
+    lines = [["Microseconds", "Upsweep", "% of copy", "Others"], ["---"] * 4]
     for trial in trials:
         times, peaks = dict(trial["us"]), trial.get("peak", {})
         copy = times.pop("copy", 0)
