@@ -92,3 +92,5 @@ set_tests_properties(cuda.registers.usual PROPERTIES FAIL_REGULAR_EXPRESSION "[1
 add_register_test(without_assertions -arch=sm_75 -DNDEBUG)
 add_register_test(debug -arch=sm_80 -G)
 add_register_test(bounded_relocatable_debug -arch=sm_90 -DBOUNDED -G -rdc=true -dlink)
+# It is long, and would else run alone at the end.
+set_tests_properties(cuda.registers.bounded_relocatable_debug PROPERTIES COST 100)
