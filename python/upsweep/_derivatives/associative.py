@@ -39,11 +39,10 @@ def states_met(
     if call.exclusive:
         return list(results), lines.full(False, BOOL)
     _, initial, _ = call.split(operands)
-    before = [lines.earlier(each) for each in results]
     if initial[0] is None:
-        return before, lines.heads
+        return [lines.earlier(each) for each in results], lines.heads
     starts = map(lines.spread, initial, call.graph.states)
-    before = [lines.xp.where(lines.heads, *pair) for pair in zip(starts, before, strict=True)]
+    before = [lines.earlier_or(*pair) for pair in zip(starts, results, strict=True)]
     return before, lines.heads & ~lines.has_state
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._calls import Array, Scan
+from .._calls import Array, Scan, with_length
 from .._types import FLOAT16, FLOAT32, ItemType, common_type, state_type
 from . import recurrences
 from .lines import Framework, Lines, Wanted, narrowed, summed_to
@@ -20,7 +20,7 @@ def with_initial(framework: Framework, call: Scan, tangent: Array) -> Array:
     if not call.include_initial:
         return tangent
     lines = Lines(framework, call, tuple(tangent.shape), None, tangent)
-    shape = (*tangent.shape[: call.axis], 1, *tangent.shape[call.axis + 1 :])
+    shape = with_length(lines.shape, call.axis, 1)
     parts = [lines.full(0, call.result, shape), tangent]
     return framework.xp.concatenate(parts[::-1] if call.reverse else parts, call.axis)
 
@@ -84,12 +84,12 @@ class _Selection:
             (dy,) = lines.recur(self.state, kept, taken * dx)
         else:
             dy = self._by_record(lines.xp.where(self._records, dx, 0), self.state, False)
-        return lines.xp.where(lines.heads, 0, lines.earlier(dy)) if self.call.exclusive else dy
+        return lines.earlier_or(0, dy) if self.call.exclusive else dy
 
     def gradient(self, dy: Array, item: ItemType) -> Array:
         lines = self.lines
         if self.call.exclusive:
-            dy = lines.xp.where(lines.ends, 0, lines.later(dy))
+            dy = lines.later_or(0, dy)
         if self.call.operation != "log_sum_exp":
             return lines.xp.where(self._records, self._by_record(dy, item, True), 0)
         kept, taken = self._weights()

@@ -129,6 +129,13 @@ class Lines:
     def later(self, array: Array) -> Array:
         return self._rolled(array, -1)
 
+    def earlier_or(self, at_heads: Array | int, array: Array) -> Array:
+        """As `earlier`, but nothing crosses from one line or segment to another."""
+        return self.xp.where(self.heads, at_heads, self.earlier(array))
+
+    def later_or(self, at_ends: Array | int, array: Array) -> Array:
+        return self.xp.where(self.ends, at_ends, self.later(array))
+
     def recur(
         self,
         item: ItemType,

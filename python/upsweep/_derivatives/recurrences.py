@@ -45,7 +45,7 @@ def _previous(lines: Lines, call: Gradient, h: Array, initial: Array | Scalar | 
     if call.product == "exclusive":
         return h
     first = int(bool(call.product)) if initial is None else lines.spread(initial, call.state)
-    return lines.xp.where(lines.heads, first, lines.earlier(h))
+    return lines.earlier_or(first, h)
 
 
 def _product_of_nonzeros(xp: Any, x: Array, y: Array) -> Array:
@@ -82,7 +82,7 @@ def tangents(
     )
     found = framework.run(Recurrence(call.axis, results[0], *options), operands)
     if call.product == "exclusive":
-        return [lines.xp.where(lines.heads, 0, lines.earlier(found[0]))]
+        return [lines.earlier_or(0, found[0])]
     return found
 
 
@@ -100,7 +100,7 @@ def unfused(framework: Framework, call: Gradient, operands: Sequence[Any]) -> li
     if dfinal is not None:
         dh = dh + xp.where(lines.finals, lines.spread(dfinal, state), 0)
     if call.product == "exclusive":
-        g = xp.where(lines.ends, 0, lines.later(lines.recur(state, a, dh, backwards=True)[0]))
+        g = lines.later_or(0, lines.recur(state, a, dh, backwards=True)[0])
     else:
         (g,) = lines.recur(state, lines.later(a), dh, backwards=True)
 

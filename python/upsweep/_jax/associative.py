@@ -69,7 +69,7 @@ def _solve(lines: Lines, slopes: _Slopes, forcing: dict[Part, Array]) -> dict[Pa
         return {part: lines.recur(item_of(terms), slopes[part, part], terms)[0]}
 
     def differences(states: dict[Part, Array]) -> dict[Part, Array]:
-        before = {part: jnp.where(lines.heads, 0, lines.earlier(x)) for part, x in states.items()}
+        before = {part: lines.earlier_or(0, x) for part, x in states.items()}
         return {part: each - _times(slopes, before, part) for part, each in states.items()}
 
     transposed = {(of, to): lines.later(slope) for (to, of), slope in slopes.items()}
@@ -179,7 +179,7 @@ def _tangents(near: _Linearised, changes: Sequence[Any], of_constants: Any) -> l
         own = {key: jnp.where(lines.heads, 0, x) for key, x in slopes.items() if key[0] in group}
         solved |= _solve(lines, own, {part: forcing[part] for part in group})
     if call.exclusive:
-        solved = {x: jnp.where(lines.heads, starts[x], lines.earlier(solved[x])) for x in parts}
+        solved = {x: lines.earlier_or(starts[x], solved[x]) for x in parts}
     return near.from_parts({part: solved[part] for part in parts}, near.results)
 
 
