@@ -9,6 +9,7 @@
 // after acquiring it.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <upsweep/cpu/access.hpp>
@@ -39,7 +40,7 @@ class published_totals {
   /// One thread's fold, which it extends as it takes later tasks.
   class fold {
    public:
-    fold(const published_totals& source, const team& workers)
+    fold(const published_totals& source, team& workers)
         : source_(source), workers_(workers) {}
 
     /// The carry of each line into `task`, which is not the first. Null if the team has failed.
@@ -69,7 +70,7 @@ class published_totals {
 
    private:
     const published_totals& source_;
-    const team& workers_;
+    team& workers_;
     index_t folded_ = 0;
     std::vector<box<T>> carries_;
   };
@@ -86,22 +87,26 @@ class published_totals {
 };
 
 /// Takes tasks until none is left. `start(scanner, task)` publishes and returns what
-/// `finish(scanner, started)` needs to look back. With two scanners, each task is finished after
-/// the next has started, when there is seldom anything left to wait for.
+/// `finish(scanner, started)` needs to look back. In a team, two scanners take turns, so that each
+/// task is finished after the next has started, when there is seldom anything left to wait for.
 template <class Scanner, class Job, class Start, class Finish>
 void take_overlapping_tasks(team& workers, Job& job, Start start, Finish finish) {
-  index_t task = 0;
-  if (!workers.take(task)) return;
-  Scanner first(job);
-  auto started_first = start(first, task);
-  if (!workers.take(task)) return finish(first, started_first);
-  for (Scanner second(job);;) {
-    const auto started_second = start(second, task);
-    finish(first, started_first);
-    if (!workers.take(task)) return finish(second, started_second);
-    started_first = start(first, task);
-    finish(second, started_second);
-    if (!workers.take(task)) return finish(first, started_first);
+  std::optional<Scanner> scanners[2];
+  std::optional<std::invoke_result_t<Start, Scanner&, index_t>> started[2];
+  for (int turn = 0;;) {
+    index_t task = 0;
+    const bool has_task = workers.take(task);
+    if (has_task) {
+      if (!scanners[turn]) scanners[turn].emplace(job);
+      started[turn].emplace(start(*scanners[turn], task));
+    }
+    if (workers.is_shared()) turn = 1 - turn;
+    if (started[turn]) {
+      finish(*scanners[turn], *started[turn]);
+      started[turn].reset();
+    } else if (!has_task) {
+      return;
+    }
   }
 }
 

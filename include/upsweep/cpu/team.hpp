@@ -10,6 +10,7 @@
 #include <omp.h>
 #endif
 
+#include <upsweep/cpu/crowding.hpp>
 #include <upsweep/cpu/forked.hpp>
 #include <upsweep/cpu/grouping.hpp>
 
@@ -37,20 +38,14 @@ class team {
   /// Runs `work` on up to `threads` threads, and rethrows the first exception that any meets.
   template <class Work>
   void run(int threads, Work work) {
-    if (threads == 1 || tasks_ <= 1) return work();
-    is_shared_ = true;
-    std::fegetenv(&callers_mode_);
-    forks.fetch_add(1, std::memory_order_release);
-    threads = static_cast<int>(min_of<index_t>(threads, tasks_));
-    if (may_have_lost_its_pool()) {
-      // A new thread has a new pool.
-      std::thread([&] { fork(this, threads, &work); }).join();
-    } else {
-      fork(this, threads, &work);
-    }
-    static_cast<void>(joins.load(std::memory_order_acquire));
-    if (failure_) std::rethrow_exception(failure_);
+    // One copy of the threads' code serves every kind of scan, and `work` is compiled once.
+    work_ = &work;
+    call_work_ = [](void* erased) { (*static_cast<Work*>(erased))(); };
+    threads == 1 || tasks_ <= 1 ? call_work_(work_) : share(threads);
   }
+
+  /// Whether other threads may be taking tasks too.
+  bool is_shared() const { return is_shared_; }
 
   /// Takes the next task, unless there is none or the team has failed.
   bool take(index_t& task) {
@@ -60,21 +55,78 @@ class team {
   }
 
   /// Waits for `flag`. False if the team failed first, since it may then never be set.
-  bool await(const std::atomic<bool>& flag) const {
+  bool await(const std::atomic<bool>& flag) {
     // A running thread sets it within microseconds. Any other needs this core.
     constexpr int spins_before_yielding = 4000;
-    for (int spins = 0; !flag.load(std::memory_order_acquire);) {
-      if (failed_.load(std::memory_order_relaxed)) return false;
-      if (spins < spins_before_yielding) {
-        ++spins;
-      } else {
-        std::this_thread::yield();
-      }
+    for (int spins = 0; spins < spins_before_yielding; ++spins) {
+      if (flag.load(std::memory_order_acquire)) return true;
     }
-    return true;
+    return yield_until(flag);
   }
 
  private:
+  using clock = crowding::clock;
+
+  /// The longest of the times that threads report.
+  class longest_time {
+   public:
+    void note_since(clock::time_point start) {
+      const clock::duration taken = clock::now() - start;
+      for (clock::duration seen = get(); seen < taken;) {
+        if (longest_.compare_exchange_weak(seen, taken, std::memory_order_relaxed)) return;
+      }
+    }
+
+    clock::duration get() const { return longest_.load(std::memory_order_relaxed); }
+
+   private:
+    std::atomic<clock::duration> longest_{clock::duration::zero()};
+  };
+
+  [[gnu::noinline]] bool yield_until(const std::atomic<bool>& flag) {
+    const clock::time_point start = clock::now();
+    while (!flag.load(std::memory_order_acquire)) {
+      if (failed_.load(std::memory_order_relaxed)) return false;
+      std::this_thread::yield();
+    }
+    longest_wait_.note_since(start);
+    return true;
+  }
+
+  [[gnu::noinline]] void share(int wanted) {
+    static thread_local crowding crowd;
+    const int threads = crowd.allowed(static_cast<int>(min_of<index_t>(wanted, tasks_)));
+    const clock::time_point start = clock::now();
+    threads == 1 ? call_work_(work_) : fork_and_join(threads);
+    const clock::time_point end = clock::now();
+    const clock::duration working = threads == 1 ? end - start : longest_work_.get() - longest_wait_.get();
+    if (may_spin(threads)) crowd.note(threads, working, end - start - working, end);
+  }
+
+  void fork_and_join(int threads) {
+    is_shared_ = true;
+    std::fegetenv(&callers_mode_);
+    forks.fetch_add(1, std::memory_order_release);
+    if (may_have_lost_its_pool()) {
+      // A new thread has a new pool.
+      std::thread([&] { fork(this, threads); }).join();
+    } else {
+      fork(this, threads);
+    }
+    static_cast<void>(joins.load(std::memory_order_acquire));
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  /// OpenMP's threads sleep at a barrier when they alone outnumber the cores.
+  static bool may_spin([[maybe_unused]] int threads) {
+#ifdef _OPENMP
+    static const int cores = omp_get_num_procs();
+    return threads <= cores;
+#else
+    return false;
+#endif
+  }
+
   /// OpenMP keeps a pool for each thread that has led a team. A process's fork copies GCC's record
   /// of the pool but not its threads, and the next team would wait for them for ever.
   static bool may_have_lost_its_pool() {
@@ -86,27 +138,26 @@ class team {
   }
 
   /// ThreadSanitizer cannot see the order that OpenMP gives, so two counters state it again.
-  template <class Work>
-  [[gnu::no_sanitize_thread]] static void fork(team* self, [[maybe_unused]] int threads,
-                                               Work* work) {
+  [[gnu::no_sanitize_thread]] static void fork(team* self, [[maybe_unused]] int threads) {
 #ifdef _OPENMP
 #pragma omp parallel num_threads(threads)
 #endif
-    self->take_part(work);
+    self->take_part();
   }
 
-  template <class Work>
-  void take_part(Work* work) {
+  void take_part() {
     static_cast<void>(forks.load(std::memory_order_acquire));
     // A pooled thread rounds, and flushes to zero, as its maker did when it started.
     std::fenv_t own_mode;
     std::fegetenv(&own_mode);
     std::fesetenv(&callers_mode_);
+    const clock::time_point start = clock::now();
     try {
-      (*work)();
+      call_work_(work_);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
+    longest_work_.note_since(start);
     std::fesetenv(&own_mode);
     joins.fetch_add(1, std::memory_order_release);
   }
@@ -116,11 +167,15 @@ class team {
   static inline std::atomic<unsigned> joins{0};
 
   index_t tasks_;
+  void* work_ = nullptr;
+  void (*call_work_)(void*) = nullptr;
   bool is_shared_ = false;
   index_t next_alone_ = 0;
   std::fenv_t callers_mode_{};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
+  longest_time longest_work_;
+  longest_time longest_wait_;
   alignas(64) std::atomic<index_t> next_{0};
 };
 
