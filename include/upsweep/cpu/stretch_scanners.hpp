@@ -38,6 +38,21 @@ class stretch_piece_scanner : public piece_scanner<Job> {
  public:
   explicit stretch_piece_scanner(Job& job) : piece_scanner<Job>(job), job_(job) {}
 
+  /// A recurrence waits so long at each item that two passes in parts are quicker than one without,
+  /// unless its items are slow to convert.
+  accumulator scan_from_head(piece fresh) {
+    if constexpr (is_affine<accumulator> && std::is_floating_point_v<typename Job::result>) {
+      if (fresh.count > 4 * parts * quick_items) {
+        const stretch first = stretch::of(host::start_line(job_, fresh.line, fresh.at));
+        fresh.at = fresh.at.plus(stride);
+        --fresh.count;
+        scan_open(fresh);
+        return finish_open(fresh, first);
+      }
+    }
+    return piece_scanner<Job>::scan_from_head(fresh);
+  }
+
   stretch scan_open(const piece open) {
     const index_t length = part_length(open);
     box<stretch> totals[parts];
