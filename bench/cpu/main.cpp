@@ -124,17 +124,17 @@ std::vector<cpu_case> all_cases() {
   cases.push_back({"u64", 0, sum_of_type<std::uint64_t>});
   cases.push_back({"f64", 0, sum_of_type<double>});
   for (const int width : {3, 4, 32, 100, 1000, 4096, 50257, 1 << 20}) {
-    cases.push_back({"rows of " + std::to_string(width), 80, [=] { return rows_of(width); }});
+    cases.push_back({"rows of " + std::to_string(width), 85, [=] { return rows_of(width); }});
   }
   for (const int width : {3, 64, 1000, 8192, 1 << 20}) {
     cases.push_back(
-        {std::to_string(width) + " columns", 80, [=] { return along({1, large / width, width}); }});
+        {std::to_string(width) + " columns", 85, [=] { return along({1, large / width, width}); }});
   }
-  cases.push_back({"middle of 8 x 4096 x 2048", 80, [] { return along({8, 4096, 2048}); }});
+  cases.push_back({"middle of 8 x 4096 x 2048", 85, [] { return along({8, 4096, 2048}); }});
   for (const int mean : {16, 10000}) {
     const std::string lengths = ", mean " + std::to_string(mean);
-    cases.push_back({"offsets" + lengths, 0, [=] { return segments_of(mean, true); }});
-    cases.push_back({"flags" + lengths, 0, [=] { return segments_of(mean, false); }});
+    cases.push_back({"offsets" + lengths, 50, [=] { return segments_of(mean, true); }});
+    cases.push_back({"flags" + lengths, 50, [=] { return segments_of(mean, false); }});
   }
   add_sequential(cases);
   return cases;

@@ -33,8 +33,10 @@ template <class T, class Op, class Loops = loops<T, Op> >
 constexpr void fill(kernels<T, Op>& entry) {
   entry.lanes = lanes_of<T>;
   entry.scan_columns = Loops::scan_columns;
+  entry.scan_row = Loops::scan_row;
   entry.combine = Loops::combine;
   entry.join_carries = Loops::join_carries;
+  if constexpr (scans_segments<T, Op>) entry.scan_segments = Loops::scan_segments;
   if constexpr (has_wide_stretches<Op, T>) {
     entry.scan = product_loops<T>::scan;
     entry.reduce = product_loops<T>::reduce;

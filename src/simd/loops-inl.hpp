@@ -131,6 +131,31 @@ struct loops {
     keep(running, before.finish(before.inner), reverse, (count - 1) % lanes);
   }
 
+  static void scan_segments(const void* in, void* out, index_t count, bool reverse,
+                            const std::uint64_t* ends, const void* init) {
+    constexpr int together = segment_network<T, Op>::together;
+    const segment_network<T, Op> network(reverse);
+    const run<T> inputs(in, count, reverse);
+    const run<T> results(out, count, reverse);
+    vector<T> running = hn::Zero(tag{});
+    const vector<T> start = init != nullptr ? broadcast(init) : running;
+    std::uint64_t ended_before = 1;
+    for (std::size_t i = 0; i < static_cast<std::size_t>(count); i += together * lanes) {
+      // Each end makes a head of the next item.
+      const std::uint64_t own_ends = ends[i / 64] >> i % 64;
+      const std::uint64_t heads = own_ends << 1 | ended_before;
+      ended_before = own_ends >> (together * lanes - 1) & 1;
+      vector<T> items[together];
+#pragma GCC unroll 4
+      for (int k = 0; k < together; ++k) items[k] = inputs.load_ahead(i + k * lanes);
+      network.scan(items, heads, running);
+#pragma GCC unroll 4
+      for (int k = 0; k < together; ++k) {
+        results.store(i + k * lanes, init != nullptr ? apply<Op>(start, items[k]) : items[k]);
+      }
+    }
+  }
+
   /// A row's last vector takes in items of the next, but only in lanes that are later overwritten.
   static void scan_rows(const void* in, void* out, index_t count, const packing& shape) {
     const run<T> inputs(in, count, shape.reverse);
@@ -152,15 +177,38 @@ struct loops {
     const run<T> results(out, count, shape.reverse);
     const index_t width = shape.width;
     if (shape.rows > 1) return scan_packed<true>(inputs, results, count, shape);
+    index_t asked = 0;
     for (index_t next = 0; next < width; next += lanes) {
       // The last vector of a row steps back, and so repeats some results.
       const index_t column = clamped<index_t>(width - lanes, 0, next);
       carry before(results.load(column - width));
       for (index_t i = column; i < count; i += width) {
-        before.inner = apply<Op>(before.inner, inputs.load_ahead(i));
+        // Memory answers sooner when it is asked in order.
+        inputs.ask_ahead(std::exchange(asked, asked + lanes));
+        before.inner = apply<Op>(before.inner, inputs.load(i));
         results.store(i, before.finish(before.inner));
       }
     }
+  }
+
+  static void scan_row(const void* above, const void* in, void* out, index_t count,
+                       index_t bytes_ahead) {
+    constexpr index_t line = cache_line_bytes / sizeof(T);
+    const run<T> earlier(above, count, false);
+    const run<T> inputs(in, count, false);
+    const run<T> results(out, count, false);
+    index_t i = 0;
+    for (; i + line <= count; i += line) {
+      prefetch(in, bytes_ahead + i * index_t{sizeof(T)});
+#pragma GCC unroll 4
+      for (index_t k = 0; k < line; k += lanes) {
+        results.store(i + k, apply<Op>(earlier.load(i + k), inputs.load(i + k)));
+      }
+    }
+    if (i == count) return;
+    prefetch(in, bytes_ahead + i * index_t{sizeof(T)});
+    combine(static_cast<const T*>(above) + i, static_cast<const T*>(in) + i,
+            static_cast<T*>(out) + i, count - i, false);
   }
 
   static void combine(const void* earlier, const void* later, void* out, index_t count,

@@ -95,8 +95,13 @@ class line_network {
     return items;
   }
 
- private:
+ protected:
   static constexpr int levels = __builtin_ctz(lanes_of<T>);
+
+  /// After the last level comes the step that gives each lane the vector's total.
+  HWY_INLINE const step<T, Op>& step_at(int level) const { return steps_[level]; }
+
+ private:
   /// Two blocks swap faster than words permute, on AMD's cores, and each then has both totals. Only
   /// a real minimum or maximum could tell their order, by the sign of a zero.
   static constexpr bool swaps_blocks = lanes_of<T> * sizeof(T) == 2 * block_bytes &&
@@ -146,6 +151,85 @@ class line_network {
   }
 
   step<T, Op> steps_[levels + 1];
+};
+
+/// The same network over segments, in which an operand reaches a lane only if no head lies between.
+template <class T, class Op>
+class segment_network : line_network<T, Op> {
+ public:
+  /// So many vectors fill the waits between one's steps.
+  static constexpr int together = 4;
+
+  HWY_INLINE explicit segment_network(bool reverse)
+      : line_network<T, Op>(reverse), spans_(spans[reverse ? 1 : 0]) {}
+
+  /// Turns consecutive vectors of items into results. `heads` has a bit for each of their
+  /// positions. `running` is the result before them, and moves on to the last.
+  HWY_INLINE void scan(vector<T> (&v)[together], std::uint64_t heads, vector<T>& running) const {
+    vector<word> stops[together];
+#pragma GCC unroll 4
+    for (int k = 0; k < together; ++k) {
+      stops[k] = hn::Set(word_tag{}, static_cast<word>(heads >> k * lanes_of<T>) | always_set);
+    }
+#pragma GCC unroll 4
+    for (int level = 0; level < levels; ++level) {
+      const step<T, Op>& next = this->step_at(level);
+      const bool is_within_blocks = sizeof(T) << level < block_bytes;
+#pragma GCC unroll 4
+      for (int k = 0; k < together; ++k) {
+        const vector<T> earlier = is_within_blocks ? next.within_blocks(v[k]) : next.sources(v[k]);
+        v[k] = join(earlier, v[k], stops[k], level);
+      }
+    }
+#pragma GCC unroll 4
+    for (int k = 0; k < together; ++k) {
+      const vector<T> total = this->step_at(levels).sources(v[k]);
+      v[k] = join(running, v[k], stops[k], from_running);
+      running = join(running, total, stops[k], whole_vector);
+    }
+  }
+
+ private:
+  using word = hwy::MakeUnsigned<T>;
+  using word_tag = hn::ScalableTag<word>;
+  using line_network<T, Op>::levels;
+  /// The two joins that follow the levels.
+  static constexpr int from_running = levels;
+  static constexpr int whole_vector = levels + 1;
+  /// The span of a lane that sits a level out.
+  static constexpr word always_set = word{1} << 31;
+
+  /// For each join and lane, the positions after its earlier operand, up to and including its own.
+  struct alignas(most_vector_bytes) span_table {
+    word of[levels + 2][lanes_of<T>];
+  };
+
+  static constexpr span_table spans_for(bool reverse) {
+    const vector_shape shape{sizeof(T), lanes_of<T>, reverse};
+    span_table table{};
+    for (int position = 0; position < shape.lanes; ++position) {
+      const int lane = shape.lane_at(position);
+      const word through = (word{2} << position) - 1;
+      for (int level = 0; level < levels; ++level) {
+        const int first = position >> level << level;
+        table.of[level][lane] =
+            (position >> level) % 2 == 1 ? through >> first << first : always_set;
+      }
+      table.of[from_running][lane] = through;
+      table.of[whole_vector][lane] = (word{1} << shape.lanes) - 1;
+    }
+    return table;
+  }
+
+  static constexpr span_table spans[2] = {spans_for(false), spans_for(true)};
+
+  HWY_INLINE vector<T> join(vector<T> earlier, vector<T> v, vector<word> stops, int which) const {
+    const vector<word> between = hn::And(stops, hn::Load(word_tag{}, spans_.of[which]));
+    const auto is_clear = hn::Eq(between, hn::Zero(word_tag{}));
+    return hn::IfThenElse(hn::RebindMask(hn::ScalableTag<T>{}, is_clear), apply<Op>(earlier, v), v);
+  }
+
+  const span_table& spans_;
 };
 
 }  // namespace upsweep::detail::simd::HWY_NAMESPACE

@@ -67,6 +67,9 @@ class chunked_scan {
     if (first.starts_line) last_total = scan_from_head(first, scanner);
     for (index_t position = begin + first.count; position < end; position += last.count) {
       last = lines_.next_piece(last, end - position);
+      if constexpr (Scanner::takes_batches) {
+        if (scanner.try_batch(lines_, last, end - position)) continue;
+      }
       last_total = scan_from_head(last, scanner);
     }
     last.starts_line ? published_.publish(chunk, &last_total, true)

@@ -102,6 +102,26 @@ class cutter {
     }
   }
 
+  heads_type& heads() { return lines_.heads; }
+
+  index_t step_at(index_t position) const {
+    return covered_.first + (Reverse ? length() - 1 - position : position);
+  }
+
+  bool is_empty([[maybe_unused]] index_t segment) {
+    if constexpr (has_offsets<Lines>) {
+      return host::offset_at(lines_.heads, segment) == host::offset_at(lines_.heads, segment + 1);
+    } else {
+      return length() == 0;
+    }
+  }
+
+  /// The index of the flag or key on the higher side of the edge before a position.
+  index_t mark_above(index_t outer, index_t position) const {
+    return (Lines::kind == form::line ? 0 : outer * lines_.heads.outer_stride) +
+           (Reverse ? length() - position : position);
+  }
+
  private:
   /// Flags and keys are tested this many at a time, once a segment has proved long.
   static constexpr index_t block = 128;
@@ -151,10 +171,6 @@ class cutter {
     return (outer * lines_.segments() + segment) * lines_.inner();
   }
 
-  index_t step_at(index_t position) const {
-    return covered_.first + (Reverse ? length() - 1 - position : position);
-  }
-
   index_t segment_at([[maybe_unused]] index_t position) {
     index_t segment = 0;
     if constexpr (has_offsets<Lines>) {
@@ -164,14 +180,6 @@ class cutter {
       }
     }
     return segment;
-  }
-
-  bool is_empty([[maybe_unused]] index_t segment) {
-    if constexpr (has_offsets<Lines>) {
-      return host::offset_at(lines_.heads, segment) == host::offset_at(lines_.heads, segment + 1);
-    } else {
-      return length() == 0;
-    }
   }
 
   // The rest is for flags and keys. An edge lies before a position.
@@ -189,12 +197,6 @@ class cutter {
 
   bool is_edge(index_t outer, index_t position) {
     return host::starts_segment(lines_.heads, mark_above(outer, position));
-  }
-
-  /// The index of the flag or key on an edge's higher side.
-  index_t mark_above(index_t outer, index_t position) const {
-    return (Lines::kind == form::line ? 0 : outer * lines_.heads.outer_stride) +
-           (Reverse ? length() - position : position);
   }
 
   index_t next_edge(index_t outer, index_t position, index_t end) {

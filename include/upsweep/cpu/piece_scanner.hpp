@@ -13,6 +13,8 @@ class piece_scanner {
   static constexpr index_t stride = Job::reverse ? -1 : 1;
 
  public:
+  static constexpr bool takes_batches = false;
+
   explicit piece_scanner(Job& job) : job_(job) {}
 
   /// Writes the results of a piece that starts its line, and returns the last running value.

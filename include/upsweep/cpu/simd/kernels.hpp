@@ -21,6 +21,10 @@ inline constexpr index_t prefetch_bytes = 4096;
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
 }
 
+/// Narrower lanes cannot move freely across a vector, and products of reals must keep range.
+template <class T, class Op>
+inline constexpr bool scans_segments = sizeof(T) >= 4 && !has_wide_stretches<Op, T>;
+
 /// Items are Ts, or any type that behaves as T does under Op. Pointers give the lowest address of
 /// `count` items, whichever way they are scanned.
 template <class T, class Op>
@@ -34,6 +38,11 @@ struct kernels {
 
   void (*reduce)(const void* in, index_t count, bool reverse, void* running);
 
+  /// Scans a multiple of 64 items from a head. `ends` has a bit for each in scan order, which is
+  /// set for the last of a segment. Any `init` joins each result. Null unless `scans_segments`.
+  void (*scan_segments)(const void* in, void* out, index_t count, bool reverse,
+                        const std::uint64_t* ends, const void* init);
+
   /// Scans each row of a dense matrix. Both arrays are overrun by up to a vector in the direction
   /// of the scan. Null for products of reals.
   void (*scan_rows)(const void* in, void* out, index_t count, const packing& shape);
@@ -41,6 +50,10 @@ struct kernels {
   /// Likewise for each column, going on from the row that precedes `out`. A vector before that row
   /// must be readable too.
   void (*scan_columns)(const void* in, void* out, index_t count, const packing& shape);
+
+  /// `out[i] = op(above[i], in[i])`. As it goes, it asks for the inputs that lie `bytes_ahead`.
+  void (*scan_row)(const void* above, const void* in, void* out, index_t count,
+                   index_t bytes_ahead);
 
   /// `out[i] = op(earlier[i], later[i])`, or `later[i]` if `earlier` is null. With `streams`, whole
   /// cache lines go round the caches.

@@ -55,7 +55,8 @@ class outbox {
     filling_.period = count;
     filling_.carries.resize(static_cast<std::size_t>(count + longest_step));
     Carry* const values = filling_.carries.data();
-    for (index_t i = 0; i < count; ++i) values[i] = *carries[i];
+    static_assert(sizeof(box<Carry>) == sizeof(Carry));
+    std::memcpy(values, carries, count * sizeof(Carry));
     for (index_t filled = count; filled < count + longest_step; filled *= 2) {
       std::memcpy(values + filled, values,
                   min_of(filled, count + longest_step - filled) * sizeof(Carry));
@@ -91,6 +92,9 @@ class outbox {
       // Steps end with a cache line, since part of one cannot be streamed.
       const index_t step =
           front.count <= longest_step ? front.count : slice_items<T> - misalignment;
+      // A streamed store to a new page would hold up all that follow while its address is looked
+      // up.
+      if (streams_) prefetch(front.out, 2 * prefetch_bytes);
       if (front.is_carried) {
         loops_.join_carries(&leaving_.carries[front.phase], front.results, front.out, step,
                             streams_);

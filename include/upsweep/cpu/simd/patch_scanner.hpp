@@ -171,8 +171,9 @@ class patch_scanner {
       for (index_t column = 0; column < tile.width; column += slice_items<item>) {
         const index_t count = min_of(slice_items<item>, tile.width - column);
         const index_t offset = tile.first.in + row * tile.in_stride + column;
-        inputs_.prefetch(offset, count, ahead);
-        loops_.combine(earlier + column, inputs_.read(offset, count), out + column, count, false);
+        if constexpr (intake<Job>::converts) inputs_.prefetch(offset, count, ahead);
+        loops_.scan_row(earlier + column, inputs_.read(offset, count), out + column, count,
+                        intake<Job>::converts ? 0 : ahead * index_t{sizeof(item)});
         results_.send(count);
       }
     }

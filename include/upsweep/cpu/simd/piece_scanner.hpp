@@ -1,8 +1,10 @@
-// Scans the long pieces of a chunk with vectors, and leaves the short ones to the generic loop.
+// Scans the long pieces of a chunk with vectors, and short segments in batches. It leaves any other
+// short piece to the generic loop.
 #pragma once
 
 #include <upsweep/cpu/simd/outbox.hpp>
 #include <upsweep/cpu/simd/product_fold.hpp>
+#include <upsweep/cpu/simd/segment_batch.hpp>
 #include <upsweep/cpu/stretch_scanners.hpp>
 
 namespace upsweep::detail::simd {
@@ -14,8 +16,12 @@ class piece_scanner {
   using stretch = host::total_type<Job>;
   using op = typename Job::op_type;
   using piece = host::piece;
+  using lines_type = typename Job::lines_type;
 
  public:
+  static constexpr bool takes_batches =
+      is_segmented<lines_type> && scans_segments<item, op> && !Job::has_init_per_line;
+
   explicit piece_scanner(Job& job)
       : job_(job),
         loops_(best_kernels_for<Job>()),
@@ -28,10 +34,36 @@ class piece_scanner {
     if (is_short(fresh)) return short_pieces_.scan_from_head(fresh);
     const item start = simd::start_of(job_, fresh.line);
     if constexpr (Job::has_out) {
-      return scan_on(fresh, start, Job::has_init ? start : number_identity<op, item>(), nullptr);
+      return scan_on(fresh, start, first_exclusive(start), nullptr);
     } else {
       return reduce(fresh, start);
     }
+  }
+
+  /// Scans a batch that starts with `part`, which then stands for all of it, and writes its totals.
+  /// False, with nothing done, if `part` is better scanned alone.
+  bool try_batch(host::cutter<Job::reverse, lines_type>& lines, piece& part, index_t left) {
+    if (!segment_batch<Job>::suits(lines, part, left)) return false;
+    const segment_batch<Job> batch(lines, part, left);
+    part = batch;
+    const item start = simd::start_of(job_, 0);
+    item* const held = take_room(part);
+    const index_t padded = batch.padded_count();
+    loops_.scan_segments(inputs_.read(lowest_offset<Job::reverse>(part.at.in, 0, padded), padded),
+                         Job::reverse ? held + part.count - padded : held, padded, Job::reverse,
+                         batch.ends(), Job::has_init ? &start : nullptr);
+    results_.send(part.count);
+    if constexpr (Job::has_totals || Job::exclusive) {
+      batch.for_each_segment([&](index_t line, index_t last) {
+        item& result = held[Job::reverse ? part.count - 1 - last : last];
+        host::write_total(job_, line, result);
+        // An exclusive scan leaves shifted by one, so this becomes the next segment's first.
+        if constexpr (Job::exclusive) result = first_exclusive(start);
+      });
+    }
+    if constexpr (Job::has_out) post(part, held, false);
+    if constexpr (Job::exclusive) job_.out[part.at.out] = first_exclusive(start);
+    return true;
   }
 
   stretch scan_open(const piece open) {
@@ -68,10 +100,14 @@ class piece_scanner {
  private:
   static constexpr index_t lag = Job::exclusive ? 1 : 0;
 
+  static item first_exclusive(item start) {
+    return Job::has_init ? start : number_identity<op, item>();
+  }
+
   /// A whole row must get the bits that it gets from `narrow_rows`.
   static bool is_short(const piece& part) {
     constexpr bool matches_narrow_rows =
-        !Job::is_exact && !Job::keeps_range && !is_segmented<typename Job::lines_type>;
+        !Job::is_exact && !Job::keeps_range && !is_segmented<lines_type>;
     return part.count < 64 && !(matches_narrow_rows && part.starts_line);
   }
 
@@ -99,7 +135,7 @@ class piece_scanner {
 
   /// Writes the results of a piece that follows `start`, and returns the last running value. `room`
   /// is null unless the piece has taken some already.
-  item scan_on(const piece& part, item start, [[maybe_unused]] item first_exclusive, item* room) {
+  item scan_on(const piece& part, item start, [[maybe_unused]] item first_result, item* room) {
     item total{};
     // An exclusive scan in place would overwrite each input before reading it, and a product that
     // drops its last result would group the ones before it differently.
@@ -111,7 +147,7 @@ class piece_scanner {
     } else {
       total = scan(part, start, shifted_out(part), Job::exclusive);
     }
-    if constexpr (Job::exclusive) job_.out[part.at.out] = first_exclusive;
+    if constexpr (Job::exclusive) job_.out[part.at.out] = first_result;
     return total;
   }
 
@@ -158,8 +194,11 @@ class piece_scanner {
     results_.post(held + (Job::reverse ? lag : 0), shifted_out(part), part.count - lag, is_carried);
   }
 
+  /// Room is taken in the direction of the scan, so a kernel may overrun into what is still free.
   item* take_room(const piece& part) {
-    return results_.room() + std::exchange(room_taken_, room_taken_ + part.count);
+    room_taken_ += part.count;
+    return results_.room() +
+           (Job::reverse ? host::chunk_items<item> - room_taken_ : room_taken_ - part.count);
   }
 
   Job& job_;
