@@ -46,8 +46,10 @@ class stretch_piece_scanner : public piece_scanner<Job> {
         const stretch first = stretch::of(host::start_line(job_, fresh.line, fresh.at));
         fresh.at = fresh.at.plus(stride);
         --fresh.count;
-        scan_open(fresh);
-        return finish_open(fresh, first);
+        // This scanner may be holding the parts of an open piece.
+        stretch_piece_scanner rest(job_);
+        rest.scan_open(fresh);
+        return rest.finish_open(fresh, first);
       }
     }
     return piece_scanner<Job>::scan_from_head(fresh);
