@@ -13,6 +13,8 @@
 namespace test {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::int64_t chunk = upsweep::detail::host::chunk_items<std::int64_t>;
 
 /// Enough for all five threads of the last site.
@@ -68,8 +70,12 @@ TEST(Threads, RoundAsTheCallerDoes) {
 /// The size of the team that scans `n` items when offered `threads`.
 int team_size(int threads, std::int64_t n) {
   std::vector<std::int64_t> items(n);
-  upsweep::inclusive_scan(upsweep::cpu{threads}, items.data(), items.data(), n, upsweep::maximum{},
-                          upsweep::transform([](std::int64_t) { return omp_get_num_threads(); }));
+  // A new thread has seen no crowding.
+  std::thread([&] {
+    upsweep::inclusive_scan(upsweep::cpu{threads}, items.data(), items.data(), n,
+                            upsweep::maximum{},
+                            upsweep::transform([](std::int64_t) { return omp_get_num_threads(); }));
+  }).join();
   return static_cast<int>(items.back());
 }
 
@@ -83,6 +89,46 @@ TEST(Threads, MayOutnumberTheCores) {
   const auto start = std::chrono::steady_clock::now();
   EXPECT_EQ(team_size(64, 128 * chunk), 64);
   EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(10));
+}
+
+/// Teams that each work for a millisecond, on a clock of their own.
+class teams_of_sixteen {
+ public:
+  /// Returns the team's size.
+  int run(std::chrono::milliseconds stall) {
+    const int threads = crowd_.allowed(16);
+    const auto stalled = threads > 1 ? stall : 0ms;
+    now_ += 1ms + stalled;
+    crowd_.note(threads, 1ms, stalled, now_);
+    return threads;
+  }
+
+  /// How many teams run without a stall before one has every thread.
+  int teams_until_whole() {
+    int teams = 0;
+    while (teams < 10000 && run(0ms) < 16) ++teams;
+    return teams;
+  }
+
+ private:
+  upsweep::detail::host::crowding crowd_;
+  std::chrono::steady_clock::time_point now_{1h};
+};
+
+TEST(Threads, GiveWayToACrowdAndComeBackAfterIt) {
+  teams_of_sixteen teams;
+  int shared = 0;
+  for (int run = 0; run < 2000; ++run) shared += teams.run(10ms) > 1 ? 1 : 0;
+  EXPECT_LT(shared, 20);
+  EXPECT_LT(teams.teams_until_whole(), 520);
+}
+
+TEST(Threads, SoonForgetOneStall) {
+  teams_of_sixteen teams;
+  teams.run(5ms);
+  EXPECT_EQ(teams.run(3ms), 16) << "the first team had threads to start";
+  EXPECT_EQ(teams.run(0ms), 4);
+  EXPECT_LT(teams.teams_until_whole(), 20);
 }
 
 /// The others are waiting for the failing thread's total by the time that it throws.

@@ -5,9 +5,9 @@
 // can leave a barrier early, so the cure is to ask for no more threads than have lately had cores.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
-
-#include <upsweep/core/config.hpp>
+#include <climits>
 
 namespace upsweep::detail::host {
 
@@ -17,7 +17,7 @@ class crowding {
   using clock = std::chrono::steady_clock;
 
   /// How many of the `wanted` threads the next team should have.
-  int allowed(int wanted) const { return min_of(wanted, limit_); }
+  int allowed(int wanted) const { return (std::min)(wanted, limit_); }
 
   /// Takes in a team that ended at `now`. It worked for `working`, and stood still for `stalled`.
   void note(int threads, clock::duration working, clock::duration stalled, clock::time_point now) {
@@ -25,12 +25,11 @@ class crowding {
     const bool has_grown = threads > last_threads_;
     last_threads_ = threads;
     if (has_grown) return;
-    if (stalled > max_of<clock::duration>(least_stall, working / 2)) {
-      limit_ = max_of(static_cast<int>(threads * working / (working + stalled)), 1);
+    if (stalled > least_stall && stalled > working / 2) {
+      limit_ = (std::max)(static_cast<int>(threads * working / (working + stalled)), 1);
       // One stall may be chance, so the pause is long only if they keep coming.
       const bool is_recurring = now < paused_until_ + pause_;
-      pause_ = min_of<clock::duration>(4 * max_of(stalled, is_recurring ? pause_ : stalled),
-                                       longest_pause);
+      pause_ = (std::min)(4 * (is_recurring && pause_ > stalled ? pause_ : stalled), longest_pause);
       paused_until_ = now + pause_;
     } else if (threads == limit_ && now >= paused_until_) {
       limit_ *= 2;
@@ -39,10 +38,10 @@ class crowding {
 
  private:
   /// Waking a thread takes less than this, and a turn on a shared core takes more.
-  static constexpr std::chrono::microseconds least_stall{500};
-  static constexpr std::chrono::milliseconds longest_pause{500};
+  static constexpr clock::duration least_stall = std::chrono::microseconds(500);
+  static constexpr clock::duration longest_pause = std::chrono::milliseconds(500);
 
-  int limit_ = std::numeric_limits<int>::max();
+  int limit_ = INT_MAX;
   int last_threads_ = 1;
   clock::duration pause_{};
   clock::time_point paused_until_;

@@ -99,8 +99,10 @@ class team {
     const clock::time_point start = clock::now();
     threads == 1 ? call_work_(work_) : fork_and_join(threads);
     const clock::time_point end = clock::now();
-    const clock::duration working = threads == 1 ? end - start : longest_work_.get() - longest_wait_.get();
-    if (may_spin(threads)) crowd.note(threads, working, end - start - working, end);
+    const clock::duration working =
+        threads == 1 ? end - start : longest_work_.get() - longest_wait_.get();
+    crowd.note(threads, working, may_spin(threads) ? end - start - working : clock::duration(),
+               end);
   }
 
   void fork_and_join(int threads) {
