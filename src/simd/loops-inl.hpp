@@ -232,29 +232,25 @@ struct loops {
     if constexpr (nests && std::is_same_v<T, float>) {
       const auto* const carries = static_cast<const double*>(earlier);
       const auto* const sums = static_cast<const float*>(later);
-      for (index_t i = 0; count < lanes && i < count; ++i) {
-        static_cast<float*>(out)[i] = static_cast<float>(carries[i] + sums[i]);
+      if (count >= lanes) {
+        return write_each(out, count, streams,
+                          [=](index_t i) HWY_ATTR { return join_doubles(carries + i, sums + i); });
       }
-      const auto half_at = [=](index_t i) HWY_ATTR {
-        const hn::ScalableTag<double> doubles;
-        const hn::Half<tag> half;
-        return hn::DemoteTo(half, hn::Add(hn::LoadU(doubles, carries + i),
-                                          hn::PromoteTo(doubles, hn::LoadU(half, sums + i))));
-      };
-      if (count < lanes) return;
-      write_each(out, count, streams, [=](index_t i) HWY_ATTR {
-        return hn::Combine(tag{}, half_at(i + lanes / 2), half_at(i));
-      });
+      double few_carries[lanes] = {};
+      float few_sums[lanes] = {};
+      std::memcpy(few_carries, carries, count * sizeof(double));
+      std::memcpy(few_sums, sums, count * sizeof(float));
+      run<T>(out, count, false).store_some(0, count, join_doubles(few_carries, few_sums));
     } else {
       combine(earlier, later, out, count, streams);
     }
   }
 
  private:
-  /// A sum of reals starts afresh in each slice. See cpu/grouping.hpp.
-  static constexpr bool nests = is_real_sum<Op, T>;
+  /// A rounded sum starts afresh in each slice. See cpu/grouping.hpp.
+  static constexpr bool nests = is_rounded_sum<Op, T>;
 
-  /// A running value, which in a sum of reals has what precedes the slice apart.
+  /// A running value, which in a rounded sum has what precedes the slice apart.
   struct carry {
     HWY_INLINE explicit carry(vector<T> start)
         : outer(start), inner(nests ? hn::Set(tag{}, neutral<Op, T>()) : start) {}
@@ -265,6 +261,32 @@ struct loops {
     vector<T> outer;
     vector<T> inner;
   };
+
+  /// Each result is rounded once, as the next carry will be, so none steps down to that.
+  static HWY_INLINE vector<T> join_doubles(const double* carries, const float* sums) {
+    const hn::ScalableTag<double> doubles;
+    const hn::Half<tag> half;
+    const auto by_halves = [&](auto join) HWY_ATTR {
+      const auto half_at = [&](index_t i) HWY_ATTR {
+        const vector<double> sum = hn::PromoteTo(doubles, hn::LoadU(half, sums + i));
+        return hn::DemoteTo(half, join(hn::LoadU(doubles, carries + i), sum, i));
+      };
+      return hn::Combine(tag{}, half_at(lanes / 2), half_at(0));
+    };
+    using wide = vector<double>;
+    if constexpr (std::is_same_v<Op, plus>) {
+      return by_halves([](wide carry, wide sum, index_t) HWY_ATTR { return hn::Add(carry, sum); });
+    } else {
+      // The exponential is the slow part, and floats are enough for it.
+      const vector<T> gaps =
+          by_halves([](wide carry, wide sum, index_t) HWY_ATTR { return hn::Sub(carry, sum); });
+      const vector<T> excess = excess_over_maximum(gaps);
+      return by_halves([&](wide carry, wide sum, index_t i) HWY_ATTR {
+        const auto own = i == 0 ? hn::LowerHalf(half, excess) : hn::UpperHalf(half, excess);
+        return hn::Add(apply<maximum>(carry, sum), hn::PromoteTo(doubles, own));
+      });
+    }
+  }
 
   static HWY_INLINE index_t end_of_slice(index_t begin, index_t count) {
     return nests ? min_of(begin + slice_items<T>, count) : count;

@@ -18,8 +18,18 @@ namespace upsweep::detail::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// What `log_add_exp` adds to the greater of two operands with this difference. It is -0.0 where
+/// there is nothing to add, which leaves even a zero as it is.
 template <class V>
-HWY_NOINLINE V add_exponentials(V a, V b);
+HWY_NOINLINE V excess_over_maximum(V difference) {
+  using real = hn::TFromV<V>;
+  const hn::DFromV<V> d;
+  // Exp needs a finite argument, and infinite operands give none.
+  const V gap = hn::Neg(hn::Abs(difference));
+  const auto counts = hn::Gt(gap, hn::Set(d, real{sizeof(real) == 4 ? -87 : -708}));
+  const V excess = hn::Log1p(d, hn::Exp(d, hn::IfThenElseZero(counts, gap)));
+  return hn::IfThenElse(counts, excess, hn::Set(d, real{-0.0}));
+}
 
 template <class Op, class V>
 HWY_INLINE V apply(V a, V b) {
@@ -34,7 +44,7 @@ HWY_INLINE V apply(V a, V b) {
   } else if constexpr (std::is_same_v<Op, bit_xor>) {
     return hn::Xor(a, b);
   } else if constexpr (std::is_same_v<Op, log_add_exp>) {
-    return add_exponentials(a, b);
+    return hn::Add(apply<maximum>(a, b), excess_over_maximum(hn::Sub(a, b)));
   } else if constexpr (std::is_integral_v<hn::TFromV<V>>) {
     return std::is_same_v<Op, minimum> ? hn::Min(a, b) : hn::Max(a, b);
   } else {
@@ -42,18 +52,6 @@ HWY_INLINE V apply(V a, V b) {
     const auto is_beaten = std::is_same_v<Op, minimum> ? hn::Lt(b, a) : hn::Lt(a, b);
     return hn::IfThenElse(hn::Or(is_beaten, hn::IsNaN(b)), b, a);
   }
-}
-
-template <class V>
-HWY_NOINLINE V add_exponentials(V a, V b) {
-  using real = hn::TFromV<V>;
-  const hn::DFromV<V> d;
-  const V high = apply<maximum>(a, b);
-  // Exp needs a finite argument. Infinities give none, and leave `high` as it is.
-  const V gap = hn::Sub(apply<minimum>(a, b), high);
-  const auto counts = hn::Gt(gap, hn::Set(d, real{sizeof(real) == 4 ? -87 : -708}));
-  const V excess = hn::Log1p(d, hn::Exp(d, hn::IfThenElseZero(counts, gap)));
-  return hn::IfThenElse(counts, hn::Add(high, excess), high);
 }
 
 }  // namespace upsweep::detail::simd::HWY_NAMESPACE

@@ -52,6 +52,24 @@ class kernel_trial {
     expect_same(running, {total, total}, "running value", count);
   }
 
+  void check_segments(int mean_length, bool has_init) {
+    constexpr int count = 192;
+    const std::vector<T> in = operands(count);
+    const T init = operands(1)[0];
+    std::uint64_t ends[count / 64] = {};
+    std::vector<T> expected = in;
+    for (int i = 0, head = 0; i < count; ++i) {
+      T& item = at(expected, i);
+      if (i > head || has_init) item = Op{}(i > head ? at(expected, i - 1) : init, item);
+      if (bits_() % mean_length != 0) continue;
+      ends[i / 64] |= std::uint64_t{1} << i % 64;
+      head = i + 1;
+    }
+    const buffer<T> out(poisoned<T>(count), mean_length % 16);
+    loops_.scan_segments(in.data(), out.data(), count, reverse_, ends, has_init ? &init : nullptr);
+    expect_same(out.read(), expected, "scan_segments", mean_length);
+  }
+
   void check_matrix(int width, bool scans_columns) {
     constexpr bool keeps_range = upsweep::detail::has_wide_stretches<Op, T>;
     if (keeps_range && !scans_columns) return;
@@ -84,8 +102,11 @@ class kernel_trial {
     for (int i = 0; i < count; ++i) expected[i] = Op{}(earlier[i], later[i]);
     loops_.combine(earlier.data(), later.data(), out.data(), count, streams);
     expect_same(out.read(), expected, "combine", count);
+    const buffer<T> row(poisoned<T>(count), static_cast<int>(bits_() % 64));
+    loops_.scan_row(earlier.data(), later.data(), row.data(), count, simd::prefetch_bytes);
+    expect_same(row.read(), expected, "scan_row", count);
 
-    using carry = std::conditional_t<upsweep::detail::is_real_sum<Op, T>, double, T>;
+    using carry = std::conditional_t<simd::is_rounded_sum<Op, T>, double, T>;
     const std::vector<carry> carries(earlier.begin(), earlier.end());
     const buffer<T> joined(poisoned<T>(count), static_cast<int>(bits_() % 64));
     loops_.join_carries(carries.data(), later.data(), joined.data(), count, streams);
@@ -138,6 +159,7 @@ void check_kernels(const simd::kernels<T, Op>& loops) {
     for (int size = 1; size <= 3 * loops.lanes + 40; ++size) {
       for (const bool variant : {false, true}) {
         trial.check_line(size, variant);
+        if (simd::scans_segments<T, Op> && size < 20) trial.check_segments(size, variant);
         trial.check_matrix(size, variant);
         trial.check_combine(size, variant);
       }

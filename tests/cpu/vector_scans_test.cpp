@@ -58,6 +58,74 @@ TEST_P(VectorScans, Columns) {
   check_matrices<columns, reversed, std::int16_t>();
 }
 
+/// Runs of short segments, with one now and then that is longer than a batch.
+std::vector<std::int64_t> mostly_short_edges(std::int64_t n, random_bits& bits) {
+  std::vector<std::int64_t> edges{0};
+  while (edges.back() < n) {
+    edges.push_back(std::min(n, edges.back() + 1 + below(bits() % 200 == 0 ? 3000 : 32, bits)));
+  }
+  return edges;
+}
+
+TEST_P(VectorScans, ShortSegments) {
+  random_bits bits(6);
+  site on{2};
+  const auto edges = mostly_short_edges(2 * chunk_items<float> + 99, bits);
+  using packed = lines_by_flags<std::uint16_t, true>;
+  layout_recipe<exclusive | reversed | with_init, packed, float>::check(on, {edges, bits}, bits);
+  std::vector<std::int64_t> offsets;
+  for (const std::int64_t edge : edges) {
+    offsets.insert(offsets.end(), bits() % 4 != 0 ? 1 : bits() % 100 != 0 ? 2 : 1500, edge);
+  }
+  using by_offsets = lines_by_offsets<int>;
+  layout_recipe<reversed | with_totals, by_offsets, std::int64_t>::check(
+      on, {edges.back(), offsets}, bits);
+}
+
+TEST_P(VectorScans, ShortSegmentsRoundConsistentlyAndKeepTheirInfinities) {
+  random_bits bits(7);
+  constexpr std::int64_t n = 2 * chunk_items<float> + 99;
+  const auto edges = mostly_short_edges(n, bits);
+  const auto layout = upsweep::by_offsets(n, edges.data(), edges.size() - 1);
+  std::vector<float> items = weights(n, bits);
+  for (std::size_t line = 0; line + 1 < edges.size(); line += 7) {
+    const auto spoilt = edges[line] + below(edges[line + 1] - edges[line], bits);
+    items[spoilt] = line % 2 == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
+  }
+  paired_sums sums{items, items, poisoned<float>(n)};
+  std::vector<float> totals = poisoned<float>(edges.size() - 1);
+  upsweep::exclusive_scan(upsweep::cpu{}, sums.before.data(), sums.before.data(), layout,
+                          upsweep::totals(totals.data()));
+  upsweep::inclusive_scan(upsweep::cpu{}, items.data(), sums.through.data(), layout);
+  for (std::size_t line = 0; line < totals.size(); ++line) {
+    double exact = 0;
+    for (std::int64_t i = edges[line]; i < edges[line + 1]; ++i) {
+      exact += items[i];
+      const loop_result<float> expected{static_cast<float>(exact), 1e-5 * exact};
+      ASSERT_TRUE(expected.accepts(sums.through[i])) << sums.through[i] << " at " << i;
+    }
+    if (std::isnan(exact)) continue;
+    ASSERT_TRUE(sums.agree(edges[line], edges[line + 1] - edges[line], false, totals[line]));
+  }
+}
+
+/// Floats this large are a thousandth apart, and most terms add far less than that.
+TEST_P(VectorScans, LogarithmsOfLongSumsKeepRising) {
+  random_bits bits(8);
+  for (const columns shape : {columns{200000, 1}, columns{70000, 3}, columns{1500, 1030}}) {
+    std::vector<float> items(shape.height * shape.width);
+    for (float& item : items) item = 10000 + static_cast<float>(bits() % 1000) / 1000;
+    std::vector<float> out = poisoned<float>(items.size());
+    upsweep::inclusive_scan(upsweep::cpu{}, items.data(), out.data(), shape,
+                            upsweep::log_add_exp{});
+    double sum = 0;
+    for (std::size_t i = shape.width - 1; i < items.size(); i += shape.width) {
+      sum += std::exp(items[i] - 10000.0);
+      ASSERT_NEAR(out[i], 10000 + std::log(sum), 0.02) << i << " of " << shape.width << " columns";
+    }
+  }
+}
+
 template <unsigned Features, class T, class Layout>
 void follow_the_loop_in_vectors(const Layout& shape, random_bits& bits) {
   SCOPED_TRACE(std::to_string(shape.height) + " x " + std::to_string(shape.width));

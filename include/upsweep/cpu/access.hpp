@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/core/job.hpp>
+#include <upsweep/cpu/grouping.hpp>
 
 namespace upsweep::detail::host {
 
@@ -41,7 +42,7 @@ struct item_offsets {
 /// Rounding is monotonic, so the results stay consistent.
 template <class Job>
 inline constexpr bool sums_in_double =
-    !Job::in_order && std::is_same_v<typename Job::op_type, plus> &&
+    !Job::in_order && is_rounded_sum<typename Job::op_type, typename Job::accumulator> &&
     std::is_same_v<typename Job::accumulator, float>;
 
 /// What a loop keeps from one item to the next.

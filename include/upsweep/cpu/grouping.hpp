@@ -6,13 +6,20 @@
 // columns are cut into bands of rows in the same way, and a wide one is folded from end to end.
 //
 // The generic loops fold a chunk item by item. The vector loops scan each vector by Sklansky's
-// network, and fold the vectors' totals. Their sums of reals start afresh in each slice, and add
+// network, and fold the vectors' totals. Their rounded sums start afresh in each slice, and add
 // what precedes it from the outside, so that no fold in floats is more than about 128 terms long.
 #pragma once
 
 #include <upsweep/core/lines.hpp>
+#include <upsweep/core/operators.hpp>
 
 namespace upsweep::detail::host {
+
+/// A long fold of these rounds its later terms away. For `log_add_exp` near 10,000, floats would
+/// stop rising after 2,000 equal terms.
+template <class Op, class T>
+inline constexpr bool is_rounded_sum =
+    is_real_sum<Op, T> || (std::is_same_v<Op, log_add_exp> && std::is_same_v<T, float>);
 
 /// The items of one task. It stays in the second-level cache, along with the task before it.
 template <class Accumulator>
@@ -22,7 +29,7 @@ inline constexpr index_t chunk_items = (index_t{128} << 10) / sizeof(Accumulator
 template <class Accumulator>
 inline constexpr index_t slice_items = 2048 / sizeof(Accumulator);
 
-/// The rows after which the vector loops start afresh in a sum of reals down wide columns.
+/// The rows after which the vector loops start afresh in a rounded sum down wide columns.
 inline constexpr index_t rows_summed_together = 128;
 
 /// A band has at least 32 rows, so the totals that it publishes are small beside it.

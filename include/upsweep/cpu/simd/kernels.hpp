@@ -7,6 +7,7 @@
 
 namespace upsweep::detail::simd {
 
+using host::is_rounded_sum;
 using host::slice_items;
 
 inline constexpr index_t cache_line_bytes = 64;
@@ -59,7 +60,7 @@ struct kernels {
   /// cache lines go round the caches.
   void (*combine)(const void* earlier, const void* later, void* out, index_t count, bool streams);
 
-  /// The same, except that in a sum of floats the earlier operands are doubles.
+  /// The same, except that in a rounded sum of floats the earlier operands are doubles.
   void (*join_carries)(const void* earlier, const void* later, void* out, index_t count,
                        bool streams);
 

@@ -15,10 +15,9 @@ class narrow_rows {
 
  public:
   static bool suits(const array_shape& lines) {
-    constexpr bool is_sum = is_real_sum<op, item>;
-    // Only a sum of reals has its init outside in a piece too, and then for one slice.
-    if (Job::has_init && !Job::is_exact && !is_sum) return false;
-    return lines.length <= (is_sum ? 1 : 4) * slice_items<item> &&
+    // Only `plus` joins its init just as it does in a piece. A piece's sum nests after one slice.
+    if (Job::has_init && !Job::is_exact && !is_real_sum<op, item>) return false;
+    return lines.length <= (is_rounded_sum<op, item> ? 1 : 4) * slice_items<item> &&
            lines.outer * lines.length >= slice_items<item> && lines.pitch == lines.length &&
            lines.out_pitch == lines.length;
   }

@@ -91,7 +91,7 @@ class patch_scanner {
   }
 
  private:
-  static constexpr bool is_sum = is_real_sum<op, item>;
+  static constexpr bool is_sum = is_rounded_sum<op, item>;
 
   /// Only wide columns have more rows than a tile. Their strips depend on the threads, so there a
   /// tile divides the rows that are summed together.
@@ -194,7 +194,9 @@ class patch_scanner {
   const box<running>* keep_totals(const item* last_row, index_t width) {
     totals_.assign(last_row, last_row + width);
     if constexpr (is_sum) {
-      for (std::size_t i = 0; i < bases_.size(); ++i) totals_[i] = *bases_[i] + *totals_[i];
+      for (std::size_t i = 0; i < bases_.size(); ++i) {
+        totals_[i] = host::combine(job_.op, *bases_[i], *totals_[i]);
+      }
     }
     return totals_.data();
   }
