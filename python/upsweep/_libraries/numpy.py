@@ -9,6 +9,7 @@ from .._calls import HOST, Array, Shape
 from .._types import ItemType
 from .managed import is_managed, wait_for_gpus
 from .mutable import MutableLibrary
+from .numpy_repeats import NumPyRepeats
 
 
 def _has_split_strides(array: Array) -> bool:
@@ -19,6 +20,11 @@ def _has_split_strides(array: Array) -> bool:
 class NumPy(MutableLibrary):
     title = "NumPy"
     array_class = numpy.ndarray
+    repeats: Any
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.repeats = NumPyRepeats(self)
 
     def name_of(self, dtype: Any) -> str:
         return str(numpy.dtype(dtype).name)

@@ -4,17 +4,20 @@ There are loops for the common types and strides. For the rest, the library's ow
 or gathers the input into the result's memory, and the scan runs there in place.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from .. import _core
-from .._calls import Array, Recurrence, Scalar, Scan, is_array, with_length
+from .._calls import Array, Call, Recurrence, Scalar, Scan, is_array, with_length
 from .._geometry import Arrangement, Axis, Strided
 from .._types import ItemType, state_type
 
 if TYPE_CHECKING:
     from .mutable import MutableLibrary
+
+# It takes the address of the result, and then that of each operand that is an array.
+Loop = Callable[..., None]
 
 
 def _along(axis: int, part: slice) -> tuple[slice, ...]:
@@ -205,3 +208,48 @@ def recur(
     )
     if final is not None:
         results[1][...] = final
+
+
+def _scan_loop(library: "MutableLibrary", call: Scan, x: Array, out: Array) -> Loop | None:
+    source, target = library.describe("x", x), library.describe("out", out)
+    found = None if call.include_initial else _layout(call.axis, source, target, None)
+    if found is None or not _has_loop(call.operation, source.item, target.item):
+        return None
+    types = source.item.in_core, target.item.in_core
+    run = partial(_core.scan, found[0], call.reverse, call.sequential, call.operation, *types)
+    exclusive = call.exclusive
+    return lambda out, x: run(x, out, exclusive, None)
+
+
+def _recurrence_loop(
+    library: "MutableLibrary", call: Recurrence, operands: Sequence[Any], h: Array
+) -> Loop | None:
+    b, a, initial, _ = operands
+    if initial is not None or (lines := _dense_lines(library, call, h, None)) is None:
+        return None
+    target = library.describe("out", h)
+    arrays = [library.describe("an array", each) for each in (b, a) if is_array(each)]
+    factor = 0 if is_array(a) else _factor_of(library, call, a)
+    if factor is None or not all(
+        x.item is target.item and x.is_laid_out_as(target) for x in arrays
+    ):
+        return None
+    layout = _core_layout(lines, lines.width, lines.width)
+    run = partial(_core.recur, layout, call.reverse, call.sequential, target.item.in_core)
+    return lambda h, b, a=0: run(a, factor, b, h, 0, 0, None)
+
+
+def loop_for(
+    library: "MutableLibrary", call: Call, operands: Sequence[Any], results: Sequence[Array]
+) -> Loop | None:
+    """Runs the call on other arrays of the same types, shapes and strides.
+
+    None if the call has marks or states, or if any array would have to be copied.
+    """
+    if call.marking or len(results) > 1 or 0 in results[0].shape:
+        return None
+    if isinstance(call, Scan):
+        return _scan_loop(library, call, operands[0], results[0])
+    if isinstance(call, Recurrence):
+        return _recurrence_loop(library, call, operands, results[0])
+    return None
