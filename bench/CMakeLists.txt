@@ -14,12 +14,13 @@ target_compile_options(bench_peers PRIVATE --extended-lambda)
 
 set(sweep_scans)
 foreach(form line rows columns axis offsets flags keys)
-  foreach(part peers scans)
+  foreach(part peers scans options)
     file(CONFIGURE OUTPUT sweep_${part}_${form}.cu CONTENT
          "#define SWEEP_FORM ${form}\n#include \"${CMAKE_CURRENT_SOURCE_DIR}/sweep/${part}.cu\"\n")
   endforeach()
   target_sources(bench_peers PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/sweep_peers_${form}.cu")
-  list(APPEND sweep_scans "${CMAKE_CURRENT_BINARY_DIR}/sweep_scans_${form}.cu")
+  list(APPEND sweep_scans "${CMAKE_CURRENT_BINARY_DIR}/sweep_scans_${form}.cu"
+                          "${CMAKE_CURRENT_BINARY_DIR}/sweep_options_${form}.cu")
 endforeach()
 
 if(UPSWEEP_CCCL)
@@ -33,7 +34,7 @@ add_library(bench_cases STATIC cases_one_line.cu cases_rows.cu cases_axes.cu cas
                                cases_segments.cu cases_arrays.cu cases_packed.cu
                                cases_sequential.cu cases_compact.cu cases_runs.cu cases_in_kernel.cu
                                cases_taskflow_layer.cu cases_cub_layer.cu cases_cudpp_layer.cu
-                               sweep/cases.cu ${sweep_scans})
+                               cases_awkward.cu sweep/cases.cu sweep/draws.cu ${sweep_scans})
 target_link_libraries(bench_cases PUBLIC upsweep::upsweep bench_peers upsweep_warnings
                                   PRIVATE upsweep::taskflow upsweep::cub upsweep::cudpp)
 target_compile_definitions(bench_cases PRIVATE UPSWEEP_TASKFLOW_ALONE)

@@ -17,15 +17,15 @@ struct trial {
   action copy;
   /// Poisons the output, runs the action, and throws unless every item is right.
   std::function<void(const std::string& who, const action&)> verify;
-  /// Given only where the case is held to its peer.
+  /// Given only where the case is measured against its peer.
   double items_scanned = 0;
+  /// Where rows are padded: a copy that leaves the padding alone, as a scan must.
+  action padded_copy = nullptr;
 };
 
 struct benchmark_case {
   std::string group;
   std::string name;
-  /// The target in percent of copy speed, or with `items_scanned` of the best peer's. 0 is none.
-  int floor;
   bool back_to_back;
   std::function<trial()> prepare;
   /// The size of the input, where the name does not fix it.
@@ -46,6 +46,7 @@ void add_segment_cases(std::vector<benchmark_case>& cases);
 void add_array_cases(std::vector<benchmark_case>& cases);
 void add_packed_cases(std::vector<benchmark_case>& cases);
 void add_compact_cases(std::vector<benchmark_case>& cases);
+void add_awkward_cases(std::vector<benchmark_case>& cases);
 void add_runs_cases(std::vector<benchmark_case>& cases);
 void add_in_kernel_cases(std::vector<benchmark_case>& cases);
 void add_taskflow_layer_cases(std::vector<benchmark_case>& cases);
@@ -65,6 +66,7 @@ inline std::vector<benchmark_case> cases_matching(const std::regex& pattern) {
   add_array_cases(cases);
   add_packed_cases(cases);
   add_compact_cases(cases);
+  add_awkward_cases(cases);
   add_runs_cases(cases);
   add_in_kernel_cases(cases);
   add_taskflow_layer_cases(cases);

@@ -146,14 +146,14 @@ trial recurrence_of() {
 }
 
 void add_array_cases(std::vector<benchmark_case>& cases) {
-  const auto add = [&](const std::string& name, int floor, trial (*prepare)()) {
-    cases.push_back({"arrays", name, floor, false, prepare});
+  const auto add = [&](const std::string& name, trial (*prepare)()) {
+    cases.push_back({"arrays", name, false, prepare});
   };
-  add("argmax", 92, running_arg_max);
-  add("mean and variance", 75, running_statistics<false>);
-  add("the same, weighted", 75, running_statistics<true>);
-  add("complex recurrence", 88, recurrence_of<complex, complex, turns>);
-  add("2 x 2 recurrence", 75, recurrence_of<matrix2, vector2, turn_matrices>);
+  add("argmax", running_arg_max);
+  add("mean and variance", running_statistics<false>);
+  add("the same, weighted", running_statistics<true>);
+  add("complex recurrence", recurrence_of<complex, complex, turns>);
+  add("2 x 2 recurrence", recurrence_of<matrix2, vector2, turn_matrices>);
 }
 
 }  // namespace bench

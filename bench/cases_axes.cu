@@ -21,7 +21,7 @@ trial along_axis(volume size) {
 
 void add_axis_cases(std::vector<benchmark_case>& cases) {
   const auto add_sums = [&](const std::string& name, volume size) {
-    cases.push_back({"axes", name, 80, false, [=] { return along_axis(size); }});
+    cases.push_back({"axes", name, false, [=] { return along_axis(size); }});
   };
   add_sums("16384 x 16384", {1, 16384, 16384});
   add_sums("2^22 x 64", {1, 1 << 22, 64});

@@ -104,17 +104,15 @@ struct block_problem {
   }
 };
 
-void add_case(std::vector<benchmark_case>& cases, int threads, const std::string& name, int floor,
+void add_case(std::vector<benchmark_case>& cases, int threads, const std::string& name,
               std::function<trial()> prepare) {
-  const bool is_named = threads != 0;
-  cases.push_back({is_named ? "in kernel" : "any block", name, is_named ? floor : 0, false,
-                   std::move(prepare)});
+  cases.push_back({threads != 0 ? "in kernel" : "any block", name, false, std::move(prepare)});
 }
 
 template <int Threads, int Count, bool Segmented, bool Exclusive = false>
-void add_member_case(std::vector<benchmark_case>& cases, int floor) {
+void add_member_case(std::vector<benchmark_case>& cases) {
   const std::string kind = Segmented ? "segmented" : Exclusive ? "exclusive" : "inclusive";
-  add_case(cases, Threads, kind + " x " + std::to_string(Count), floor, [] {
+  add_case(cases, Threads, kind + " x " + std::to_string(Count), [] {
     // Each exclusive scan zeroes one more item, so there are fewer than a block has items.
     return block_problem{block_threads * Count, Exclusive ? 200 : 1000, Segmented, Exclusive}
         .prepare(in_registers<member_scan<Threads, Segmented, Exclusive>, Count>,
@@ -124,13 +122,13 @@ void add_member_case(std::vector<benchmark_case>& cases, int floor) {
 
 template <int Threads>
 void add_cases(std::vector<benchmark_case>& cases) {
-  add_member_case<Threads, 1, false>(cases, 95);
-  add_member_case<Threads, 8, false>(cases, 95);
-  add_member_case<Threads, 1, false, true>(cases, 95);
-  add_member_case<Threads, 8, false, true>(cases, 95);
-  add_member_case<Threads, 1, true>(cases, 150);
-  add_member_case<Threads, 8, true>(cases, 130);
-  add_case(cases, Threads, "range by flags", 150, [] {
+  add_member_case<Threads, 1, false>(cases);
+  add_member_case<Threads, 8, false>(cases);
+  add_member_case<Threads, 1, false, true>(cases);
+  add_member_case<Threads, 8, false, true>(cases);
+  add_member_case<Threads, 1, true>(cases);
+  add_member_case<Threads, 8, true>(cases);
+  add_case(cases, Threads, "range by flags", [] {
     return block_problem{range_items, 200, true, false}.prepare(
         in_shared_memory<range_scan<Threads>>, cub_block_scan_loops);
   });

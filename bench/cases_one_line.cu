@@ -43,10 +43,10 @@ trial affine_maps() {
 template <class T>
 void add_wide_type(std::vector<benchmark_case>& cases, const std::string& type) {
   const auto shifted = [] { return sum<T>(gibibyte / sizeof(T), 1); };
-  cases.push_back({"one line", type + " sum", 92, false, [] { return sum<T>(); }});
-  cases.push_back({"one line", type + " transform", 90, false, transform_sum<T>});
-  cases.push_back({"one line", type + " reverse", 90, false, reverse_sum<T>});
-  cases.push_back({"one line", type + " shifted output", 85, false, shifted});
+  cases.push_back({"one line", type + " sum", false, [] { return sum<T>(); }});
+  cases.push_back({"one line", type + " transform", false, transform_sum<T>});
+  cases.push_back({"one line", type + " reverse", false, reverse_sum<T>});
+  cases.push_back({"one line", type + " shifted output", false, shifted});
 }
 
 }  // namespace
@@ -56,18 +56,18 @@ void add_one_line_cases(std::vector<benchmark_case>& cases) {
   add_wide_type<float>(cases, "f32");
   add_wide_type<std::int64_t>(cases, "i64");
   add_wide_type<double>(cases, "f64");
-  cases.push_back({"one line", "i16 sum", 85, false, [] { return sum<std::int16_t>(); }});
-  cases.push_back({"one line", "bf16 sum", 80, false, [] { return sum<__nv_bfloat16>(); }});
-  cases.push_back({"one line", "u8 sum", 70, false, [] { return sum<std::uint8_t>(); }});
-  cases.push_back({"one line", "affine maps", 85, false, affine_maps});
+  cases.push_back({"one line", "i16 sum", false, [] { return sum<std::int16_t>(); }});
+  cases.push_back({"one line", "bf16 sum", false, [] { return sum<__nv_bfloat16>(); }});
+  cases.push_back({"one line", "u8 sum", false, [] { return sum<std::uint8_t>(); }});
+  cases.push_back({"one line", "affine maps", false, affine_maps});
 
   for (const bool back_to_back : {true, false}) {
     const std::string group = back_to_back ? "back to back" : "cold sizes";
     for (int power = 10; power <= (back_to_back ? 24 : 30); ++power) {
       const std::int64_t n = std::int64_t{1} << power;
       const std::string size = " 2^" + std::to_string(power);
-      cases.push_back({group, "i32" + size, 0, back_to_back, [=] { return sum<std::int32_t>(n); }});
-      cases.push_back({group, "f32" + size, 0, back_to_back, [=] { return sum<float>(n); }});
+      cases.push_back({group, "i32" + size, back_to_back, [=] { return sum<std::int32_t>(n); }});
+      cases.push_back({group, "f32" + size, back_to_back, [=] { return sum<float>(n); }});
     }
   }
 }

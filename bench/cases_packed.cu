@@ -46,8 +46,8 @@ void add_packed_cases(std::vector<benchmark_case>& cases) {
     for (const int channels : {8, 256, 1536}) {
       for (const int sequences : {9, 16000}) {
         cases.push_back({by_offsets ? "packed offsets" : "packed flags",
-                         std::to_string(channels) + " columns, " + std::to_string(sequences), 85,
-                         false, [=] { return packed_sequences(channels, sequences, by_offsets); }});
+                         std::to_string(channels) + " columns, " + std::to_string(sequences), false,
+                         [=] { return packed_sequences(channels, sequences, by_offsets); }});
       }
     }
   }

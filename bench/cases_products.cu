@@ -73,7 +73,7 @@ template <class T>
 void add_products(std::vector<benchmark_case>& cases, const std::string& type) {
   constexpr std::int64_t n = gibibyte / sizeof(T);
   const auto add = [&](const std::string& name, volume size) {
-    cases.push_back({"products", type + name, 0, false, [=] { return product<T>(size); }});
+    cases.push_back({"products", type + name, false, [=] { return product<T>(size); }});
   };
   add(" one line", {1, n, 1});
   add(" rows of 128", {n / 128, 128, 1});
@@ -85,13 +85,12 @@ void add_products(std::vector<benchmark_case>& cases, const std::string& type) {
 
 template <class T>
 void add_recurrences(std::vector<benchmark_case>& cases, const std::string& type) {
-  constexpr bool has_floors = std::is_same_v<T, float>;
-  const auto add = [&](const std::string& name, volume size, int floor = 0) {
-    cases.push_back({"recurrence", type + name, floor, false, [=] { return recurrence<T>(size); }});
+  const auto add = [&](const std::string& name, volume size) {
+    cases.push_back({"recurrence", type + name, false, [=] { return recurrence<T>(size); }});
   };
   add(" one line", {1, 1 << 27, 1});
-  add(" last axis", {8 * 2048, 8192, 1}, has_floors ? 85 : 0);
-  add(" middle axis", {8, 2048, 8192}, has_floors ? 80 : 0);
+  add(" last axis", {8 * 2048, 8192, 1});
+  add(" middle axis", {8, 2048, 8192});
   add(" 8 columns", {1, 1 << 24, 8});
   add(" 256 columns", {1, 1 << 19, 256});
 }

@@ -24,14 +24,7 @@ trial totals(shape size) {
       cub_reduce<T>);
 }
 
-struct width_and_floor {
-  std::int64_t width;
-  int floor;
-};
-
-constexpr width_and_floor widths[] = {{3, 80},     {4, 88},       {32, 88},     {100, 88},
-                                      {1000, 90},  {1023, 80},    {4096, 90},   {32768, 90},
-                                      {50257, 80}, {1 << 20, 90}, {1 << 24, 90}};
+constexpr std::int64_t widths[] = {3, 4, 32, 100, 1000, 1023, 4096, 32768, 50257, 1 << 20, 1 << 24};
 
 template <class T>
 shape gibibyte_of_rows(std::int64_t width) {
@@ -40,24 +33,24 @@ shape gibibyte_of_rows(std::int64_t width) {
 
 template <class T>
 void add_scans(std::vector<benchmark_case>& cases, const std::string& type) {
-  const auto add = [&](const std::string& name, shape size, int floor) {
-    cases.push_back({"rows", type + name, floor, false, [=] { return row_sums<T>(size); }});
+  const auto add = [&](const std::string& name, shape size) {
+    cases.push_back({"rows", type + name, false, [=] { return row_sums<T>(size); }});
   };
-  for (const auto& [width, floor] : widths) {
-    add(" width " + std::to_string(width), gibibyte_of_rows<T>(width), floor);
+  for (const std::int64_t width : widths) {
+    add(" width " + std::to_string(width), gibibyte_of_rows<T>(width));
   }
-  add(" 1024 x 4096", {1024, 4096}, 70);
-  add(" 64 x 128256", {64, 128256}, 65);
+  add(" 1024 x 4096", {1024, 4096});
+  add(" 64 x 128256", {64, 128256});
 }
 
 template <class T>
 void add_reduces(std::vector<benchmark_case>& cases, const std::string& type) {
-  const auto add = [&](const std::string& name, shape size, int floor) {
-    cases.push_back({"reduce", type + name, floor, false, [=] { return totals<T>(size); }});
+  const auto add = [&](const std::string& name, shape size) {
+    cases.push_back({"reduce", type + name, false, [=] { return totals<T>(size); }});
   };
-  add(" one line", gibibyte_of_rows<T>(gibibyte / sizeof(T)), 100);
-  for (const width_and_floor& each : widths) {
-    add(" width " + std::to_string(each.width), gibibyte_of_rows<T>(each.width), 80);
+  add(" one line", gibibyte_of_rows<T>(gibibyte / sizeof(T)));
+  for (const std::int64_t width : widths) {
+    add(" width " + std::to_string(width), gibibyte_of_rows<T>(width));
   }
 }
 

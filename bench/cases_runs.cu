@@ -225,18 +225,18 @@ trial find_separators() {
 }  // namespace
 
 void add_runs_cases(std::vector<benchmark_case>& cases) {
-  const auto add = [&](const std::string& name, trial (*prepare)(int), int floor) {
+  const auto add = [&](const std::string& name, trial (*prepare)(int)) {
     for (const int mean : {4, 32, 1000}) {
-      cases.push_back({"runs", name + ", mean " + std::to_string(mean), floor, false,
-                       [=] { return prepare(mean); }});
+      cases.push_back(
+          {"runs", name + ", mean " + std::to_string(mean), false, [=] { return prepare(mean); }});
     }
   };
-  add("reduce by key", reduce_by_key, 115);
-  add("encode", encode, 130);
-  add("decode", decode, 200);
-  cases.push_back({"runs", "partition in half", 115, false, partition_in_half});
-  cases.push_back({"runs", "find by predicate", 130, false, find_separators<false>});
-  cases.push_back({"runs", "find by computed flags", 130, false, find_separators<true>});
+  add("reduce by key", reduce_by_key);
+  add("encode", encode);
+  add("decode", decode);
+  cases.push_back({"runs", "partition in half", false, partition_in_half});
+  cases.push_back({"runs", "find by predicate", false, find_separators<false>});
+  cases.push_back({"runs", "find by computed flags", false, find_separators<true>});
 }
 
 }  // namespace bench

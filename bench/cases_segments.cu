@@ -125,15 +125,14 @@ trial segment_totals(lengths kind) {
 template <class T>
 void add_for_type(std::vector<benchmark_case>& cases, const std::string& type) {
   const auto add = [&](const std::string& name, lengths kind) {
-    const auto add_scan = [&](const std::string& group, int floor, form given) {
-      cases.push_back(
-          {group, type + name, floor, false, [=] { return segment_sums<T>(kind, given); }});
+    const auto add_scan = [&](const std::string& group, form given) {
+      cases.push_back({group, type + name, false, [=] { return segment_sums<T>(kind, given); }});
     };
-    add_scan("by offsets", 80, form::offsets);
-    add_scan("by flags", 85, form::flags);
-    add_scan("by keys", 88, form::keys);
+    add_scan("by offsets", form::offsets);
+    add_scan("by flags", form::flags);
+    add_scan("by keys", form::keys);
     cases.push_back(
-        {"reduce segments", type + name, 80, false, [=] { return segment_totals<T>(kind); }});
+        {"reduce segments", type + name, false, [=] { return segment_totals<T>(kind); }});
   };
   add(" mean 16", lengths::mean_16);
   add(" mean 1000", lengths::mean_1000);

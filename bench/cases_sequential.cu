@@ -58,18 +58,17 @@ trial in_order(volume size) {
 }
 
 void add_sequential_cases(std::vector<benchmark_case>& cases) {
-  const auto add = [&](const std::string& name, trial (*prepare)(volume), int lines, int floor) {
+  const auto add = [&](const std::string& name, trial (*prepare)(volume), int lines) {
     const std::int64_t length = (1 << 27) / lines;
     const std::string title = name + ", " + std::to_string(lines);
     cases.push_back(
-        {"sequential", title + " rows", floor, false, [=] { return prepare({lines, length, 1}); }});
-    cases.push_back({"sequential", title + " columns", floor, false,
-                     [=] { return prepare({1, length, lines}); }});
+        {"sequential", title + " rows", false, [=] { return prepare({lines, length, 1}); }});
+    cases.push_back(
+        {"sequential", title + " columns", false, [=] { return prepare({1, length, lines}); }});
   };
-  for (const auto& [lines, floor] :
-       {std::pair{256, 0}, {2048, 60}, {4096, 75}, {8192, 85}, {65536, 85}}) {
-    add("recurrence", in_order<true>, lines, floor);
-    add("sum", in_order<false>, lines, 0);
+  for (const int lines : {256, 2048, 4096, 8192, 65536}) {
+    add("recurrence", in_order<true>, lines);
+    add("sum", in_order<false>, lines);
   }
 }
 

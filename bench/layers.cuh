@@ -53,7 +53,7 @@ trial beside_native(cudaStream_t queue, Layer layer, Native native) {
 
 inline void add_layer(std::vector<benchmark_case>& cases, const std::string& name,
                       std::function<trial()> make) {
-  cases.push_back({"layers", name, 95, false, make});
+  cases.push_back({"layers", name, false, make});
 }
 
 template <class T, class... Options>

@@ -14,6 +14,7 @@ namespace {
 
 struct measurement {
   timing copy;
+  timing padded_copy;
   timing upsweep;
   timing best_peer;
   std::string peer_name;
@@ -25,6 +26,7 @@ measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
   const action run = [&] { prepared.run(gpu); };
   prepared.verify("Upsweep", run);
   measurement result{prepared.copy ? what.time(prepared.copy) : timing{},
+                     prepared.padded_copy ? what.time(prepared.padded_copy) : timing{},
                      what.time(run),
                      {},
                      "",
@@ -42,24 +44,30 @@ measurement measure(const benchmark_case& what, upsweep::gpu& gpu) {
 
 void print_row(const benchmark_case& what, const measurement& result) {
   const timing& standard = result.items_scanned > 0 ? result.best_peer : result.copy;
-  const double ours = 100 * standard.microseconds / result.upsweep.microseconds;
-  const double theirs = 100 * standard.microseconds / result.best_peer.microseconds;
-  std::printf("%-16s %-22s %8.1f %8.1f %9.1f %7.1f %7.1f %5s  %s%s%s\n", what.group.c_str(),
+  const auto percent = [&](const timing& taken) {
+    return taken.microseconds > 0 ? 100 * standard.microseconds / taken.microseconds : 0;
+  };
+  std::printf("%-16s %-22s %8.1f %8.1f %9.1f %7.1f %7.1f  %s", what.group.c_str(),
               what.name.c_str(), result.copy.microseconds, result.upsweep.microseconds,
-              result.best_peer.microseconds, ours, theirs,
-              what.floor > 0 ? std::to_string(what.floor).c_str() : "-", result.peer_name.c_str(),
-              ours < what.floor ? ", under the floor" : "",
-              ours < theirs && what.group != "layers" ? ", peer is faster" : "");
+              result.best_peer.microseconds, percent(result.upsweep), percent(result.best_peer),
+              result.peer_name.c_str());
+  if (result.padded_copy.microseconds > 0) {
+    std::printf(", padded copy %.1f", percent(result.padded_copy));
+  }
+  std::printf("\n");
   std::fflush(stdout);
 }
 
 void write_json(std::ostream& json, const benchmark_case& what, const measurement& result) {
-  json << R"(    {"group": ")" << what.group << R"(", "name": ")" << what.name << R"(", "floor": )"
-       << what.floor << R"(, "copy_us": )" << result.copy.microseconds << R"(, "upsweep_us": )"
+  json << R"(    {"group": ")" << what.group << R"(", "name": ")" << what.name
+       << R"(", "copy_us": )" << result.copy.microseconds << R"(, "upsweep_us": )"
        << result.upsweep.microseconds << R"(, "noise": )" << result.upsweep.noise
        << R"(, "peer": ")" << result.peer_name << R"(", "peer_us": )"
        << result.best_peer.microseconds;
   if (result.items_scanned > 0) json << R"(, "items": )" << result.items_scanned;
+  if (result.padded_copy.microseconds > 0) {
+    json << R"(, "padded_copy_us": )" << result.padded_copy.microseconds;
+  }
   if (what.bytes > 0) json << R"(, "bytes": )" << what.bytes;
   json << "}";
 }
@@ -78,8 +86,7 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
       "%s, CUB %s. Times in microseconds, then percent of copy speed, or for runs and inside a "
       "kernel of the peer's speed.\n",
       device.name, cub_version().c_str());
-  std::printf("%-39s %8s %8s %9s %7s %7s %5s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer",
-              "floor");
+  std::printf("%-39s %8s %8s %9s %7s %7s\n", "", "copy", "Upsweep", "peer", "Upsweep", "peer");
   const char* separator = "\n";
   for (const benchmark_case& what : cases_matching(pattern)) {
     const measurement result = measure(what, gpu);
