@@ -44,6 +44,7 @@ class block_team {
     // Short spans take fewer shuffles. But a sum of reals adds its spans' totals one by one, so
     // it has as few as it can: whole warps.
     const int span = is_real_sum<Op, T> ? warp_lanes : 1 << slot_bits();
+    if constexpr (Slots::most_warps == warp_lanes) simt::assume(span >= 8);
     const int lanes_begin = clamped(active.begin - (rank() & -warp_lanes), 0, warp_lanes - 1);
     const lane_prefix<T> scanned = detail::scan_lanes<Segmented, Radix>(
         lane_group<warp_lanes, Reverse>(index_), span, own,
@@ -93,7 +94,10 @@ class block_team {
   /// The base-2 logarithm of the number of threads that share a slot.
   UPSWEEP_DEVICE int slot_bits() const {
     if constexpr (Slots::spans < warp_lanes) return 5;
-    return simt::bit_width((size_ - 1) >> 5);
+    const int bits = simt::bit_width((size_ - 1) >> 5);
+    // Where the size is known only at run time, a test before each of the first levels would cost
+    // more than their shuffles.
+    return Slots::most_warps < warp_lanes ? bits : max_of(bits, 3);
   }
 
   /// With a zero before the first span, every thread adds its slot without a test.

@@ -25,22 +25,25 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   }
 }
 
-/// `log(1 + x)` for `x` from 0 to 1. On a GPU the general function would be most of a scan's time,
-/// and for floats this minimax polynomial is within 1.6 units in the last place.
+/// `log(1 + exp(-gap))`, for a gap that is not negative. On a GPU the general functions would be
+/// most of a scan's time. Floats use a minimax polynomial instead, within 1.6 units in the last
+/// place, whose terms are paired so that few wait for each other.
 template <class Real>
-UPSWEEP_HOST_DEVICE Real log1p_of_fraction(Real x) {
+UPSWEEP_HOST_DEVICE Real log_one_plus_exp_minus(Real gap) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>) {
-    float sum = __fmaf_rn(0.005364725F, x, -0.030065399F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.0792039F), x, -0.1375375F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.1915363F), x, -0.24857157F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.3332132F), x, -0.49999648F);
-    return __fmaf_rn(sum * x, x, x);
+    const float x = __expf(-gap);
+    const float square = x * x;
+    const float low = __fmaf_rn(__fmaf_rn(0.1915363F, x, -0.24857157F), square,
+                                __fmaf_rn(0.3332132F, x, -0.49999648F));
+    const float high = __fmaf_rn(__fmaf_rn(0.005364725F, x, -0.030065399F), square,
+                                 __fmaf_rn(0.0792039F, x, -0.1375375F));
+    return __fmaf_rn(__fmaf_rn(high, square * square, low), square, x);
   } else {
-    return ::log1p(x);
+    return ::log1p(::exp(-gap));
   }
 #else
-  return ::log1p(x);
+  return ::log1p(::exp(-gap));
 #endif
 }
 
@@ -135,7 +138,7 @@ struct log_add_exp {
     // Equal infinities have no difference. A NaN reaches the result by way of the gap.
     const widened<T> gap = first == second ? 0 : ::fabs(first - second);
     return detail::convert_number<T>(
-        add_unfused(max_of(first, second), detail::log1p_of_fraction(::exp(-gap))));
+        add_unfused(max_of(first, second), detail::log_one_plus_exp_minus(gap)));
   }
 };
 

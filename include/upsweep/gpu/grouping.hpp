@@ -227,11 +227,13 @@ inline constexpr int most_band_level_bits = 4;
 /// the size of any other. So other jobs can have twice the bands, unless two totals share a word.
 constexpr int bands_in_budget(state_sizes state) { return state.bytes % 4 == 0 ? 2 : 1; }
 
-/// The rows that a band of `lines` lines needs for its slots to be under 5% of its input.
-/// `least_band_rows` is that figure for 8 bytes of slot to each byte of a row.
+/// The rows that a band of `lines` lines needs for its slots to be under 5% of its input, or
+/// of its output if that is larger. `least_band_rows` is that figure for 8 bytes of slot to each
+/// byte of a row.
 inline index_t rows_to_outweigh(const job_sizes& job, index_t slot_bytes, index_t lines,
                                 const grouping_table& table) {
-  return divide_up(table.least_band_rows * (slot_bytes / 8), lines * job.read_bytes);
+  return divide_up(table.least_band_rows * (slot_bytes / 8),
+                   lines * max_of(job.read_bytes, job.written_bytes));
 }
 
 /// Lengthens a chunk so that those which share a warp fall in different banks. Any odd count of
@@ -272,7 +274,9 @@ class strip_sizes {
 
   /// Rows that are out of line with vectors get gaps in the tile, so that vectors can cover them.
   /// So do long ones, where that costs little, in case the pointer is out of line.
+  /// Results have the same gaps, so where they are much wider the inputs do without.
   index_t most_gap(index_t pitch) const {
+    if (job_.written_bytes >= 4 * job_.read_bytes) return 0;
     return is_short || (inner_ | pitch) % job_.granule != 0 ? 2 * (job_.granule - 1) : 0;
   }
 

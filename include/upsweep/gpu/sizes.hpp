@@ -74,6 +74,13 @@ struct job_sizes {
     return items * item_bytes + arrays * array_slack_bytes + counting_bytes;
   }
 
+  /// The part of a tile of `bytes` that is left for items, in lines of this length.
+  constexpr int without_line_states(int bytes, index_t length) const {
+    const index_t row_bytes = clamped<index_t>(length, 1, bytes) * item_bytes;
+    return min_of(bytes, static_cast<int>((bytes + spare_state_bytes) * row_bytes /
+                                          (row_bytes + line_bytes)));
+  }
+
   state_sizes state;
   int accumulator_bytes;
   /// What a tile passes on, and the same where it goes back to the start of a line.
@@ -93,6 +100,9 @@ struct job_sizes {
   /// An item's traffic, its flag or key included.
   int read_bytes;
   int written_bytes;
+
+  /// What each of a tile's lines takes after its arrays. See gpu/line_states.cuh.
+  int line_bytes;
 
   /// The size of the tile's `counting_memory`, if it has any.
   int counting_bytes;

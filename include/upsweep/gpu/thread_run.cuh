@@ -12,7 +12,7 @@ template <class Job, class Cells, class Heads>
 class thread_run {
   using traits = tile_traits<Job>;
   using accumulator = typename Job::accumulator;
-  using stretch = typename Job::stretch;
+  using stretch = typename traits::stretch;
   using scanned = typename traits::scanned;
   // `flag_marker` leaves out the far edge of a tile.
   static_assert(!traits::has_places || (Job::has_out && !is_present<typename traits::marks_type>));
@@ -23,7 +23,7 @@ class thread_run {
   UPSWEEP_DEVICE thread_run(Job& job, const tile_arrays<Job>& tile, Cells cells, const Heads& heads)
       : job_(job), tile_(tile), cells_(cells), heads_(heads) {
     if constexpr (Job::has_init_per_line) {
-      if (heads_.any()) last_init_ = device::init_of(job, heads_.number(heads_.last_ordinal()));
+      if (heads_.any()) last_init_ = init_of(heads_.last_ordinal());
     }
   }
 
@@ -55,9 +55,9 @@ class thread_run {
           });
     };
     const auto later_item = [&](int i) { return operand_at(first + 1 + i, false); };
-    return {
-        device::fold(job_.op, *total, cells_.size() - first - 1, for_each_later_item, later_item),
-        heads_.any()};
+    return {device::convert<stretch>(device::fold(job_.op, *total, cells_.size() - first - 1,
+                                                  for_each_later_item, later_item)),
+            heads_.any()};
   }
 
   /// The second pass, which goes on from `before`. It is for the whole warp, so that the lanes take
@@ -209,16 +209,26 @@ class thread_run {
       }
     }
     if constexpr (Job::has_init_per_line) {
-      state.through = state.running = state.ordinal == heads_.last_ordinal()
-                                          ? *last_init_
-                                          : device::init_of(job_, heads_.number(state.ordinal));
+      state.through = state.running =
+          state.ordinal == heads_.last_ordinal() ? *last_init_ : init_of(state.ordinal);
     } else if constexpr (Job::has_init) {
       state.through = state.running = device::init_of(job_, 0);
     }
   }
 
+  UPSWEEP_DEVICE accumulator init_of(index_t ordinal) {
+    if constexpr (stages_inits<Job>) {
+      return device::convert<accumulator>(tile_.line_state(heads_.number(ordinal)));
+    } else {
+      return device::init_of(job_, heads_.number(ordinal));
+    }
+  }
+
   UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
-    if constexpr (writes_totals) {
+    if constexpr (stages_totals<Job>) {
+      tile_.set_line_state(heads_.number(state.ordinal),
+                           device::convert<typename Job::state>(*state.through));
+    } else if constexpr (writes_totals) {
       device::write_total(job_, heads_.number(state.ordinal), *state.through);
     }
   }

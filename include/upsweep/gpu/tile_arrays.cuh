@@ -94,6 +94,15 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
     return *reinterpret_cast<counting_memory<traits::warps>*>(end - traits::counting_bytes);
   }
 
+  /// See gpu/line_states.cuh.
+  UPSWEEP_DEVICE typename Job::state line_state(index_t line) const {
+    return *pack<typename Job::state, 1>::load(state_cell(line)).items[0];
+  }
+
+  UPSWEEP_DEVICE void set_line_state(index_t line, const typename Job::state& state) const {
+    pack<typename Job::state, 1>{{state}}.store(state_cell(line));
+  }
+
   /// After inputs have moved.
   UPSWEEP_DEVICE void rejoin_results() {
     ((results<J>() = home_of<J> < 0
@@ -192,8 +201,14 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
   unsigned char* end;
   /// Where each cell's item lies in the inputs.
   std::conditional_t<traits::rereads_inputs, cell_offsets, absent> offsets;
+  /// The line whose state comes first.
+  std::conditional_t<(sizes_of_job<Job>.line_bytes > 0), index_t, absent> lowest_line;
 
  private:
+  UPSWEEP_DEVICE typename Job::state* state_cell(index_t line) const {
+    return reinterpret_cast<typename Job::state*>(end) + static_cast<int>(line - lowest_line);
+  }
+
   template <int Index, int Count>
   UPSWEEP_DEVICE auto item([[maybe_unused]] Job& job, const input_packs<Count>& loaded,
                            [[maybe_unused]] int i) const {

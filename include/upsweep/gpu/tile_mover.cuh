@@ -106,8 +106,8 @@ class tile_mover {
     return true;
   }
 
-  /// The next three are for the whole block. Two return false, having done nothing, unless the
-  /// strip `is_of_vectors` in every array.
+  /// The next three are for the whole block. Two return false, having done nothing, unless every
+  /// array can be copied as a strip.
   UPSWEEP_DEVICE bool start_strip_load(const strip& items) {
     bool can_copy = traits::copies_inputs && simt::has_async_copy();
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
@@ -138,8 +138,8 @@ class tile_mover {
     detail::for_each_index<traits::result_count>([&](auto index) {
       constexpr int j = decltype(index)::value;
       if constexpr (traits::template copies_result<j>) {
-        can_copy &= items.is_of_vectors<traits::threads>(tile_.template results<j>(),
-                                                         detail::array_at<j>(job_.out));
+        can_copy &= items.can_store<traits::threads>(tile_.template results<j>(),
+                                                     detail::array_at<j>(job_.out));
       } else {
         can_copy = false;
       }

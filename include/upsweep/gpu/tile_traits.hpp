@@ -9,6 +9,7 @@
 
 #include <upsweep/block/slots.cuh>
 #include <upsweep/gpu/line_cursor.cuh>
+#include <upsweep/gpu/log_sums.cuh>
 #include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 
@@ -108,6 +109,12 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
          capacity_to_hold(least_items, job.threads, job.pack_items) * job.item_bytes >
              most_tile_bytes) {
     job.pack_items /= 2;
+  }
+  // So could a state for each item, where lines have one step.
+  if (job.line_bytes > vector_bytes || capacity_to_hold(least_items, job.threads, job.pack_items) *
+                                               (job.item_bytes + job.line_bytes) >
+                                           most_tile_bytes) {
+    job.line_bytes = 0;
   }
   return job;
 }
@@ -222,13 +229,25 @@ class tile_traits {
                                            max_of(sharing.item_bytes,
                                                   Job::numbers_segments ? vector_bytes : 0);
 
+  /// Whether the next tile can load while the results of the last are still being stored.
+  static constexpr bool keeps_results_apart =
+      !stages_marks && sharing.item_bytes == input_cells.sum() + result_cells.sum();
+
   /// Whether runs and tiles are cut from the start of each row. See gpu/grouping.hpp.
   static constexpr bool cuts_each_row =
       Job::kind == form::rows && !Job::is_exact && !is_segmented<lines>;
 
+  /// What runs and tiles pass on. See gpu/log_sums.cuh for the exception.
+  using stretch = std::conditional_t<Job::has_out && !Job::in_order &&
+                                         std::is_same_v<typename Job::op_type, log_add_exp> &&
+                                         std::is_same_v<accumulator, float>,
+                                     exponential_sum, typename Job::stretch>;
+
   /// See `carry`. A reduce has no outputs to keep in order.
   static constexpr bool nested =
-      Job::has_out && !Job::in_order && is_real_sum<typename Job::op_type, accumulator>;
+      Job::has_out && !Job::in_order && is_real_sum<typename Job::op_type, stretch>;
+  template <int Levels>
+  using carry_of = carry<accumulator, typename Job::op_type, Levels, nested, stretch>;
 
  private:
   template <int I>
@@ -253,13 +272,13 @@ class tile_traits {
       (Job::has_projection && !holds_outputs);
 
   /// A stretch that goes back to the start of its line. A wide one needs only its state.
-  using running = std::conditional_t<Job::keeps_range, state, typename Job::stretch>;
+  using running = std::conditional_t<Job::keeps_range, state, stretch>;
 
   static constexpr job_sizes make_sizes() {
     job_sizes job{};
     job.state = named.with_places(has_places);
     job.accumulator_bytes = sizeof(accumulator);
-    job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(typename Job::stretch);
+    job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(stretch);
     job.running_bytes = sizeof(running);
     job.threads = threads;
     job.read_bytes = mark_bytes;
@@ -277,11 +296,23 @@ class tile_traits {
     // A backward pass has memory busy enough without it.
     job.prefetches = copies_inputs && mark_bytes <= 1 && !has_places;
     job.has_map = is_present<marks_type> || is_segmented<lines> || Job::picks_items;
+    const bool has_line_states =
+        Job::has_init_per_line || (Job::has_totals && !collects_totals && Job::kind == form::rows);
+    if (has_line_states && Job::kind != form::line && !is_segmented<lines> && !Job::in_order) {
+      job.line_bytes = sizeof(state);
+    }
     return with_cells(job, input_cells, result_cells);
   }
 };
 
 template <class Job>
 inline constexpr job_sizes sizes_of_job = tile_traits<Job>::make_sizes();
+
+/// See gpu/line_states.cuh. The lanes that take columns write neighbouring totals anyway.
+template <class Job>
+inline constexpr bool stages_inits = sizes_of_job<Job>.line_bytes > 0 && Job::has_init_per_line;
+template <class Job>
+inline constexpr bool stages_totals = sizes_of_job<Job>.line_bytes > 0 && Job::has_totals &&
+                                      !tile_traits<Job>::collects_totals && Job::kind == form::rows;
 
 }  // namespace upsweep::detail

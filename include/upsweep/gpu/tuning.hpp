@@ -73,6 +73,9 @@ inline constexpr int packs_a_lane = 7;
 /// A thread with no more segments than this in its run writes their totals and keys itself.
 inline constexpr int few_segments_a_run = 10;
 
+/// A warp that keeps no more items of a `lane_batch` than this in any lane looks at those alone.
+inline constexpr int few_kept_a_lane = 4;
+
 /// Items that are picked out of a tile.
 UPSWEEP_HOST_DEVICE constexpr int picked_at_once(int bytes) {
   return bytes <= 8 ? 8 : bytes <= 16 ? 4 : 1;
@@ -97,6 +100,9 @@ inline constexpr int most_chunk_totals_bytes = 6144;
 /// The shared memory that a block needs beside a tile of up to `usual_arrays`, CUDA's own included.
 inline constexpr int block_overhead_bytes = 3 << 10;
 inline constexpr int usual_arrays = 3;
+
+/// The inits and totals of a tile's lines may take this much before they displace any items.
+inline constexpr int spare_state_bytes = 512;
 
 /// These set the pace of a scan, and cannot change its results.
 struct tuning {

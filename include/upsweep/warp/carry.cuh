@@ -13,7 +13,11 @@ namespace upsweep::detail {
 /// Leaves every real as it is, the zeros included, which +0 does not.
 template <class Real>
 UPSWEEP_DEVICE Real negative_zero() {
-  return device::convert<Real>(-0.0F);
+  if constexpr (is_real<Real>) {
+    return device::convert<Real>(-0.0F);
+  } else {
+    return Real::zero();
+  }
 }
 
 /// What a carry needs from the scan across lanes.
@@ -76,18 +80,21 @@ class nested_carry {
     for (T& part : parts_) part = negative_zero<T>();
   }
 
-  UPSWEEP_DEVICE void prepend_if(unsigned applies, int level, const T& part, plus /*op*/) {
+  template <class Op>
+  UPSWEEP_DEVICE void prepend_if(unsigned applies, int level, const T& part, Op /*op*/) {
     if (applies != 0) parts_[level] = part;
   }
 
   UPSWEEP_DEVICE box<T> start() const { return negative_zero<T>(); }
 
-  UPSWEEP_DEVICE T finish(T running, plus op) const {
-    for (const T& part : parts_) running = op(part, running);
+  template <class Op>
+  UPSWEEP_DEVICE T finish(T running, Op op) const {
+    for (const T& part : parts_) running = device::combine(op, part, running);
     return running;
   }
 
-  UPSWEEP_DEVICE T join_if(unsigned applies, const T& value, plus op) const {
+  template <class Op>
+  UPSWEEP_DEVICE T join_if(unsigned applies, const T& value, Op op) const {
     return applies != 0 ? finish(value, op) : value;
   }
 
@@ -97,7 +104,7 @@ class nested_carry {
 
 template <class T, class Op, int Levels, bool Nested = is_real_sum<Op, T>,
           class Stretch = stretch_for<Op, T>>
-using carry = std::conditional_t<Nested && (Levels > 0), nested_carry<T, Levels>,
+using carry = std::conditional_t<Nested && (Levels > 0), nested_carry<Stretch, Levels>,
                                  merged_carry<T, Op, Stretch>>;
 
 /// A thread with a single item can take its lane's result, and join each later part to that on

@@ -114,7 +114,9 @@ UPSWEEP_DEVICE Real sum_parts(Group group, const box<Real>& value, int part_lane
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
       const int last = low + (i + 1) * part_lanes - 1;
-      if (last < width - 1 && wanted_begin <= last && last < wanted_end) sum = op(sum, *totals[i]);
+      if (last < width - 1 && wanted_begin <= last && last < wanted_end) {
+        sum = device::combine(op, sum, *totals[i]);
+      }
     }
   }
   return sum;

@@ -17,7 +17,7 @@ namespace upsweep::detail {
 /// whether it has a head.
 template <class Job>
 struct column_totals {
-  using stretch = typename Job::stretch;
+  using stretch = typename tile_traits<Job>::stretch;
   static constexpr bool segmented = is_segmented<typename Job::lines_type>;
   using type = std::conditional_t<segmented, headed<stretch>, stretch>;
 
@@ -75,7 +75,7 @@ template <class Job>
 class column_look_back {
   using totals = column_totals<Job>;
   using T = typename totals::type;
-  using stretch = typename Job::stretch;
+  using stretch = typename tile_traits<Job>::stretch;
   using running = typename tile_traits<Job>::running;
   using op_type = typename Job::op_type;
   static constexpr int top_level = tree_levels - 1;

@@ -53,7 +53,7 @@ inline void shape_column_tiles(column_plan& plan, const job_sizes& job, const la
   if (rows == shape.length) {
     const index_t wanted =
         min_of(max_of(layout.items() / tuned.spread_tiles, sizes.capacity(least_tile_bytes)),
-               min_of(sizes.capacity(tuned.tile_bytes), sizes.full));
+               min_of(sizes.capacity(job.without_line_states(tuned.tile_bytes, rows)), sizes.full));
     const index_t chunks = divide_up<index_t>(rows, plan.chunk_rows);
     const index_t most_lines = chunks == 1 ? wanted : sizes.limits.chunks / chunks;
     if (const index_t lines = min_of(wanted / rows, most_lines); lines < shape.inner) {
@@ -107,8 +107,9 @@ inline column_plan plan_columns(const job_sizes& job, const layout_sizes& layout
   plan.prefetch_tiles = set_pace(plan, job, items, tile_items, tuned.strip_prefetch_bytes, tuned);
   plan.room_items = round_up(plan.slabs * plan.rows * plan.row_items, 32);
   plan.tiles = chains * bands;
-  plan.tile_bytes =
-      job.array_bytes(plan.room_items) + (job.has_map ? map_bytes(plan.slabs * plan.rows) : 0);
+  plan.tile_bytes = job.array_bytes(plan.room_items) +
+                    (job.has_map ? map_bytes(plan.slabs * plan.rows) : 0) +
+                    job.line_bytes * plan.slabs * plan.columns;
 
   // With no levels below it, every slot is a supergroup's.
   const index_t lines = shape.outer * shape.inner;

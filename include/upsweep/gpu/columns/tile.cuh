@@ -124,14 +124,15 @@ class column_tile {
     return {offset(pitch), rows() * row_items_, row_items_, 0, pitch - row_items_};
   }
 
-  /// Whether it has no gaps, and the array has. Consecutive rows are better copied in bulk.
-  UPSWEEP_DEVICE bool is_strip(index_t pitch) const {
-    return row_items_ == columns && columns < pitch;
-  }
+  /// Whether the array has gaps between its rows. Consecutive rows are better copied in bulk.
+  UPSWEEP_DEVICE bool is_strip(index_t pitch) const { return columns < pitch; }
 
   UPSWEEP_DEVICE strip as_strip(index_t pitch) const {
-    return {offset(pitch), pitch, rows(), columns};
+    return {offset(pitch), pitch, rows(), columns, row_items_};
   }
+
+  /// The numbers of its lines. A tile of several slabs has all their columns.
+  UPSWEEP_DEVICE step_range lines() const { return {first_line, slabs_ * columns}; }
 
   UPSWEEP_DEVICE int rows() const { return slabs_ * rows_; }
 

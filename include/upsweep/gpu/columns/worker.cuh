@@ -3,6 +3,7 @@
 
 #include <upsweep/gpu/columns/look_back.cuh>
 #include <upsweep/gpu/columns/marker.cuh>
+#include <upsweep/gpu/line_states.cuh>
 #include <upsweep/gpu/thread_run.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
 
@@ -47,9 +48,13 @@ class column_worker {
  private:
   UPSWEEP_DEVICE void scan_tile(claimed_tile claimed) {
     // The tile loads. Meanwhile the block finds the heads among its rows.
-    const tile_arrays<Job> arrays = start_load(claimed);
+    tile_arrays<Job> arrays = start_load(claimed);
     const tile_type tile = tile_at(claimed.number);
     marker_.mark(tile);
+    if constexpr (stages_inits<Job>) {
+      arrays.lowest_line = tile.first_line;
+      if (tile.band == 0) detail::stage_inits<Job>(job_, arrays, tile.lines());
+    }
     mover_.await_load();
     simt::sync_block();
 
@@ -82,9 +87,10 @@ class column_worker {
                  marker_.heads_of(tile, chunk));
 
     // Each thread totals its chunk, and takes in the chunks before it.
-    const total own = totals::of(run.summarize());
+    const auto summarized = run.summarize();
+    const total own = totals::of(summarized);
     const box<total> above = scan_chunk_totals(own, chunk.order, is_active, tile);
-    carry<accumulator, op_type, 1 + tree_levels, traits::nested> before;
+    typename traits::template carry_of<1 + tree_levels> before;
     before.prepend_if(chunk.order, 0, totals::stretch_of(*above), job_.op);
 
     // The tile publishes each column's total, and learns what precedes it.
@@ -102,7 +108,7 @@ class column_worker {
 
     // Each thread scans its chunk on from there.
     if constexpr (Job::has_out || totals::segmented) {
-      run.scan(before);
+      run.scan(detail::carry_for_run(before, summarized));
     } else if (tile.ends_column(chunk)) {
       device::write_total(job_, chunk.line, before.join_if(chunk.order | tile.band, own, job_.op));
     }

@@ -52,6 +52,15 @@ class equal_marker {
     return lines_.lines_before(tile.first_index);
   }
 
+  /// The numbers of the lines whose heads are in the tile, and of those whose ends are.
+  UPSWEEP_DEVICE step_range lines_starting(const tile_type& tile) const {
+    return lines_with_edge(tile, Job::reverse);
+  }
+
+  UPSWEEP_DEVICE step_range lines_ending(const tile_type& tile) const {
+    return lines_with_edge(tile, !Job::reverse);
+  }
+
   UPSWEEP_DEVICE bool ends_line(const tile_type& tile) const {
     const index_t end = tile.first_position + tile.items;
     return lines_.lines_before(end) * lines_.length == end;
@@ -78,6 +87,13 @@ class equal_marker {
   }
 
  private:
+  /// Those whose highest item is in the tile, or else their lowest.
+  UPSWEEP_DEVICE step_range lines_with_edge(const tile_type& tile, bool highest) const {
+    const index_t index = tile.first_index + (highest ? 0 : lines_.length - 1);
+    const index_t first = lines_.lines_before(index);
+    return {first, lines_.lines_before(index + tile.items) - first};
+  }
+
   Job& job_;
   const tile_plan& plan_;
   equal_lines<many> lines_;

@@ -42,7 +42,7 @@ struct key_edges {
   }
 
   UPSWEEP_DEVICE std::uint64_t* slot(unsigned tile) const {
-    return scratch.slot(0, tile) + words_for<headed<typename Job::stretch>>::count;
+    return scratch.slot(0, tile) + words_for<headed<typename tile_traits<Job>::stretch>>::count;
   }
 
   typename Job::lines_type& lines;

@@ -111,7 +111,7 @@ class numbering_marker {
   UPSWEEP_DEVICE tree counts() const {
     tree own = scratch_;
     if (plan_.independent) return own;
-    own.slots += words_for<headed<typename Job::stretch>>::count + (by_keys ? 1 : 0);
+    own.slots += words_for<headed<typename tile_traits<Job>::stretch>>::count + (by_keys ? 1 : 0);
     return own;
   }
 

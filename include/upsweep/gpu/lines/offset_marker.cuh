@@ -78,11 +78,13 @@ class offset_marker {
           [&](index_t /*ordinal*/, int end) { set_step(end); });
       if (is_one_line) watch_.check_crowded_tile(window_);
     } else {
+      bit_setter setter(edges_);
       watch_.note(
           for_each_line<1>(tile, window_.last, [&](index_t /*line*/, const offset_type* edges) {
             if (edges[0] <= static_cast<offset_type>(tile.items))
-              edges_.set(static_cast<int>(edges[0]));
+              setter.set(static_cast<int>(edges[0]));
           }));
+      setter.flush();
     }
     simt::sync_block();
 

@@ -94,7 +94,8 @@ inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_siz
 
 inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
                             const grouping_table& table, const tuning& tuned) {
-  const tile_sizes tuned_sizes(job, table, tuned.tile_bytes);
+  const tile_sizes tuned_sizes(job, table,
+                               job.without_line_states(tuned.tile_bytes, layout.shape.length));
   const index_t items = layout.items();
   const bool cuts_each_row = !job.is_exact && !layout.is_segmented();
   tile_plan plan{};
@@ -123,7 +124,10 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
         static_cast<int>(min_of<index_t>(layout.totals / distances, tuned.prefetch_bytes / 8));
   }
   const int room = job.threads * plan.run_items;
-  plan.tile_bytes = job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0);
+  plan.tile_bytes =
+      job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0) +
+      job.line_bytes *
+          static_cast<int>(plan.tile_items / max_of<index_t>(layout.shape.length, 1) + 2);
   if (plan.independent) return plan;
   const auto lay_out_scratch = [&](bool padded) {
     // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.

@@ -1,6 +1,7 @@
 // A block's work on lines of consecutive items. `scan_tile` is the algorithm.
 #pragma once
 
+#include <upsweep/gpu/line_states.cuh>
 #include <upsweep/gpu/lines/equal_marker.cuh>
 #include <upsweep/gpu/lines/flag_marker.cuh>
 #include <upsweep/gpu/lines/numbering_marker.cuh>
@@ -23,7 +24,7 @@ using marker_for = std::conditional_t<
 template <class Job>
 class line_worker {
   using traits = tile_traits<Job>;
-  using stretch = typename Job::stretch;
+  using stretch = typename traits::stretch;
   using lines_type = typename Job::lines_type;
   using tile_type = tile_view<Job::reverse>;
   using run_type =
@@ -33,8 +34,8 @@ class line_worker {
   static constexpr int lane_radix = traits::nested ? 8 : 2;
   using team_type = block_team<span_slots<stretch, traits::warps>, false, lane_radix>;
   template <int LevelsAbove>
-  using carry_within = carry<typename Job::accumulator, typename Job::op_type,
-                             team_type::template levels<absent> + LevelsAbove, traits::nested>;
+  using carry_within =
+      typename traits::template carry_of<team_type::template levels<absent> + LevelsAbove>;
   using carry_type = carry_within<tree_levels>;
 
  public:
@@ -67,6 +68,7 @@ class line_worker {
         feed_.marker.count_ahead(feed_.tile_at(counted - 1 - claimed.number), claimed);
       }
     }
+    if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
     if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
   }
@@ -76,6 +78,10 @@ class line_worker {
     // 1. The tile loads. Meanwhile each thread finds the heads in its run.
     const tile_type tile = feed_.tile_at(claimed.number);
     tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
+    if constexpr (stages_inits<Job> || stages_totals<Job>)
+      arrays.lowest_line = feed_.marker.lowest_line(tile);
+    if constexpr (stages_inits<Job>)
+      detail::stage_inits<Job>(job_, arrays, feed_.marker.lines_starting(tile));
     if constexpr (traits::cuts_each_row) {
       if (plan_.row_lanes > 0) return scan_rows(tile, arrays);
     }
@@ -89,22 +95,25 @@ class line_worker {
     if constexpr (Job::expands) feed_.marker.place_values(tile, arrays.template inputs<0>());
 
     // 2. Each thread totals its run. 3. The block scans those totals.
-    tile_prefix prefix = scan_totals(tile, run.summarize());
+    const summary<stretch> own = run.summarize();
+    tile_prefix prefix = scan_totals(tile, own);
     if constexpr (!Job::has_out) {
       return finish_reduce(tile, arrays, run, prefix, place.scratch, request);
     } else {
       // 4. The tile publishes its total, and learns what precedes it.
       if (!plan_.independent && !Job::expands) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
-            place.scratch, shared_.found, request, prefix.tile, job_.op);
+            place.scratch, shared_.found, request, prefix.tile, job_.op, [&] {
+              if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
+            });
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
 
       // 5. Each thread scans its run, with what precedes it. 6. Each warp stores its part.
-      run.scan(prefix.before);
+      run.scan(detail::carry_for_run(prefix.before, own));
       feed_.start_store(tile);
       collect_totals(tile, arrays);
-      feed_.mover.await_store();
+      if constexpr (!traits::keeps_results_apart) feed_.mover.await_store();
     }
   }
 
@@ -153,8 +162,10 @@ class line_worker {
       const summary<stretch> own{run.summarize().total, lane == 0 || !has_items};
       const auto scanned = team.template scan<true, carry_within<0>, false>(
           own, team.lowest(traits::threads, true), absent{}, job_.op);
-      if (Job::has_out || lane == runs - 1)
-        run.scan_alone(own.has_head ? carry_within<0>() : scanned.before);
+      if (Job::has_out || lane == runs - 1) {
+        run.scan_alone(
+            detail::carry_for_run(own.has_head ? carry_within<0>() : scanned.before, own));
+      }
     }
 
     if constexpr (Job::has_out) feed_.mover.release_results();
@@ -201,6 +212,8 @@ class line_worker {
                                      [[maybe_unused]] tile_arrays<Job>& arrays) {
     if constexpr (traits::collects_totals) {
       feed_.marker.collect_totals(tile, arrays.template results<0>());
+    } else if constexpr (stages_totals<Job>) {
+      detail::write_staged_totals<Job>(job_, arrays, feed_.marker.lines_ending(tile));
     }
   }
 
