@@ -84,9 +84,7 @@ bench-python: package
 	  $(PYTHON) bench/python/measure.py build/package/results.json "$$BENCH_CASES"
 
 chart: tools
-	build/tools/bin/python bench/report.py docs docs/results/h100-*.json docs/results/xeon-*.json
-	build/tools/bin/python bench/sweep_report.py docs docs/results/sweep-h100.json
-	build/tools/bin/python bench/python_report.py docs docs/results/python-h200.json
+	build/tools/bin/python bench/report.py build/results.md
 
 lint: compilers googletest highway tbb mpi tools
 	scripts/lint

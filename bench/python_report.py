@@ -1,137 +1,161 @@
-"""Draws the Python package's chart, and fills in its tables in docs/performance.md.
+"""Reports the Python package on a GPU, from python.json and python-sweep.json."""
 
-Usage: python_report.py DOCS_FOLDER RESULTS.json
-"""
-
-import json
-import sys
-from dataclasses import dataclass
-from math import nan
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from report import draw_bars, markdown, rewrite_tables
+from report_tools import (
+    Case,
+    Report,
+    draw_bars,
+    job_rows,
+    job_table,
+    matching,
+    peer_names,
+    read_json,
+    short_name,
+    span,
+    table,
+    with_peers,
+)
 
 LIBRARIES = ("PyTorch", "CuPy", "JAX")
-CHARTED = (
-    "one line/f32",
-    "one line/i64",
-    "one line/bf16",
-    "one line/bool into i64",
-    "one line/f32 reverse",
-    "rows/f32 width 4",
-    "rows/f32 width 100",
-    "rows/f32 width 4096",
-    "rows/f32 width 50257",
-    "rows/f32 width 16777216",
-    "axes/16384 x 16384",
-    "axes/2^22 x 64",
-    "axes/8 x 8192 x 2048",
-)
-CHARTED_STEPS = (
-    "step, f32, time last",
-    "step, bf16, time last",
-    "step, f32, time in the middle",
-    "step, bf16, time in the middle",
-    "step, f32 a and bf16 b",
-    "step, bf16, 29 packed sequences",
-)
+CHARTED = {
+    "one line/f32": "One line, f32",
+    "one line/bf16": "One line, bf16",
+    "one line/bool into i64": "One line, bool into i64",
+    "rows/f32 width 4": "Rows of 4",
+    "rows/f32 width 100": "Rows of 100",
+    "rows/f32 width 4096": "Rows of 4,096",
+    "rows/f32 width 50257": "Rows of 50,257",
+    "axes/16384 x 16384": "16,384 columns",
+    "axes/2^22 x 64": "64 columns",
+    "axes/8 x 8192 x 2048": "Middle of 8 x 8192 x 2048",
+}
+CHARTED_STEPS = {
+    f"training/step, {name}": name
+    for name in (
+        "f32, time last",
+        "bf16, time last",
+        "f32, time in the middle",
+        "bf16, time in the middle",
+        "f32 a and bf16 b",
+        "bf16, 29 packed sequences",
+    )
+}
+# The label of each row, and a pattern for its cases' "group/name".
+JOBS = {
+    "`cumsum` of one line": r"one line/(?!.* into )",
+    "`cumsum` into a wider type": r".* into ",
+    "`cumsum` along rows": r"rows/.32 width",
+    "`cumsum` along another axis": r"axes/\d",
+    "`cumsum` of segments": r"others/cumsum by|axes/packed",
+    "`cumprod` and `cummax`": r"others/cum(prod|max)",
+    "`logcumsumexp`": r"others/logcumsumexp",
+    "`linear_recurrence`": r"recurrence/",
+    "`associative_scan` of pairs": r"associative_scan/",
+}
+TRAINING = {
+    "Step, f32, time last": r"step, f32, time last",
+    "Step, f32, time in the middle": r"step, f32, time in",
+    "Step, bf16, either order": r"step, bf16, time",
+    "Step, bf16, 29 packed sequences": r"step, bf16, 29",
+    "Step, bf16, only 4 x 256 x 256": r"step, bf16, 4 x",
+    "Step of `associative_scan` of f32 pairs": r"step, associative_scan",
+    "Decoding one token, 32 x 1 x 1536": r"decoding",
+}
+HEADLINES = {"`cumsum` along any axis": r"one line/(?!.* into )|rows/.32 width|axes/\d"}
 
 
-@dataclass(frozen=True)
-class Case:
-    """Times are by library: Upsweep's on that library's arrays, and the library's own."""
-
-    group: str
-    name: str
-    copy_us: float
-    upsweep_us: dict[str, float]
-    peer_us: dict[str, float]
-
-    def percents(self, times: dict[str, float]) -> list[str]:
-        figures = (100 * self.copy_us / times[each] if each in times else 0 for each in LIBRARIES)
-        return [f"{each:.0f}" if each >= 1 else f"{each:.1g}" if each else "-" for each in figures]
+def call_of(fields: dict[str, Any]) -> Case:
+    """Upsweep's own time is the one on PyTorch tensors."""
+    ours = {f"Upsweep in {library}": us for library, us in fields["upsweep_us"].items()}
+    us = ours.pop("Upsweep in PyTorch")
+    return Case(fields["group"], fields["name"], us, fields["copy_us"], fields["peer_us"], ours)
 
 
-def large_table(cases: list[Case]) -> str:
-    lines = [["% of copy", "Upsweep", *LIBRARIES, "Times the best"], ["---"] * 6]
-    for case in cases:
-        best = min(case.peer_us.values(), default=0)
-        lead = f"{best / case.upsweep_us['PyTorch']:.2f}" if best else "-"
-        ours = ", ".join(case.percents(case.upsweep_us))
-        lines.append([f"{case.group}: {case.name}", ours, *case.percents(case.peer_us), lead])
-    return markdown(lines)
+def step_of(fields: dict[str, Any]) -> Case:
+    """Upsweep's own time is the first, and the names of its other ways begin with "Upsweep"."""
+    (_, us), *others = fields["us"].items()
+    variants = {name: each for name, each in others if name.startswith("Upsweep")}
+    peers = {name: each for name, each in others if name not in variants}
+    return Case("training", fields["name"], us, peers.pop("copy", 0), peers, variants)
 
 
-def small_table(cases: list[Case]) -> str:
-    lines = [["Microseconds", "Upsweep", *LIBRARIES], ["---"] * 5]
-    for case in cases:
-        ours = ", ".join(f"{case.upsweep_us[each]:.1f}" for each in LIBRARIES)
-        lines.append([case.name, ours, *(f"{case.peer_us[each]:.1f}" for each in LIBRARIES)])
-    return markdown(lines)
+def time_in(library: str, case: Case) -> float:
+    return case.us if library == "PyTorch" else case.variants.get(f"Upsweep in {library}", 0)
 
 
-def first_calls_table(seconds: dict[str, list[float]]) -> str:
-    lines = [["Seconds", "Empty cache", "Filled cache"], ["---"] * 3]
-    lines += [[name, f"{empty:.1f}", f"{filled:.2f}"] for name, (empty, filled) in seconds.items()]
-    return markdown(lines)
-
-
-def training_table(trials: list[dict[str, Any]]) -> str:
-    lines = [["Microseconds", "Upsweep", "% of copy", "Others"], ["---"] * 4]
-    for trial in trials:
-        times, peaks = dict(trial["us"]), trial.get("peak", {})
-        copy = times.pop("copy", 0)
-
-        def figure(name: str, times: Any = times, peaks: Any = peaks) -> str:
-            rounded = f"{times[name]:,.{int(times[name] < 100)}f}"
-            return f"{rounded} ({peaks[name]:g})" if name in peaks else rounded
-
-        first, *others = times
-        percent = f"{100 * copy / times[first]:.0f}" if copy else "-"
-        peers = "; ".join(f"{name} {figure(name)}" for name in others)
-        lines.append([trial["name"], figure(first), percent, peers or "-"])
-    return markdown(lines)
-
-
-def draw_training(image: Path, trials: list[dict[str, Any]], device: str) -> None:
-    """A peer that has several forms is shown at its fastest."""
-    charted = [each for each in trials if each["name"] in CHARTED_STEPS]
-    bars = {}
-    for library in ("Upsweep", "accelerated-scan", "Triton", "HGRN"):
-        forms = (
-            [us for name, us in each["us"].items() if name.partition(",")[0] == library]
-            for each in charted
-        )
-        copies = (each["us"]["copy"] for each in charted)
-        bars[library] = [
-            100 * x / min(own, default=nan) for x, own in zip(copies, forms, strict=True)
+def by_library(cases: Sequence[Case]) -> str:
+    large = matching(cases, HEADLINES["`cumsum` along any axis"])
+    small = matching(cases, "small/")
+    rows = [
+        [
+            library,
+            span((100 * c.copy_us / us for c in large if (us := time_in(library, c))), unit="%"),
+            span((time_in(library, case) for case in small), 1),
+            span((case.peers.get(library, 0) for case in small), 1),
         ]
-    draw_bars(image, [each["name"].removeprefix("step, ") for each in charted], bars, device, 5)
+        for library in LIBRARIES
+    ]
+    return table(["Arrays of", "Large sums", "Small sums, µs", "The library's own, µs"], rows)
 
 
-def main() -> None:
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    docs, run = Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_bytes())
-    cases = [Case(**fields) for fields in run["cases"]]
-    by_title = {f"{case.group}/{case.name}": case for case in cases}
-    charted = [by_title[title] for title in CHARTED]
-    bars = {"Upsweep": [100 * case.copy_us / case.upsweep_us["PyTorch"] for case in charted]}
-    for library in LIBRARIES:
-        label = f"{library} {run['libraries'][library].partition('+')[0]}"
-        bars[label] = [100 * case.copy_us / case.peer_us[library] for case in charted]
-    draw_bars(docs / "performance-python.svg", CHARTED, bars, run["device"])
-    draw_training(docs / "performance-training.svg", run["training"], run["device"])
+def first_calls(seconds: dict[str, list[float]]) -> str:
+    empty, filled = zip(*seconds.values(), strict=True)
+    return (
+        f"A first call took {span(empty, 1)} s with an empty cache, and {span(filled, 2)} s in a "
+        "new process with a filled one."
+    )
 
-    tables = {
-        "python-training": training_table(run["training"]),
-        "python-large": large_table([case for case in cases if case.group != "small"]),
-        "python-small": small_table([case for case in cases if case.group == "small"]),
-        "python-first": first_calls_table(run["first_calls"]),
+
+def training(steps: Sequence[Case]) -> str:
+    rows = []
+    for label, pattern in TRAINING.items():
+        if alike := matching(steps, f"training/{pattern}"):
+            rivals = with_peers(alike)
+            theirs = span(case.peers[case.best_peer] for case in rivals)
+            rows.append(
+                [
+                    label,
+                    span(case.us for case in alike),
+                    f"{theirs} ({peer_names(rivals)})" if rivals else "-",
+                    span((case.speed_up for case in rivals), 2),
+                ]
+            )
+    return table(["Job", "Upsweep, µs", "Best peer, µs", "Speed-up"], rows)
+
+
+def peak_memory(trials: Sequence[dict[str, Any]]) -> str:
+    peaks = [each for trial in trials for each in trial.get("peak", {}).items()]
+    ours = span((peak for name, peak in peaks if name == "Upsweep"), 1)
+    theirs = span((peak for name, peak in peaks if not name.startswith("Upsweep")), 1)
+    return (
+        f"Beyond its inputs, a recurrence's step allocates {ours} times the size of `b` at its "
+        f"peak. The peers allocate {theirs} times."
+    )
+
+
+def report(results: Path, docs: Path) -> Report:
+    run = read_json(results / "python.json")
+    if run is None:
+        return Report()
+    gpu = short_name(run["device"])
+    calls = [call_of(fields) for fields in run["cases"]]
+    steps = [step_of(fields) for fields in run.get("training", [])]
+    draw_bars(docs / "performance-python.svg", CHARTED, calls, gpu)
+    draw_bars(docs / "performance-training.svg", CHARTED_STEPS, steps, gpu)
+
+    versions = ", ".join(f"{name} {v.partition('+')[0]}" for name, v in run["libraries"].items())
+    blocks = {
+        "python-machine": f"The Python figures are from one {run['device']}, with {versions}.",
+        "python-jobs": job_table(JOBS, calls),
+        "python-libraries": by_library(calls),
+        "python-training": training(steps),
     }
-    rewrite_tables(docs / "performance.md", "|".join(tables), lambda name: tables[name])
-
-
-if __name__ == "__main__":
-    main()
+    if run.get("first_calls"):
+        blocks["python-first"] = first_calls(run["first_calls"])
+    if steps:
+        blocks["python-memory"] = peak_memory(run["training"])
+    headlines = [[job, f"Python, {gpu}", *rest[:2]] for job, *rest in job_rows(HEADLINES, calls)]
+    return Report(blocks, headlines, {f"Python on {run['device']}": [*calls, *steps]})
