@@ -4,7 +4,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-from report_tools import Case, Report, matching, read_json, span, table, with_peers
+from report_tools import (
+    Case,
+    Report,
+    matching,
+    read_json,
+    rows_of,
+    span,
+    table,
+    time_table,
+    with_peers,
+)
 
 # The label of each row, and a pattern for its cases' names.
 BESIDE_MEMCPY = {
@@ -18,6 +28,14 @@ BESIDE_PEERS = {
     "Speed-up over `std` and oneTBB, 2^26 items": r".32 2\^26 items",
     "Speed-up over `std` and oneTBB, 4096 items": r".32 4096 items",
     "Speed-up of `sequential` over a plain loop": r"sequential",
+}
+
+
+FROM_PYTHON = {
+    "`cumsum`, 10,000 items": r"cumsum/f32 10000 ",
+    "`cumsum`, 2^22 items": r"cumsum/f32 4194304 ",
+    "`linear_recurrence`, 10,000 items": r"recurrence/f32 10000 ",
+    "`linear_recurrence`, 2^22 items": r"recurrence/f32 4194304 ",
 }
 
 
@@ -46,6 +64,32 @@ def cpu_table(runs: dict[str, list[Case]]) -> str:
         if any(found):
             rows.append([label, *(span((c.speed_up for c in each), 1) for each in found)])
     return table(["Job", *runs], rows)
+
+
+def calls_of(fields: dict[str, Any]) -> list[Case]:
+    """The first time is the peer's, and each other is one way to call Upsweep."""
+    group, _, name = fields["name"].partition("/")
+    (peer, peer_us), *ours = fields["us"].items()
+    return [Case(group, f"{name}, {way}", us, 0, {peer: peer_us}) for way, us in ours]
+
+
+def from_python(results: Path) -> Report:
+    run = read_json(results / "python-cpu.json")
+    if run is None:
+        return Report()
+    cases = [case for fields in run["cases"] for case in calls_of(fields)]
+    machine = f"{run.get('cpu', 'a machine')} with {run['cores']} cores"
+    parts = [
+        f"These are calls from Python on f32 items and one thread, on {machine}.",
+        time_table(rows_of(FROM_PYTHON, cases)),
+    ]
+    if crowds := matching(cases, "crowd/"):
+        slowdowns = span((1 / case.speed_up for case in crowds), 1)
+        parts.append(
+            f"With more threads than cores, in one process or several, a sum took {slowdowns} "
+            "times as long as with one thread in each process."
+        )
+    return Report({"cpu-python": "\n\n".join(parts)}, [], {f"Python on {machine}": cases})
 
 
 def report(results: Path) -> Report:

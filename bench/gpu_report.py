@@ -10,14 +10,17 @@ from report_tools import (
     Case,
     Report,
     draw_bars,
-    job_rows,
+    headline_rows,
     job_table,
     matching,
     peer_names,
     read_json,
+    rows_of,
     short_name,
     span,
+    speed_ups,
     table,
+    time_table,
     with_peers,
 )
 
@@ -43,14 +46,17 @@ JOBS = {
     "gpu-scans": {
         "One line of 4- or 8-byte items": r"one line/[if](32|64) ",
         "One line of 1- or 2-byte items": r"one line/(u8|i16|bf16) ",
-        "Rows of 3 to 16 million items": r"rows/.32 width",
+        "One line, into a wider type": r"awkward/.* to [^,]*, \d+$",
+        "Rows, from 3 to 2^24 items wide": r"rows/.32 width",
+        "Rows of 2 to 8 with `init_from` or `totals`": r"awkward/.*(init_from|totals)",
         "Smaller batches: 1024 x 4096 and 64 x 128256": r"rows/.32 \d",
         "Columns, or the middle of three axes": r"axes/",
+        "Columns of bytes, or of bools into i64": r"awkward/[^,]*, \d+ x \d+$",
         "Segments by offsets": r"by offsets/",
+        "Offsets, 90% empty or of one item each": r"awkward/.*, mean",
         "Segments by flags": r"by flags/",
         "Segments by keys": r"by keys/",
         "Packed sequences, down 8 to 1536 columns": r"packed ",
-        "Awkward shapes and types": r"awkward/",
     },
     "gpu-operators": {
         "Products of f32 or f64": r"products/",
@@ -58,6 +64,7 @@ JOBS = {
         "Recurrences of f64 or bf16": r"recurrence/(f64|bf16)",
         "Recurrences of complex numbers or 2 x 2 matrices": r"arrays/.*recurrence",
         "Your own operator: affine maps, argmax, variance": r"one line/affine|arrays/(?!.*recur)",
+        "`log_add_exp` of f32": r"awkward/.*log_add_exp",
         "`sequential`, 256 lines": r"sequential/.*, 256 ",
         "`sequential`, 2,048 or 4,096 lines": r"sequential/.*, (2048|4096) ",
         "`sequential`, 8,192 or 65,536 lines": r"sequential/.*, (8192|65536) ",
@@ -85,11 +92,11 @@ IN_KERNEL = {
 }
 HEADLINES = {
     "Sum of one line of 4- or 8-byte items": r"one line/[if](32|64) sum",
-    "Sums of rows of 3 to 16 million items": r"rows/.32 width",
+    "Sums along rows, from 3 to 2^24 items wide": r"rows/.32 width",
     "Sums of segments": r"by (offsets|flags|keys)/",
     "Linear recurrences of f32": r"recurrence/f32",
 }
-# These are small, or are slow by design, or have no copy beside them.
+# Small cases, those whose number of lines sets their speed, and the sweep, which goes by size.
 NOT_AMONG_SLOWEST = r"back to back/|\w+ sizes/|rows/.32 \d|sequential/|sweep/"
 
 
@@ -118,38 +125,26 @@ def cases_of(run: Any, other_runs: Sequence[Any]) -> list[Case]:
             fields["upsweep_us"],
             fields["copy_us"],
             peers[fields["group"], fields["name"]],
-            bytes=fields.get("bytes", 0),
+            {sweep_report.PADDED_COPY: us} if (us := fields.get("padded_copy_us")) else {},
+            fields.get("bytes", 0),
         )
         for fields in run["cases"]
     ]
 
 
-def small_calls(cases: Sequence[Case]) -> str:
-    rows = []
-    for label, pattern in SMALL_CALLS.items():
-        if alike := with_peers(matching(cases, pattern)):
-            theirs = span((case.peers[case.best_peer] for case in alike), 1)
-            ours = span((case.us for case in alike), 1)
-            rows.append([label, ours, theirs, speed_ups(alike, "")])
-    return table(["Job", "Upsweep, µs", "CUB, µs", "Speed-up"], rows)
-
-
-def speed_ups(cases: Sequence[Case], pattern: str) -> str:
-    return span((case.speed_up for case in with_peers(matching(cases, pattern))), 2)
-
-
 def in_kernel(cases: Sequence[Case]) -> str:
+    groups = ("in kernel", "any block")
     rows = [
-        [label, speed_ups(cases, f"in kernel/{name}"), speed_ups(cases, f"any block/{name}")]
+        [label, *(speed_ups(matching(cases, f"{group}/{name}")) for group in groups)]
         for label, name in IN_KERNEL.items()
     ]
     return table(["Speed-up over CUB", "`block_scratch<int, 256>`", "`block_scratch<int>`"], rows)
 
 
 def layers(cases: Sequence[Case]) -> str:
-    names = ("CUB", "CUDPP", "Taskflow")
-    row = ["Speed-up over the native call", *(speed_ups(cases, f"layers/{n}") for n in names)]
-    return table(["Layer", *names], [row])
+    """A layer's peer is the native call."""
+    percents = span((100 * case.speed_up for case in matching(cases, "layers/")), 1, "%")
+    return f"The layers run at {percents} of the speed of the native calls that do the same jobs."
 
 
 def faster_peers(cases: Sequence[Case]) -> str:
@@ -160,8 +155,8 @@ def faster_peers(cases: Sequence[Case]) -> str:
         return f"In none of the {len(rivals)} cases that have a peer is it over 5% faster."
     gaps = span((case.us - case.peers[case.best_peer] for case in behind), 1)
     return (
-        f"Of the {len(rivals)} cases that have a peer, {peer_names(behind)} is over 5% faster in "
-        f"{len(behind)}. Upsweep takes {span((case.us for case in behind), 1)} µs in those,\n"
+        f"The peer ({peer_names(behind)}) is over 5% faster in {len(behind)} of the {len(rivals)} "
+        f"cases that have one. Upsweep takes {span((case.us for case in behind), 1)} µs in those, "
         f"and is behind by {gaps} µs."
     )
 
@@ -184,20 +179,16 @@ def report(results: Path, docs: Path) -> Report:
     draw_bars(docs / "performance.svg", CHARTED, cases, gpu)
     sweep_report.draw(docs / "performance-sweep.svg", sweep, gpu)
     versions = " and ".join(each["cub"] for each in (run, *other_runs))
-    machine = f"The C++ figures are from one {run['gpu']} with CUDA {run['cuda']}, beside CUB"
-    blocks = {name: job_table(jobs, cases) for name, jobs in JOBS.items()} | {
+    machine = f"The C++ figures are from an {run['gpu']} with CUDA {run['cuda']}, beside CUB"
+    slowest = sweep_report.slowest([*named, *sweep_report.large(sweep)], 8, 3)
+    blocks = {name: job_table(rows_of(jobs, cases)) for name, jobs in JOBS.items()} | {
         "gpu-machine": f"{machine} {versions}.",
-        "gpu-small": small_calls(cases),
+        "gpu-small": time_table(rows_of(SMALL_CALLS, cases)),
         "gpu-in-kernel": in_kernel(cases),
         "gpu-layers": layers(cases),
         "gpu-sweep": sweep_report.summary({"All": sweep} | sweep_report.by_kind(sweep)),
-        "gpu-slowest": sweep_report.slowest([*named, *sweep_report.large(sweep)], 10, 3),
-        "gpu-behind": faster_peers(cases),
+        "gpu-slowest": f"{slowest}\n\n{faster_peers(cases)}",
     }
-    headlines = [row[:3] for row in job_rows(HEADLINES, cases)]
-    headlines += sweep_report.headline("Large random cases, median", sweep)
-    return Report(
-        blocks,
-        [[job, f"C++, {gpu}", *figures] for job, *figures in headlines],
-        {f"C++ on {run['gpu']}": cases},
-    )
+    headlines = headline_rows(HEADLINES, cases, f"C++, {gpu}")
+    headlines += sweep_report.headline_rows(sweep_report.large(sweep), f"C++, {gpu}")
+    return Report(blocks, headlines, {f"C++ on {run['gpu']}": cases})

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import sweep_report
 from report_tools import (
     Case,
     Report,
     draw_bars,
-    job_rows,
+    headline_rows,
     job_table,
     matching,
-    peer_names,
     read_json,
+    rows_of,
     short_name,
     span,
     table,
-    with_peers,
+    time_table,
 )
 
 LIBRARIES = ("PyTorch", "CuPy", "JAX")
@@ -56,15 +57,17 @@ JOBS = {
     "`associative_scan` of pairs": r"associative_scan/",
 }
 TRAINING = {
-    "Step, f32, time last": r"step, f32, time last",
-    "Step, f32, time in the middle": r"step, f32, time in",
-    "Step, bf16, either order": r"step, bf16, time",
-    "Step, bf16, 29 packed sequences": r"step, bf16, 29",
-    "Step, bf16, only 4 x 256 x 256": r"step, bf16, 4 x",
-    "Step of `associative_scan` of f32 pairs": r"step, associative_scan",
-    "Decoding one token, 32 x 1 x 1536": r"decoding",
+    "Step, f32, time last": r"training/step, f32, time last",
+    "Step, f32, time in the middle": r"training/step, f32, time in",
+    "Step, bf16, either order": r"training/step, bf16, time",
+    "Step, bf16, 29 packed sequences": r"training/step, bf16, 29",
+    "Step, bf16, only 4 x 256 x 256": r"training/step, bf16, 4 x",
+    "Step of `associative_scan` of f32 pairs": r"training/step, associative_scan",
+    "Decoding one token, 32 x 1 x 1536": r"training/decoding",
 }
-HEADLINES = {"`cumsum` along any axis": r"one line/(?!.* into )|rows/.32 width|axes/\d"}
+LARGE_SUMS = r"one line/(?!.* into )|rows/.32 width|axes/\d"
+# A case of the sweep is large if it reads and writes this much.
+LARGE_BYTES = 64 << 20
 
 
 def call_of(fields: dict[str, Any]) -> Case:
@@ -87,7 +90,7 @@ def time_in(library: str, case: Case) -> float:
 
 
 def by_library(cases: Sequence[Case]) -> str:
-    large = matching(cases, HEADLINES["`cumsum` along any axis"])
+    large = matching(cases, LARGE_SUMS)
     small = matching(cases, "small/")
     rows = [
         [
@@ -109,23 +112,6 @@ def first_calls(seconds: dict[str, list[float]]) -> str:
     )
 
 
-def training(steps: Sequence[Case]) -> str:
-    rows = []
-    for label, pattern in TRAINING.items():
-        if alike := matching(steps, f"training/{pattern}"):
-            rivals = with_peers(alike)
-            theirs = span(case.peers[case.best_peer] for case in rivals)
-            rows.append(
-                [
-                    label,
-                    span(case.us for case in alike),
-                    f"{theirs} ({peer_names(rivals)})" if rivals else "-",
-                    span((case.speed_up for case in rivals), 2),
-                ]
-            )
-    return table(["Job", "Upsweep, µs", "Best peer, µs", "Speed-up"], rows)
-
-
 def peak_memory(trials: Sequence[dict[str, Any]]) -> str:
     peaks = [each for trial in trials for each in trial.get("peak", {}).items()]
     ours = span((peak for name, peak in peaks if name == "Upsweep"), 1)
@@ -136,26 +122,60 @@ def peak_memory(trials: Sequence[dict[str, Any]]) -> str:
     )
 
 
+def random_call_of(fields: dict[str, Any]) -> Case:
+    """Its group is its function. A name reads "random/cumsum float32 8x512, axis 0"."""
+    name = fields["name"].partition("/")[2]
+    peers = {"PyTorch": fields["torch_us"]} if "torch_us" in fields else {}
+    us, copy_us = fields["upsweep_us"], fields["copy_us"]
+    return Case(name.split()[0], name, us, copy_us, peers, bytes=fields["bytes"])
+
+
+def sweep(results: Path) -> Report:
+    run = read_json(results / "python-sweep.json")
+    if run is None:
+        return Report()
+    passed = [fields for fields in run["cases"] if "failure" not in fields]
+    cheap = [random_call_of(fields) for fields in passed if fields["is_cheap"]]
+    costly = [random_call_of(fields) for fields in passed if not fields["is_cheap"]]
+    rows = {"Sums, products, extrema, recurrences": cheap, "`logcumsumexp`, own operators": costly}
+    large = sweep_report.large([*cheap, *costly], LARGE_BYTES)
+    counts = f"These are {len(run['cases'])} cases on an {run['device']}."
+    if failures := len(run["cases"]) - len(passed):
+        counts += f" Those that failed, {failures} in all, are left out."
+        print(f"python-sweep.json has {failures} failed cases.")
+    parts = (
+        counts,
+        sweep_report.summary(rows, LARGE_BYTES),
+        "The slowest large cases, with at most two of each function:",
+        sweep_report.slowest(large, 5, 2),
+    )
+    return Report(
+        {"python-sweep": "\n\n".join(parts)},
+        sweep_report.headline_rows(large, f"Python, {short_name(run['device'])}"),
+        {f"Random cases from Python on {run['device']}": [*cheap, *costly]},
+    )
+
+
 def report(results: Path, docs: Path) -> Report:
     run = read_json(results / "python.json")
     if run is None:
         return Report()
-    gpu = short_name(run["device"])
+    gpu, trials = short_name(run["device"]), run.get("training", [])
     calls = [call_of(fields) for fields in run["cases"]]
-    steps = [step_of(fields) for fields in run.get("training", [])]
+    steps = [step_of(fields) for fields in trials]
     draw_bars(docs / "performance-python.svg", CHARTED, calls, gpu)
     draw_bars(docs / "performance-training.svg", CHARTED_STEPS, steps, gpu)
 
     versions = ", ".join(f"{name} {v.partition('+')[0]}" for name, v in run["libraries"].items())
     blocks = {
-        "python-machine": f"The Python figures are from one {run['device']}, with {versions}.",
-        "python-jobs": job_table(JOBS, calls),
+        "python-machine": f"The Python figures are from an {run['device']}, with {versions}.",
+        "python-jobs": job_table(rows_of(JOBS, calls)),
         "python-libraries": by_library(calls),
-        "python-training": training(steps),
     }
     if run.get("first_calls"):
         blocks["python-first"] = first_calls(run["first_calls"])
     if steps:
-        blocks["python-memory"] = peak_memory(run["training"])
-    headlines = [[job, f"Python, {gpu}", *rest[:2]] for job, *rest in job_rows(HEADLINES, calls)]
+        times = time_table(rows_of(TRAINING, steps), decimals=0)
+        blocks["python-training"] = f"{times}\n\n{peak_memory(trials)}"
+    headlines = headline_rows({"`cumsum` along any axis": LARGE_SUMS}, calls, f"Python, {gpu}")
     return Report(blocks, headlines, {f"Python on {run['device']}": [*calls, *steps]})

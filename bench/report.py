@@ -53,7 +53,9 @@ def main() -> None:
     reports = [
         gpu_report.report(RESULTS, DOCS),
         python_report.report(RESULTS, DOCS),
+        python_report.sweep(RESULTS),
         cpu_report.report(RESULTS),
+        cpu_report.from_python(RESULTS),
     ]
     blocks = {name: block for each in reports for name, block in each.blocks.items()}
     headlines = [row for each in reports for row in each.headlines]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import isnan
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 BLUE = "#1f6feb"
-GREYS = ("#b6bec7", "#6e7781", "#32383f")
+PEER_COLOURS = ("#b6bec7", "#6e7781", "#32383f", "#d4a72c")
 NOT_MEASURED = "These cases have not been measured."
 
 
@@ -26,7 +26,7 @@ class Case:
     us: float
     copy_us: float
     peers: dict[str, float]
-    # Upsweep's time when it is called another way, such as on another library's arrays.
+    # Times that are not a peer's, such as Upsweep's on another library's arrays.
     variants: dict[str, float] = field(default_factory=dict)
     # The size of a random case's input.
     bytes: int = 0
@@ -64,6 +64,10 @@ class Report:
     runs: dict[str, list[Case]] = field(default_factory=dict)
 
 
+def percent_text(percent: float) -> str:
+    return f"{rounded(percent)}%"
+
+
 def read_json(path: Path) -> Any:
     """None if there is no such file."""
     return json.loads(path.read_bytes()) if path.exists() else None
@@ -84,10 +88,10 @@ def with_peers(cases: Iterable[Case]) -> list[Case]:
 
 
 def rounded(value: float, decimals: int = 0) -> str:
-    """Small values keep a digit, and large ones lose their decimals."""
+    """A value under 1 keeps a digit, and one of 10 or more does not need hundredths."""
     if value < 1 and decimals == 0:
         return f"{value:.1g}"
-    return f"{value:,.{0 if value >= 20 and decimals != 1 else decimals}f}"
+    return f"{value:,.{0 if value >= 10 and decimals > 1 else decimals}f}"
 
 
 def span(values: Iterable[float], decimals: int = 0, unit: str = "") -> str:
@@ -112,6 +116,10 @@ def peer_names(cases: Iterable[Case]) -> str:
     return " or ".join(sorted(names))
 
 
+def speed_ups(cases: Iterable[Case]) -> str:
+    return span((case.speed_up for case in with_peers(cases)), 2)
+
+
 def beside_peers(label: str, cases: Sequence[Case]) -> list[str]:
     """A row that gives the range of some cases, and of their best peers."""
     rivals = with_peers(cases)
@@ -120,18 +128,40 @@ def beside_peers(label: str, cases: Sequence[Case]) -> list[str]:
         label,
         span((case.percent for case in cases), unit="%"),
         f"{theirs} ({peer_names(rivals)})" if rivals else "-",
-        span((case.speed_up for case in rivals), 2),
+        speed_ups(cases),
     ]
 
 
-def job_rows(jobs: dict[str, str], cases: Sequence[Case]) -> list[list[str]]:
+def rows_of(jobs: dict[str, str], cases: Sequence[Case]) -> dict[str, list[Case]]:
     """`jobs` has a label and a pattern for each row. One that matches no case is left out."""
-    found = {label: matching(cases, pattern) for label, pattern in jobs.items()}
-    return [beside_peers(label, alike) for label, alike in found.items() if alike]
+    return {label: found for label, pattern in jobs.items() if (found := matching(cases, pattern))}
 
 
-def job_table(jobs: dict[str, str], cases: Sequence[Case]) -> str:
-    return table(["Job", "Upsweep", "Best peer", "Speed-up"], job_rows(jobs, cases))
+def job_table(rows: dict[str, list[Case]]) -> str:
+    heading = ["Job", "Upsweep", "Best peer", "Speed-up"]
+    return table(heading, [beside_peers(label, cases) for label, cases in rows.items()])
+
+
+def time_table(rows: dict[str, list[Case]], decimals: int = 1) -> str:
+    """For jobs that are not held up by memory, or whose times a reader would recognise."""
+    lines = []
+    for label, cases in rows.items():
+        rivals = with_peers(cases)
+        theirs = span((case.peers[case.best_peer] for case in rivals), decimals)
+        lines.append(
+            [
+                label,
+                span((case.us for case in cases), decimals),
+                f"{theirs} ({peer_names(rivals)})" if rivals else "-",
+                speed_ups(cases),
+            ]
+        )
+    return table(["Job", "Upsweep, µs", "Best peer, µs", "Speed-up"], lines)
+
+
+def headline_rows(jobs: dict[str, str], cases: Sequence[Case], where: str) -> list[list[str]]:
+    rows = (beside_peers(label, alike) for label, alike in rows_of(jobs, cases).items())
+    return [[label, where, ours, theirs] for label, ours, theirs, _ in rows]
 
 
 def new_figure(width: float, height: float) -> tuple[Figure, Axes]:
@@ -152,22 +182,23 @@ def draw_bars(image: Path, labels: dict[str, str], cases: Sequence[Case], gpu: s
     charted = [by_title[title] for title in labels if title in by_title]
     if not charted:
         return
-    bars = {"Upsweep": [case.percent for case in charted]}
-    for row, case in enumerate(charted):
-        for peer, us in sorted(case.peers.items(), key=lambda each: -each[1]):
-            percents = bars.setdefault(peer.partition(",")[0], [float("nan")] * len(charted))
-            percents[row] = 100 * case.copy_us / us
+    bars: dict[str, dict[float, float]] = {"Upsweep": {}}
+    middles, place = [], 0.0
+    for case in charted:
+        slowest_first = sorted(case.peers.items(), key=lambda peer: -peer[1])
+        fastest = {name.partition(",")[0]: us for name, us in slowest_first}
+        middles.append(place + len(fastest) / 2)
+        for library, us in [("Upsweep", case.us), *sorted(fastest.items())]:
+            bars.setdefault(library, {})[place] = 100 * case.copy_us / us
+            place += 1
+        place += 0.7
 
-    figure, axes = new_figure(8, 0.9 + 0.15 * len(bars) * len(charted))
-    height = 0.84 / len(bars)
-    libraries = ["Upsweep", *sorted(bars.keys() - {"Upsweep"})]
-    for order, library in enumerate(libraries):
-        places = [row - 0.42 + (order + 0.5) * height for row in range(len(charted))]
-        colour = GREYS[(order - 1) % len(GREYS)] if order else BLUE
-        drawn = axes.barh(places, bars[library], height=height, color=colour, label=library)
-        figures = ["" if isnan(each) else rounded(each) for each in bars[library]]
-        axes.bar_label(drawn, figures, padding=2, fontsize=8)
-    axes.set_yticks(range(len(charted)), [labels[case.title] for case in charted])
-    axes.set_ylim(len(charted) - 0.4, -0.6)
+    figure, axes = new_figure(8, 0.9 + 0.125 * place)
+    colours = chain([BLUE], cycle(PEER_COLOURS))
+    for (library, percents), colour in zip(bars.items(), colours, strict=False):
+        drawn = axes.barh([*percents], [*percents.values()], height=1, color=colour, label=library)
+        axes.bar_label(drawn, [*map(rounded, percents.values())], padding=2, fontsize=8)
+    axes.set_yticks(middles, [labels[case.title] for case in charted])
+    axes.set_ylim(place - 0.7, -1)
     axes.set_xlabel(f"Percent of copy speed, {gpu}")
     save_figure(figure, image, len(bars))

@@ -1,16 +1,16 @@
 """Summarizes random cases, and finds the slowest of any cases."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
 
 from report_tools import (
     BLUE,
     Case,
-    beside_peers,
+    job_table,
     new_figure,
     peer_names,
-    rounded,
+    percent_text,
     save_figure,
     table,
     with_peers,
@@ -19,10 +19,12 @@ from report_tools import (
 LARGE_BYTES = 256 << 20
 # A peer counts as faster once Upsweep takes this many times as long.
 NOTABLE_LAG = 1.05
+# The variant that copies only the items of a padded matrix.
+PADDED_COPY = "Padded copy"
 
 
-def large(cases: Iterable[Case]) -> list[Case]:
-    return [case for case in cases if case.bytes >= LARGE_BYTES]
+def large(cases: Iterable[Case], least_bytes: int = LARGE_BYTES) -> list[Case]:
+    return [case for case in cases if case.bytes >= least_bytes]
 
 
 def behind_peer(cases: Iterable[Case]) -> list[Case]:
@@ -30,7 +32,7 @@ def behind_peer(cases: Iterable[Case]) -> list[Case]:
 
 
 def kind_of(case: Case) -> str:
-    """A random case's name begins with its layout."""
+    """The name of a random case in C++ begins with its layout."""
     return case.name.partition(",")[0] if case.group == "sweep" else case.group
 
 
@@ -41,35 +43,33 @@ def by_kind(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return kinds
 
 
-def percent_of(pick: Callable[[list[float]], float], percents: list[float]) -> str:
-    return f"{rounded(pick(percents))}%" if percents else "-"
+def median_of(percents: list[float]) -> str:
+    return percent_text(median(percents)) if percents else "-"
 
 
-def summary_row(label: str, cases: Sequence[Case]) -> list[str]:
-    ours = [case.percent for case in large(cases)]
-    rivals = with_peers(cases)
-    return [
-        label,
-        percent_of(median, ours),
-        percent_of(min, ours),
-        percent_of(median, [case.peer_percent for case in large(rivals)]),
-        f"{len(behind_peer(rivals))} of {len(rivals)}" if rivals else "-",
-    ]
+def summary(rows: dict[str, list[Case]], least_bytes: int = LARGE_BYTES) -> str:
+    """The percentages are of the large cases, and the count is of all that have a peer."""
+    lines = []
+    for label, cases in rows.items():
+        rivals = with_peers(cases)
+        if ours := [case.percent for case in large(cases, least_bytes)]:
+            theirs = median_of([case.peer_percent for case in large(rivals, least_bytes)])
+            behind = f"{len(behind_peer(rivals))} of {len(rivals)}" if rivals else "-"
+            lines.append([label, median_of(ours), percent_text(min(ours)), theirs, behind])
+    return table(["Cases", "Median", "Lowest", "Peer's median", "Peer over 5% faster"], lines)
 
 
-def summary(kinds: dict[str, list[Case]]) -> str:
-    heading = ["Cases", "Median", "Lowest", "Best peer's median", "Peer over 5% faster"]
-    return table(heading, [summary_row(name, cases) for name, cases in kinds.items() if cases])
-
-
-def headline(label: str, cases: Sequence[Case]) -> list[list[str]]:
-    """Medians over the large cases. It takes only those that have a peer, so the two compare."""
-    rivals = large(with_peers(cases))
-    if not rivals:
-        return []
-    theirs = percent_of(median, [case.peer_percent for case in rivals])
-    ours = percent_of(median, [case.percent for case in rivals])
-    return [[label, ours, f"{theirs} ({peer_names(rivals)})"]]
+def headline_rows(cases: Sequence[Case], where: str) -> list[list[str]]:
+    """Takes large cases. Those with a peer get a row of their own, so that its medians compare."""
+    rivals, rows = with_peers(cases), []
+    if len(rivals) < len(cases):
+        ours = median_of([case.percent for case in cases])
+        rows.append(["Random cases of any call, median", where, ours, "-"])
+    if rivals:
+        ours = median_of([case.percent for case in rivals])
+        theirs = f"{median_of([case.peer_percent for case in rivals])} ({peer_names(rivals)})"
+        rows.append(["Random cases that have a peer, median", where, ours, theirs])
+    return rows
 
 
 def slowest(cases: Iterable[Case], count: int, most_of_a_kind: int) -> str:
@@ -79,11 +79,13 @@ def slowest(cases: Iterable[Case], count: int, most_of_a_kind: int) -> str:
         for alike in by_kind(cases).values()
         for case in sorted(alike, key=lambda case: case.percent)[:most_of_a_kind]
     ]
-    rows = [
-        beside_peers(case.title.replace("/", ": ", 1), [case])
-        for case in sorted(candidates, key=lambda case: case.percent)[:count]
-    ]
-    return table(["Case", "Upsweep", "Best peer", "Speed-up"], rows)
+    rows = {}
+    for case in sorted(candidates, key=lambda case: case.percent)[:count]:
+        label = case.name if case.bytes else f"{case.group}: {case.name}"
+        if padded_us := case.variants.get(PADDED_COPY):
+            label += f" (a padded copy reaches {percent_text(100 * case.copy_us / padded_us)})"
+        rows[label] = [case]
+    return job_table(rows)
 
 
 def draw(image: Path, cases: Sequence[Case], gpu: str) -> None:
