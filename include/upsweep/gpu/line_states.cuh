@@ -1,7 +1,8 @@
 // The inits and totals of a tile's lines pass through shared memory, a cell for each line.
 //
 // Where lines are short, a thread has many. It would otherwise wait for each one's init in turn,
-// and the lanes of a warp would scatter their totals.
+// and the lanes of a warp would scatter their totals. These functions serve lines of one length.
+// `offset_marker` does the same for segments, where each run has cells of its own.
 #pragma once
 
 #include <upsweep/gpu/copy/by_lanes.cuh>

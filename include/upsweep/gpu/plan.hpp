@@ -92,7 +92,9 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   const int delay = tuned.group_delay_cycles * delay_tenths / 10;
   plan.group_delay_cycles =
       clamped(delay * 8 / 5 * job.read_bytes / job.item_bytes, delay / 2, delay);
-  return job.prefetches ? prefetch_bytes / tile_read_bytes : 0;
+  // Stores push prefetched input out of the cache, so they count where they outweigh the loads.
+  const int traffic = max_of(job.read_bytes, (job.read_bytes + job.written_bytes) / 2);
+  return job.prefetches ? prefetch_bytes / (tile_items * traffic) : 0;
 }
 
 }  // namespace upsweep::detail

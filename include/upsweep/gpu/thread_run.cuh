@@ -217,19 +217,21 @@ class thread_run {
   }
 
   UPSWEEP_DEVICE accumulator init_of(index_t ordinal) {
+    const index_t line = heads_.number(ordinal);
     if constexpr (stages_inits<Job>) {
-      return device::convert<accumulator>(tile_.line_state(heads_.number(ordinal)));
-    } else {
-      return device::init_of(job_, heads_.number(ordinal));
+      if (heads_.is_staged()) return device::convert<accumulator>(tile_.line_state(line));
     }
+    return device::init_of(job_, line);
   }
 
   UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
-    if constexpr (stages_totals<Job>) {
-      tile_.set_line_state(heads_.number(state.ordinal),
-                           device::convert<typename Job::state>(*state.through));
-    } else if constexpr (writes_totals) {
-      device::write_total(job_, heads_.number(state.ordinal), *state.through);
+    if constexpr (writes_totals) {
+      const index_t line = heads_.number(state.ordinal);
+      if constexpr (stages_totals<Job>) {
+        if (heads_.is_staged())
+          return tile_.set_line_state(line, device::convert<typename Job::state>(*state.through));
+      }
+      device::write_total(job_, line, *state.through);
     }
   }
 

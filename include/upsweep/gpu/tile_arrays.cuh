@@ -202,7 +202,7 @@ class tile_arrays<Job, index_list<I...>, index_list<J...>> {
   /// Where each cell's item lies in the inputs.
   std::conditional_t<traits::rereads_inputs, cell_offsets, absent> offsets;
   /// The line whose state comes first.
-  std::conditional_t<(sizes_of_job<Job>.line_bytes > 0), index_t, absent> lowest_line;
+  std::conditional_t<(sizes_of_job<Job>.line_bytes > 0), index_t, absent> lowest_line{};
 
  private:
   UPSWEEP_DEVICE typename Job::state* state_cell(index_t line) const {

@@ -229,6 +229,16 @@ class tile_traits {
                                            max_of(sharing.item_bytes,
                                                   Job::numbers_segments ? vector_bytes : 0);
 
+  /// See gpu/line_states.cuh. The lanes that take columns meet heads together, and write
+  /// neighbouring totals.
+  static constexpr bool may_have_many_lines =
+      !Job::in_order && !Job::expands &&
+      (is_segmented<lines> ? has_offsets<lines> && Job::kind != form::columns
+                           : Job::kind != form::line);
+  static constexpr bool could_stage_inits = may_have_many_lines && Job::has_init_per_line;
+  static constexpr bool could_stage_totals =
+      may_have_many_lines && Job::has_totals && !collects_totals && Job::kind != form::columns;
+
   /// Whether the next tile can load while the results of the last are still being stored.
   static constexpr bool keeps_results_apart =
       !stages_marks && sharing.item_bytes == input_cells.sum() + result_cells.sum();
@@ -296,11 +306,7 @@ class tile_traits {
     // A backward pass has memory busy enough without it.
     job.prefetches = copies_inputs && mark_bytes <= 1 && !has_places;
     job.has_map = is_present<marks_type> || is_segmented<lines> || Job::picks_items;
-    const bool has_line_states =
-        Job::has_init_per_line || (Job::has_totals && !collects_totals && Job::kind == form::rows);
-    if (has_line_states && Job::kind != form::line && !is_segmented<lines> && !Job::in_order) {
-      job.line_bytes = sizeof(state);
-    }
+    job.line_bytes = could_stage_inits || could_stage_totals ? sizeof(state) : 0;
     return with_cells(job, input_cells, result_cells);
   }
 };
@@ -308,11 +314,11 @@ class tile_traits {
 template <class Job>
 inline constexpr job_sizes sizes_of_job = tile_traits<Job>::make_sizes();
 
-/// See gpu/line_states.cuh. The lanes that take columns write neighbouring totals anyway.
 template <class Job>
-inline constexpr bool stages_inits = sizes_of_job<Job>.line_bytes > 0 && Job::has_init_per_line;
+inline constexpr bool stages_inits =
+    tile_traits<Job>::could_stage_inits && sizes_of_job<Job>.line_bytes > 0;
 template <class Job>
-inline constexpr bool stages_totals = sizes_of_job<Job>.line_bytes > 0 && Job::has_totals &&
-                                      !tile_traits<Job>::collects_totals && Job::kind == form::rows;
+inline constexpr bool stages_totals =
+    tile_traits<Job>::could_stage_totals && sizes_of_job<Job>.line_bytes > 0;
 
 }  // namespace upsweep::detail

@@ -73,9 +73,6 @@ inline constexpr int packs_a_lane = 7;
 /// A thread with no more segments than this in its run writes their totals and keys itself.
 inline constexpr int few_segments_a_run = 10;
 
-/// A warp that keeps no more items of a `lane_batch` than this in any lane looks at those alone.
-inline constexpr int few_kept_a_lane = 4;
-
 /// Items that are picked out of a tile.
 UPSWEEP_HOST_DEVICE constexpr int picked_at_once(int bytes) {
   return bytes <= 8 ? 8 : bytes <= 16 ? 4 : 1;
@@ -103,6 +100,10 @@ inline constexpr int usual_arrays = 3;
 
 /// The inits and totals of a tile's lines may take this much before they displace any items.
 inline constexpr int spare_state_bytes = 512;
+
+/// With offsets, a run has states for this many times the mean number of segments, and these more.
+inline constexpr int segment_crowding = 3;
+inline constexpr int spare_states_a_run = 4;
 
 /// These set the pace of a scan, and cannot change its results.
 struct tuning {

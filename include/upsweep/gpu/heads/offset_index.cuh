@@ -53,7 +53,11 @@ class offset_index {
  public:
   /// Early, so that the reads are ahead of the tile's own.
   UPSWEEP_DEVICE void start_reading(const tree& scratch, claimed_tile tile) {
-    reading_.take(note(scratch, tile.number));
+    // Its loops index a local. If they indexed the member, the compiler would split the worker into
+    // registers too late, and leave the job in local memory.
+    slot_reading<offset_window> reading;
+    reading.take(note(scratch, tile.number));
+    reading_ = reading;
   }
 
   /// For the whole block. The lines cover `items` items from `first` on.
@@ -78,11 +82,12 @@ class offset_index {
   UPSWEEP_DEVICE offset_window await(index_t segments, const tree& scratch, claimed_tile tile) {
     // Every resident thread waits here at first, and would slow the searches by polling hard.
     constexpr int poll_cycles = 400;
-    while (!reading_.is_complete(tile.epoch)) {
+    slot_reading<offset_window> reading = reading_;
+    while (!reading.is_complete(tile.epoch)) {
       simt::pause(poll_cycles);
-      start_reading(scratch, tile);
+      reading.take(note(scratch, tile.number));
     }
-    const offset_window notes = *reading_.value();
+    const offset_window notes = *reading.value();
     const index_t upper = Reverse ? notes.first : notes.last;
     return {Reverse ? notes.last : notes.first, min_of(upper + offset_stride - 1, segments)};
   }

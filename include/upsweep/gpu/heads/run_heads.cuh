@@ -83,6 +83,9 @@ class periodic_run_heads {
     return lines_.template number<Reverse>(ordinal);
   }
 
+  /// In a job that has line states, whether the run's are in the tile. See gpu/line_states.cuh.
+  UPSWEEP_DEVICE static bool is_staged() { return true; }
+
  private:
   equal_lines<Many> lines_;
   index_t first_ordinal_;
@@ -117,6 +120,7 @@ class single_line_heads {
   UPSWEEP_DEVICE static index_t last_ordinal() { return 0; }
   UPSWEEP_DEVICE static index_t next_ordinal(index_t ordinal) { return ordinal; }
   UPSWEEP_DEVICE index_t number(index_t /*ordinal*/) const { return line_; }
+  UPSWEEP_DEVICE static bool is_staged() { return true; }
 
  private:
   index_t line_;
@@ -219,6 +223,38 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t low_;
   index_t position_;
   index_t last_ordinal_ = -1;
+};
+
+/// The same where the run may have a line state for each of its lines, `Spacing` apart from the
+/// lowest up. Numbers are then those of the states, and nothing needs a search.
+template <bool Reverse, class Walk, int Spacing>
+class staged_run_heads : public offset_run_heads<Reverse, Walk> {
+  using searching = offset_run_heads<Reverse, Walk>;
+
+ public:
+  /// `lines` is 0 if the run has no states.
+  UPSWEEP_DEVICE staged_run_heads(const searching& heads, int lowest_state, int lines)
+      : searching(heads), lowest_state_(lowest_state), lines_(lines) {}
+
+  UPSWEEP_DEVICE bool is_staged() const { return lines_ > 0; }
+  UPSWEEP_DEVICE index_t first_ordinal() { return is_staged() ? 0 : searching::first_ordinal(); }
+  UPSWEEP_DEVICE index_t last_ordinal() {
+    return is_staged() ? lines_ - 1 : searching::last_ordinal();
+  }
+
+  UPSWEEP_DEVICE index_t next_ordinal(index_t ordinal) {
+    return is_staged() ? ordinal + 1 : searching::next_ordinal(ordinal);
+  }
+
+  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
+    if (!is_staged()) return searching::number(ordinal);
+    const auto step = static_cast<int>(ordinal);
+    return lowest_state_ + (Reverse ? lines_ - 1 - step : step) * Spacing;
+  }
+
+ private:
+  int lowest_state_;
+  int lines_;
 };
 
 /// The same by flags or keys, where the segments have been counted. Ordinals are their numbers, and

@@ -61,23 +61,6 @@ UPSWEEP_DEVICE index_t count_before(const tree& counts, found_parts<index_t>& fo
   return before.join_if(1, 0, add);
 }
 
-/// For a whole warp: each lane copies the cells that `bits` marks, up to `few_kept_a_lane`, to
-/// consecutive ones. All are read before any is written.
-template <class T>
-UPSWEEP_DEVICE void move_few(T* to, const T* from, unsigned bits) {
-  const int count = simt::count_bits(bits);
-  box<T> kept[few_kept_a_lane];
-  UPSWEEP_UNROLL_ALL
-  for (int i = 0; i < few_kept_a_lane; ++i, bits &= bits - 1) {
-    if (i < count) kept[i] = pack<T, 1>::load(from + lowest_bit(bits)).items[0];
-  }
-  simt::sync_warp();
-  UPSWEEP_UNROLL_ALL
-  for (int i = 0; i < few_kept_a_lane; ++i) {
-    if (i < count) pack<T, 1>{{kept[i]}}.store(to + i);
-  }
-}
-
 /// For a whole warp: moves the marked items of its part to the front of that, and returns their
 /// number. `marks_of(cell, items)` gives the bits of some consecutive items, the first of which is
 /// in that cell. Past the end of the part, it is given copies of earlier items.
@@ -108,17 +91,11 @@ UPSWEEP_DEVICE int close_up(T* cells, item_range part, Marks marks_of) {
                           steps_below<unsigned>(clamped(part.end - own, 0, lane_items));
     const int count = simt::count_bits(bits);
     const lane_counts counts = sum_over_lanes(count);
-    T* const place = cells + (end + counts.through_own - count);
-    // Narrow items are so many that a test of each would outlast their load.
-    if (sizeof(T) < 4 && simt::ballot(~0U, count > few_kept_a_lane) == 0) {
-      detail::move_few(place, cells + own, bits);
-    } else {
-      simt::sync_warp();
-      T* next = place;
-      UPSWEEP_UNROLL_ALL
-      for (int i = 0; i < lane_items; ++i) {
-        if ((bits >> i & 1) != 0) pack<T, 1>{{items[i]}}.store(next++);
-      }
+    simt::sync_warp();
+    T* next = cells + (end + counts.through_own - count);
+    UPSWEEP_UNROLL_ALL
+    for (int i = 0; i < lane_items; ++i) {
+      if ((bits >> i & 1) != 0) pack<T, 1>{{items[i]}}.store(next++);
     }
     end += counts.all;
   }

@@ -107,7 +107,7 @@ class compact_worker {
     if constexpr (!Job::keeps_by_flags) {
       UPSWEEP_UNROLL_ALL
       for (int i = 0; i < Count; ++i) {
-        if (device::passes_predicate(job_, list<item>{{*items[i]}})) bits |= 1U << i;
+        bits = simt::add_if(device::passes_predicate(job_, list<item>{{*items[i]}}), 1U << i, bits);
       }
     }
     return bits;

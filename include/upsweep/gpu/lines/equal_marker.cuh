@@ -5,6 +5,7 @@
 #pragma once
 
 #include <upsweep/gpu/heads/run_heads.cuh>
+#include <upsweep/gpu/line_states.cuh>
 #include <upsweep/gpu/lines/tile.cuh>
 #include <upsweep/gpu/schedule.cuh>
 #include <upsweep/gpu/tile_mover.cuh>
@@ -33,6 +34,15 @@ class equal_marker {
   /// For the whole block, before the tile loads.
   UPSWEEP_DEVICE void start(const tile_type& /*tile*/, claimed_tile /*claimed*/) const {}
 
+  /// For the whole block, while the tile loads: gives the tile's lines their states, if they have
+  /// any. A marker of segments does that in `mark`.
+  UPSWEEP_DEVICE void stage_lines([[maybe_unused]] const tile_type& tile,
+                                  [[maybe_unused]] tile_arrays<Job>& arrays) const {
+    if constexpr (sizes_of_job<Job>.line_bytes > 0) arrays.lowest_line = lowest_line(tile);
+    if constexpr (stages_inits<Job>)
+      detail::stage_inits<Job>(job_, arrays, lines_with_edge(tile, Job::reverse));
+  }
+
   /// For the whole block, while the tile loads.
   UPSWEEP_DEVICE heads mark(const tile_type& tile, claimed_tile /*claimed*/) const {
     const item_range run = tile.thread_items();
@@ -50,15 +60,6 @@ class equal_marker {
   /// The number of the line that holds the tile's lowest item.
   UPSWEEP_DEVICE index_t lowest_line(const tile_type& tile) const {
     return lines_.lines_before(tile.first_index);
-  }
-
-  /// The numbers of the lines whose heads are in the tile, and of those whose ends are.
-  UPSWEEP_DEVICE step_range lines_starting(const tile_type& tile) const {
-    return lines_with_edge(tile, Job::reverse);
-  }
-
-  UPSWEEP_DEVICE step_range lines_ending(const tile_type& tile) const {
-    return lines_with_edge(tile, !Job::reverse);
   }
 
   UPSWEEP_DEVICE bool ends_line(const tile_type& tile) const {
@@ -81,13 +82,18 @@ class equal_marker {
     }
   }
 
+  /// The same from the line states.
+  UPSWEEP_DEVICE void write_staged_totals(const tile_type& tile, const tile_arrays<Job>& arrays) {
+    detail::write_staged_totals<Job>(job_, arrays, lines_with_edge(tile, !Job::reverse));
+  }
+
   /// For the whole launch.
   UPSWEEP_DEVICE void total_empty_lines() {
     if (lines_.length == 0) detail::total_lines_as_empty(job_, lines_.count);
   }
 
  private:
-  /// Those whose highest item is in the tile, or else their lowest.
+  /// The lines whose highest item is in the tile, or else their lowest.
   UPSWEEP_DEVICE step_range lines_with_edge(const tile_type& tile, bool highest) const {
     const index_t index = tile.first_index + (highest ? 0 : lines_.length - 1);
     const index_t first = lines_.lines_before(index);

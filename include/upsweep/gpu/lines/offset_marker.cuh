@@ -25,12 +25,15 @@ class offset_marker {
   using tile_type = tile_view<Job::reverse>;
   using offset_type = offset_difference<offsets_type>;
   static constexpr int threads = tile_traits<Job>::threads;
+  static constexpr int state_bytes = sizes_of_job<Job>.line_bytes;
 
   /// From this many lines an item, reading them all is slower than searching.
   static constexpr int crowd = 8;
 
  public:
-  using heads = offset_run_heads<Job::reverse, walk_type>;
+  using heads =
+      std::conditional_t<(state_bytes > 0), staged_run_heads<Job::reverse, walk_type, threads>,
+                         offset_run_heads<Job::reverse, walk_type>>;
 
   UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& scratch,
                                const tile_arrays<Job>& arrays,
@@ -40,7 +43,8 @@ class offset_marker {
         scratch_(scratch),
         heads_(detail::flatten(job.lines)),
         walk_(heads_, job.lines.items()),
-        edges_(arrays.end),
+        arrays_(arrays),
+        edges_(arrays.end + plan.states_a_run * threads * state_bytes),
         watch_(job.lines) {}
 
   UPSWEEP_DEVICE step_range covered() const {
@@ -92,7 +96,16 @@ class offset_marker {
     const bool opens_job = (claimed.number == 0 || Job::expands) && simt::thread_index() == 0;
     const mapped_run_heads<Job::reverse> mapped(edges_, run,
                                                 opens_job || heads::is_marked(edges_, run));
-    return {mapped, walk_, lowest_ordinal(), tile.position_of(run)};
+    const offset_run_heads<Job::reverse, walk_type> found(mapped, walk_, lowest_ordinal(),
+                                                          tile.position_of(run));
+    if constexpr (state_bytes == 0) {
+      return found;
+    } else {
+      if constexpr (stages_inits<Job>) stage_inits(tile);
+      const int lines = 1 + edges_.count({run.begin + 1, run.end});
+      const bool is_staged = !is_crowded() && lines <= plan_.states_a_run;
+      return {found, quotient(run.begin, plan_.run_items), is_staged ? lines : 0};
+    }
   }
 
   UPSWEEP_DEVICE unsigned line_start(const tile_type& /*tile*/, unsigned /*tiles*/) const {
@@ -113,16 +126,15 @@ class offset_marker {
                           results[Job::reverse ? tile.items - end : end - 1]);
           });
     }
-    simt::sync_block();
-    const index_t last = min_of(window_.last, walk_.lines - 1);
-    for_each_line<2>(tile, last, [&](index_t line, const offset_type* edges) {
-      const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
-      if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
-        device::write(job_.totals, line, results[item]);
-      }
-      if constexpr (collects_empty_lines) {
-        if (edges[0] == edges[1]) device::total_empty_line(job_, line);
-      }
+    for_each_line_end(
+        tile, [&](index_t line, int item) { device::write(job_.totals, line, results[item]); });
+  }
+
+  UPSWEEP_DEVICE void write_staged_totals(const tile_type& tile, const tile_arrays<Job>& arrays) {
+    if (is_crowded()) return;
+    for_each_line_end(tile, [&](index_t line, int item) {
+      const int state = state_at(tile, item);
+      if (state >= 0) device::write_total(job_, line, arrays.line_state(state));
     });
   }
 
@@ -141,37 +153,9 @@ class offset_marker {
           },
           [](index_t /*line*/, int /*end*/) {});
     }
-    constexpr int batch = values_at_once(sizeof(Item));
-    const auto count =
-        static_cast<int>(max_of<index_t>(min_of(window_.last + 1, walk_.lines) - window_.first, 0));
-    // The offsets' own type holds both ends of the tile, and is often narrower than an index.
-    using ordered = value_or<offsets_type, index_t>;
-    const auto lowest = static_cast<ordered>(walk_.first + tile.first_index);
-    const auto beyond = static_cast<ordered>(lowest + tile.items);
-    const auto cell_at = [&](int number) {
-      const auto offset =
-          static_cast<ordered>(device::read(heads_.offsets, window_.first + min_of(number, count)));
-      return static_cast<int>(clamped(offset, lowest, beyond) - lowest);
-    };
-    UPSWEEP_UNROLL(1)
-    for (int own = simt::thread_index(); own < count; own += batch * threads) {
-      // A batch of offsets is in flight, and then one of values.
-      item_range covered[batch];
-      box<Item> values[batch];
-      UPSWEEP_UNROLL_ALL
-      for (int i = 0; i < batch; ++i) {
-        covered[i] = {cell_at(own + i * threads), cell_at(own + i * threads + 1)};
-      }
-      UPSWEEP_UNROLL_ALL
-      for (int i = 0; i < batch; ++i) {
-        if (covered[i].size() > 0) values[i] = value_of_line(window_.first + own + i * threads);
-      }
-      UPSWEEP_UNROLL_ALL
-      for (int i = 0; i < batch; ++i) {
-        if (covered[i].size() > 0) detail::overwrite(cells[covered[i].begin], *values[i]);
-      }
-    }
-    simt::sync_block();
+    for_each_line_value(tile, value_of_line, [&](item_range covered, const Item& value) {
+      detail::overwrite(cells[covered.begin], value);
+    });
   }
 
   /// For the whole launch, after its tiles.
@@ -210,7 +194,7 @@ class offset_marker {
   /// Tiles that collect totals see the empty lines too, unless they are crowded, which saves
   /// reading the offsets again. Some are then written twice, so that must make no difference.
   static constexpr bool collects_empty_lines =
-      tile_traits<Job>::collects_totals && Job::totals_empty_lines &&
+      (tile_traits<Job>::collects_totals || stages_totals<Job>) && Job::totals_empty_lines &&
       std::is_pointer_v<typename Job::totals_type> && !Job::has_init_per_line;
 
   UPSWEEP_DEVICE int crowded_lines() const { return crowd * max_of(plan_.tile_items, 1024); }
@@ -254,6 +238,82 @@ class offset_marker {
         walk_.first + tile.first_index, visit);
   }
 
+  /// For the whole block of a tile that is not crowded, as each thread finishes its run: calls
+  /// `visit(line, item)` for the lines that end in the tile.
+  template <class Visit>
+  UPSWEEP_DEVICE void for_each_line_end(const tile_type& tile, Visit visit) {
+    simt::sync_block();
+    const index_t last = min_of(window_.last, walk_.lines - 1);
+    for_each_line<2>(tile, last, [&](index_t line, const offset_type* edges) {
+      const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
+      if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
+        visit(line, static_cast<int>(item));
+      }
+      if constexpr (collects_empty_lines) {
+        if (edges[0] == edges[1]) device::total_empty_line(job_, line);
+      }
+    });
+  }
+
+  /// For the whole block of such a tile: calls `put(items, read(line))` for the lines that have
+  /// items in it. It ends with a barrier.
+  template <class Read, class Put>
+  UPSWEEP_DEVICE void for_each_line_value(const tile_type& tile, Read read, Put put) {
+    using Item = decltype(read(index_t{0}));
+    constexpr int batch = values_at_once(sizeof(Item));
+    const auto count =
+        static_cast<int>(max_of<index_t>(min_of(window_.last + 1, walk_.lines) - window_.first, 0));
+    // The offsets' own type holds both ends of the tile, and is often narrower than an index.
+    using ordered = value_or<offsets_type, index_t>;
+    const auto lowest = static_cast<ordered>(walk_.first + tile.first_index);
+    const auto beyond = static_cast<ordered>(lowest + tile.items);
+    const auto cell_at = [&](int number) {
+      const auto offset =
+          static_cast<ordered>(device::read(heads_.offsets, window_.first + min_of(number, count)));
+      return static_cast<int>(clamped(offset, lowest, beyond) - lowest);
+    };
+    UPSWEEP_UNROLL(1)
+    for (int own = simt::thread_index(); own < count; own += batch * threads) {
+      // A batch of offsets is in flight, and then one of values.
+      item_range covered[batch];
+      box<Item> values[batch];
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        covered[i] = {cell_at(own + i * threads), cell_at(own + i * threads + 1)};
+      }
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        if (covered[i].size() > 0) values[i] = read(window_.first + own + i * threads);
+      }
+      UPSWEEP_UNROLL_ALL
+      for (int i = 0; i < batch; ++i) {
+        if (covered[i].size() > 0) put(covered[i], *values[i]);
+      }
+    }
+    simt::sync_block();
+  }
+
+  /// The state that an item's run has for the item's line, or -1 if the run has too many lines.
+  UPSWEEP_DEVICE int state_at(const tile_type& tile, int item) const {
+    const int run = quotient(item, plan_.run_items);
+    const int begin = run * plan_.run_items;
+    const int below = edges_.count({begin + 1, item + 1});
+    const int above = edges_.count({item + 1, min_of(begin + plan_.run_items, tile.items)});
+    return below + above < plan_.states_a_run ? below * threads + run : -1;
+  }
+
+  UPSWEEP_DEVICE void stage_inits(const tile_type& tile) {
+    using state_type = typename Job::state;
+    if (is_crowded()) return;
+    for_each_line_value(
+        tile,
+        [&](index_t line) { return device::convert<state_type>(device::init_of(job_, line)); },
+        [&](item_range covered, const state_type& init) {
+          const int state = state_at(tile, Job::reverse ? covered.end - 1 : covered.begin);
+          if (state >= 0) arrays_.set_line_state(state, init);
+        });
+  }
+
   /// Among the lines with items in the caller's run, calls `on_entry(ordinal, step, starts)` at the
   /// first item that each has there, and `on_end(ordinal, step)` for each that ends there. Steps
   /// count from the tile's first position.
@@ -281,6 +341,7 @@ class offset_marker {
   const tree& scratch_;
   flattened heads_;
   walk_type walk_;
+  tile_arrays<Job> arrays_;
   bit_map edges_;
   offset_index<Job::reverse, threads> index_;
   offset_window window_{};

@@ -12,6 +12,8 @@ struct tile_plan : schedule {
   int prefetch_items;
   /// How far ahead to prefetch offsets.
   int prefetch_lines;
+  /// With offsets, the line states that each run has room for.
+  int states_a_run;
 
   // The rest is for rows that are each cut alone.
 
@@ -92,10 +94,22 @@ inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_siz
   plan.run_items = static_cast<int>(sizes.to_hold(plan.tile_items) / job.threads);
 }
 
+/// The length of the lines that a tile should have states for. That of segments is a guess.
+inline index_t staged_line_length(const layout_sizes& layout) {
+  if (!layout.is_segmented()) return max_of<index_t>(layout.shape.length, 1);
+  return max_of<index_t>(
+      layout.shape.length / max_of<index_t>(layout.segments, 1) / segment_crowding, 1);
+}
+
 inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
                             const grouping_table& table, const tuning& tuned) {
-  const tile_sizes tuned_sizes(job, table,
-                               job.without_line_states(tuned.tile_bytes, layout.shape.length));
+  const index_t line_length = staged_line_length(layout);
+  const int spare_states = layout.is_segmented() ? spare_states_a_run : 0;
+  const auto sizes_within = [&](int bytes) {
+    bytes -= spare_states * job.threads * job.line_bytes;
+    return tile_sizes(job, table, job.without_line_states(bytes, line_length));
+  };
+  const tile_sizes tuned_sizes = sizes_within(tuned.tile_bytes);
   const index_t items = layout.items();
   const bool cuts_each_row = !job.is_exact && !layout.is_segmented();
   tile_plan plan{};
@@ -103,7 +117,7 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
     cut_each_row(plan, job, layout, group_line(job, layout.shape.length, table), tuned_sizes);
   } else {
     const segment_grouping grouping =
-        group_segments(job, layout, job.is_exact ? tuned_sizes : tile_sizes(job, table));
+        group_segments(job, layout, job.is_exact ? tuned_sizes : sizes_within(most_tile_bytes));
     plan.tile_items = grouping.tile_items;
     plan.run_items = static_cast<int>(tuned_sizes.to_hold(plan.tile_items) / job.threads);
     plan.independent = grouping.independent;
@@ -124,10 +138,12 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
         static_cast<int>(min_of<index_t>(layout.totals / distances, tuned.prefetch_bytes / 8));
   }
   const int room = job.threads * plan.run_items;
+  plan.states_a_run =
+      min_of(static_cast<int>(plan.run_items / line_length) + spare_states, plan.run_items);
+  const int states = layout.is_segmented() ? job.threads * plan.states_a_run
+                                           : static_cast<int>(plan.tile_items / line_length) + 2;
   plan.tile_bytes =
-      job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0) +
-      job.line_bytes *
-          static_cast<int>(plan.tile_items / max_of<index_t>(layout.shape.length, 1) + 2);
+      job.array_bytes(room) + states * job.line_bytes + (job.has_map ? map_bytes(room) : 0);
   if (plan.independent) return plan;
   const auto lay_out_scratch = [&](bool padded) {
     // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.

@@ -1,7 +1,6 @@
 // A block's work on lines of consecutive items. `scan_tile` is the algorithm.
 #pragma once
 
-#include <upsweep/gpu/line_states.cuh>
 #include <upsweep/gpu/lines/equal_marker.cuh>
 #include <upsweep/gpu/lines/flag_marker.cuh>
 #include <upsweep/gpu/lines/numbering_marker.cuh>
@@ -78,10 +77,7 @@ class line_worker {
     // 1. The tile loads. Meanwhile each thread finds the heads in its run.
     const tile_type tile = feed_.tile_at(claimed.number);
     tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
-    if constexpr (stages_inits<Job> || stages_totals<Job>)
-      arrays.lowest_line = feed_.marker.lowest_line(tile);
-    if constexpr (stages_inits<Job>)
-      detail::stage_inits<Job>(job_, arrays, feed_.marker.lines_starting(tile));
+    if constexpr (!is_segmented<lines_type>) feed_.marker.stage_lines(tile, arrays);
     if constexpr (traits::cuts_each_row) {
       if (plan_.row_lanes > 0) return scan_rows(tile, arrays);
     }
@@ -213,7 +209,7 @@ class line_worker {
     if constexpr (traits::collects_totals) {
       feed_.marker.collect_totals(tile, arrays.template results<0>());
     } else if constexpr (stages_totals<Job>) {
-      detail::write_staged_totals<Job>(job_, arrays, feed_.marker.lines_ending(tile));
+      feed_.marker.write_staged_totals(tile, arrays);
     }
   }
 
