@@ -28,6 +28,7 @@ void apply(const std::string& variant, upsweep::detail::launcher& launcher) {
       {"start_bytes_a_cycle", &tuned.start_bytes_a_cycle},
       {"group_delay_cycles", &tuned.group_delay_cycles},
       {"sequential_blocks", &tuned.sequential_blocks},
+      {"least_overlap_ratio", &tuned.least_overlap_ratio},
       {"grouping.tile_bytes", &table.tile_bytes},
       {"grouping.least_band_rows", &table.least_band_rows},
       {"grouping.spread_tiles", &table.spread_tiles},

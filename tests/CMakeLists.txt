@@ -70,6 +70,7 @@ set(suite one_line rows columns flags_and_keys offsets shared_segments zip recur
 list(TRANSFORM suite REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/suite/\\0_test.cpp")
 set(gpu_suite ${suite} "${CMAKE_CURRENT_SOURCE_DIR}/suite/scratch_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/grouping_test.cpp"
+              "${CMAKE_CURRENT_SOURCE_DIR}/suite/log_sums_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/pool_test.cpp"
               "${CMAKE_CURRENT_SOURCE_DIR}/suite/python_arrays_test.cpp")
 

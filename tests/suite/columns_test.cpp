@@ -11,6 +11,8 @@ using reverse_columns =
 using map_totals = layout_recipe<reduces, random_columns, affine, compose>;
 using widened_bytes =
     layout_recipe<with_init, random_columns, std::uint8_t, upsweep::plus, std::uint32_t>;
+using widening = layout_recipe<0, random_columns, std::uint8_t, upsweep::plus, std::uint64_t>;
+using byte_triples = layout_recipe<reversed, random_columns, fields<std::uint8_t, 3>>;
 using axis_maps = layout_recipe<exclusive | with_inits | with_totals, axis_lines, affine, compose>;
 
 TEST_F(Columns, ExclusiveFloatSumWithTotals) { float_columns::check_sizes(); }
@@ -20,7 +22,7 @@ TEST_F(Columns, MiddleAxis) { axis_maps::check_sizes(); }
 
 TEST_F(Columns, NarrowAndOddTypes) {
   widened_bytes::check_sizes();
-  layout_recipe<reversed, random_columns, fields<std::uint8_t, 3>>::check_sizes();
+  byte_triples::check_sizes();
   layout_recipe<exclusive, random_columns, fields<std::uint32_t, 33>>::check_sizes();
 }
 
@@ -47,7 +49,6 @@ TEST_F(Columns, BandsCrossEveryLevel) {
 
 /// Bands grow taller where a total is much wider than an input.
 TEST_F(Columns, BytesIntoWideSums) {
-  using widening = layout_recipe<0, random_columns, std::uint8_t, upsweep::plus, std::uint64_t>;
   random_bits bits(4);
   on_every_site([&](site& on) {
     for (const int width : {3, 14, 64}) widening::check(on, random_columns({2000, width}), bits);
@@ -63,6 +64,19 @@ TEST_F(Columns, StripsOutOfLineWithVectors) {
           upsweep::columns{3, 9001}, upsweep::columns{4, 6000, 6004, 6001}}) {
       float_columns::check(on, random_columns(shape), bits);
       widened_bytes::check(on, random_columns(shape), bits);
+    }
+  });
+}
+
+/// Neighbouring strips then scan some columns twice, but not in place. The last may be narrower
+/// than that overlap.
+TEST_F(Columns, RowsThatCrossStripsWithinASector) {
+  random_bits bits(7);
+  on_every_site([&](site& on) {
+    for (std::int64_t width = 105; width < 400; width += 13 + bits() % 50) {
+      const upsweep::columns shape{350, width, width + width % 3, width + width % 2};
+      widening::check(on, random_columns(shape), bits);
+      byte_triples::check(on, random_columns(shape), bits);
     }
   });
 }

@@ -25,14 +25,35 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   }
 }
 
-/// `log(1 + exp(-gap))`, for a gap that is not negative. On a GPU the general functions would be
-/// most of a scan's time. Floats use a minimax polynomial instead, within 1.6 units in the last
-/// place, whose terms are paired so that few wait for each other.
+/// Equal infinities have none. It is NaN if either is.
 template <class Real>
-UPSWEEP_HOST_DEVICE Real log_one_plus_exp_minus(Real gap) {
+UPSWEEP_HOST_DEVICE Real gap_between(Real a, Real b) {
+  return a == b ? 0 : ::fabs(a - b);
+}
+
+// On a GPU the general forms of these two would be most of a scan's time.
+
+template <class Real>
+UPSWEEP_HOST_DEVICE Real exp_of_minus(Real gap) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>) {
-    const float x = __expf(-gap);
+    float power = gap * -1.44269504F;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
+    return power;
+  } else {
+    return ::exp(-gap);
+  }
+#else
+  return ::exp(-gap);
+#endif
+}
+
+/// `log(1 + x)` for `x` from 0 to 1. For floats this minimax polynomial is within 1.6 units in the
+/// last place. Its terms are paired, so that few wait for each other.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real log1p_of_fraction(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
     const float square = x * x;
     const float low = __fmaf_rn(__fmaf_rn(0.1915363F, x, -0.24857157F), square,
                                 __fmaf_rn(0.3332132F, x, -0.49999648F));
@@ -40,10 +61,10 @@ UPSWEEP_HOST_DEVICE Real log_one_plus_exp_minus(Real gap) {
                                  __fmaf_rn(0.0792039F, x, -0.1375375F));
     return __fmaf_rn(__fmaf_rn(high, square * square, low), square, x);
   } else {
-    return ::log1p(::exp(-gap));
+    return ::log1p(x);
   }
 #else
-  return ::log1p(::exp(-gap));
+  return ::log1p(x);
 #endif
 }
 
@@ -135,10 +156,10 @@ struct log_add_exp {
     using namespace detail;
     const widened<T> first = detail::widen(a);
     const widened<T> second = detail::widen(b);
-    // Equal infinities have no difference. A NaN reaches the result by way of the gap.
-    const widened<T> gap = first == second ? 0 : ::fabs(first - second);
-    return detail::convert_number<T>(
-        add_unfused(max_of(first, second), detail::log_one_plus_exp_minus(gap)));
+    // A NaN reaches the result by way of the gap.
+    const widened<T> ratio = detail::exp_of_minus(detail::gap_between(first, second));
+    return detail::convert_number<T>(add_unfused(static_cast<widened<T>>(::fmax(first, second)),
+                                                 detail::log1p_of_fraction(ratio)));
   }
 };
 

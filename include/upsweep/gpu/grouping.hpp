@@ -251,6 +251,7 @@ class strip_sizes {
   strip_sizes(const job_sizes& job, index_t length, index_t inner, const grouping_table& table)
       : limits(job),
         unit(aligned_rows(1, job.narrowest_bytes, sector_bytes)),
+        result_unit(aligned_rows(1, job.narrowest_result_bytes, sector_bytes)),
         job_(job),
         inner_(inner),
         guaranteed_(guaranteed_capacity(job.state, table.tile_bytes)) {
@@ -293,8 +294,9 @@ class strip_sizes {
   }
 
   const column_limits limits;
-  /// The fewest columns that fill whole sectors.
+  /// The fewest columns that fill whole sectors in every array, and in the outputs.
   const index_t unit;
+  const index_t result_unit;
   index_t full;
   index_t least_rows;
   /// A tile has room for long rows of whole columns.
@@ -325,11 +327,13 @@ inline index_t strip_columns(const job_sizes& job, index_t inner, const strip_si
 
   const index_t widest = clamped<index_t>(sizes.full / sizes.least_rows - sizes.most_gap(inner), 1,
                                           sizes.limits.columns);
-  const index_t strip = rounded_down(
-      min_of(round_up(divide_up<index_t>(bytes, item_bytes), sizes.unit), widest), sizes.unit);
+  // Narrow inputs that are out of line anyway need not hold back the width.
+  const index_t unit = fills_sectors ? sizes.unit : sizes.result_unit;
+  const index_t strip =
+      rounded_down(min_of(round_up(divide_up<index_t>(bytes, item_bytes), unit), widest), unit);
   const bool divides_evenly = inner % strip == 0 && strip * item_bytes % cache_line_bytes == 0;
   if (inner <= widest && !divides_evenly) return inner;
-  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), sizes.unit), strip);
+  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), unit), strip);
 }
 
 struct column_grouping {

@@ -67,7 +67,11 @@ struct launcher {
   template <class Plan>
   void run(const launch_request& request, planner<Plan> make_plan,
            const job_regions& regions) const {
-    const layout_sizes& layout = request.layout;
+    layout_sizes layout = request.layout;
+    for (const region& out : regions.out) {
+      layout.output_splits_sector |=
+          reinterpret_cast<std::uintptr_t>(out.pointer) % sector_bytes != 0;
+    }
     const bool has_work_without_items = layout.checks_offsets() || request.sizes.numbers_segments ||
                                         (layout.totals > 0 && request.totals_empty_lines);
     if (layout.items() == 0 && !has_work_without_items) return;

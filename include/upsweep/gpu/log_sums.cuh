@@ -20,14 +20,14 @@ class exponential_sum {
 
   UPSWEEP_DEVICE static exponential_sum zero() { return {0, -beyond_floats}; }
 
-  UPSWEEP_DEVICE static exponential_sum of(float logarithm) {
+  /// `exp(logarithm) * factor`.
+  UPSWEEP_DEVICE static exponential_sum of(float logarithm, double factor = 1) {
     constexpr double infinity = extremes<double>::top;
     const double power = logarithm * 1.4426950408889634;
-    if (power == -infinity) return zero();
-    if (!(power < infinity)) return {power, beyond_floats};
+    if (power == -infinity) return {0 * factor, -beyond_floats};
+    if (!(power < infinity)) return {power * factor, beyond_floats};
     const double whole = ::rint(power);
-    // Rounded up, so that even a logarithm next to zero does not come back smaller.
-    return {::exp2(power - whole) * (logarithm == 0 ? 1 : 1 + 0x1p-50), whole};
+    return {::exp2(power - whole) * factor, whole};
   }
 
   UPSWEEP_DEVICE exponential_sum then(const exponential_sum& later) const {
@@ -61,6 +61,27 @@ inline constexpr bool is_wide_stretch<exponential_sum> = true;
 template <>
 inline constexpr bool is_real_sum<log_add_exp, exponential_sum> = true;
 
+/// Sums a run in floats, relative to its largest item. No item waits for another's exponential.
+class quick_exponential_sum {
+ public:
+  UPSWEEP_DEVICE explicit quick_exponential_sum(float first) : largest_(first) {}
+
+  UPSWEEP_DEVICE void append(float item) {
+    const float ratio = exp_of_minus(gap_between(largest_, item));
+    const bool is_larger = item > largest_;
+    others_ = multiply_add_reals(others_, is_larger ? ratio : 1.0F, ratio);
+    largest_ = is_larger ? item : largest_;
+  }
+
+  UPSWEEP_DEVICE exponential_sum stretch() const {
+    return exponential_sum::of(largest_, 1.0 + others_);
+  }
+
+ private:
+  float largest_;
+  float others_ = 0;
+};
+
 /// The carry of a run whose results lie between two values.
 struct bounded_carry {
   UPSWEEP_DEVICE box<float> start() const { return lowest; }
@@ -78,9 +99,9 @@ template <int Levels>
 UPSWEEP_DEVICE bounded_carry carry_for_run(const nested_carry<exponential_sum, Levels>& before,
                                            const summary<exponential_sum>& own) {
   const float lowest = before.finish(exponential_sum::zero(), log_add_exp{}).state();
-  // After a head, the run passes on its own last result.
-  if (own.has_head != 0) return {lowest, extremes<float>::top};
-  return {lowest, before.finish(*own.total, log_add_exp{}).state()};
+  const exponential_sum through =
+      own.has_head != 0 ? *own.total : before.finish(*own.total, log_add_exp{});
+  return {lowest, through.state()};
 }
 
 /// Any other carry serves as it is.

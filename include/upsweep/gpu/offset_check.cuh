@@ -22,7 +22,7 @@ struct offset_check {
   /// The first bad one of those from `first` up to `end`, `stride` apart.
   UPSWEEP_DEVICE index_t first_bad(index_t first, index_t end, index_t stride) const {
     // A batch of reads is in flight before any is tested.
-    constexpr int batch = 4;
+    constexpr int batch = 16;
     end = min_of(end, count);
     UPSWEEP_UNROLL(1)
     for (; first < end; first += batch * stride) {

@@ -1,7 +1,7 @@
 // What the plans for lines and for columns share.
 //
 // A plan cuts a job into tiles, and sets their pace. Where the cut could show in the results, it
-// comes from gpu/grouping.hpp. It never depends on an address.
+// comes from gpu/grouping.hpp, and so never depends on an address.
 #pragma once
 
 #include <upsweep/gpu/grouping.hpp>

@@ -95,6 +95,8 @@ struct job_sizes {
   int pack_items;
   /// Rows that are aligned in items of this size are aligned in every array.
   int narrowest_bytes;
+  /// The same of the results alone.
+  int narrowest_result_bytes;
   /// Rows this many items apart have the same alignment in every input.
   int granule;
   /// An item's traffic, its flag or key included.
@@ -119,6 +121,8 @@ struct job_sizes {
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
   bool prefetches;
+  /// Two tiles may scan the same columns, unless the kernel finds that the job is in place.
+  bool may_overlap;
   /// The tile is followed by a `bit_map`.
   bool has_map;
 };
@@ -134,6 +138,8 @@ struct layout_sizes {
   /// How many values `totals` holds.
   index_t totals;
   index_t segments;
+  /// An output is known to begin within a sector. This sets only the pace.
+  bool output_splits_sector = false;
 };
 
 template <class Lines>

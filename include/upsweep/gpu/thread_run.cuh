@@ -23,7 +23,8 @@ class thread_run {
   UPSWEEP_DEVICE thread_run(Job& job, const tile_arrays<Job>& tile, Cells cells, const Heads& heads)
       : job_(job), tile_(tile), cells_(cells), heads_(heads) {
     if constexpr (Job::has_init_per_line) {
-      if (heads_.any()) last_init_ = init_of(heads_.last_ordinal());
+      if (!heads_.any()) return;
+      last_init_ = is_overfull() ? last_init_of<false>() : last_init_of<has_states>();
     }
   }
 
@@ -54,17 +55,23 @@ class thread_run {
             }
           });
     };
-    const auto later_item = [&](int i) { return operand_at(first + 1 + i, false); };
-    return {device::convert<stretch>(device::fold(job_.op, *total, cells_.size() - first - 1,
-                                                  for_each_later_item, later_item)),
-            heads_.any()};
+    if constexpr (std::is_same_v<stretch, exponential_sum>) {
+      quick_exponential_sum quick(*total);
+      for_each_later_item([&](float item) { quick.append(item); });
+      return {quick.stretch(), heads_.any()};
+    } else {
+      const auto later_item = [&](int i) { return operand_at(first + 1 + i, false); };
+      return {
+          device::fold(job_.op, *total, cells_.size() - first - 1, for_each_later_item, later_item),
+          heads_.any()};
+    }
   }
 
   /// The second pass, which goes on from `before`. It is for the whole warp, so that the lanes take
   /// one path: where none has a head, nothing is tested.
   template <class Carry>
   UPSWEEP_DEVICE void scan(const Carry& before) {
-    if (Heads::only_first || simt::ballot(~0U, heads_.any()) != 0) {
+    if (Heads::only_first || simt::ballot(~0U, heads_.any() || is_overfull()) != 0) {
       scan_alone(before);
     } else if (Job::has_out || simt::ballot(~0U, heads_.ends_line()) != 0) {
       if constexpr (!Heads::only_first) scan_items<false>(before);
@@ -74,6 +81,9 @@ class thread_run {
   /// The same for one thread.
   template <class Carry>
   UPSWEEP_DEVICE void scan_alone(const Carry& before) {
+    if constexpr (may_be_overfull) {
+      if (is_overfull()) return void(scan_items<true, false>(before));
+    }
     scan_items<true>(before);
   }
 
@@ -99,13 +109,17 @@ class thread_run {
  private:
   static constexpr bool writes_totals = Job::has_totals && !traits::collects_totals;
   static constexpr bool needs_ordinals = writes_totals || Job::has_init_per_line;
+  /// See gpu/line_states.cuh. With offsets, a run that has too many lines goes without.
+  static constexpr bool has_states = sizes_of_job<Job>.line_bytes > 0;
+  static constexpr bool may_be_overfull = has_states && is_segmented<typename Job::lines_type>;
 
-  /// The scan's state between two items.
+  /// The scan's state between two items. `Staged` says whether it uses the line states.
+  template <bool Staged>
   struct progress {
     box<accumulator> running;
     /// `running` with whatever of the carry applies: the inclusive result.
     box<accumulator> through;
-    index_t ordinal = 0;
+    std::conditional_t<(Staged && may_be_overfull), int, index_t> ordinal = 0;
     bool has_begun = false;
   };
 
@@ -119,6 +133,24 @@ class thread_run {
     box<accumulator> state;
   };
 
+  UPSWEEP_DEVICE bool is_overfull() const {
+    if constexpr (may_be_overfull) {
+      return heads_.states.lines == 0;
+    } else {
+      return false;
+    }
+  }
+
+  /// What gives the run's lines their ordinals and numbers.
+  template <bool Staged>
+  UPSWEEP_DEVICE auto& lines() {
+    if constexpr (Staged && may_be_overfull) {
+      return heads_.states;
+    } else {
+      return heads_;
+    }
+  }
+
   UPSWEEP_DEVICE accumulator operand_at(int step, bool is_head) {
     tile_.seek(job_, cells_.at(step));
     tile_.set_place(is_head, false);
@@ -126,11 +158,11 @@ class thread_run {
   }
 
   /// Returns the last running value.
-  template <bool MeetsHeads, class Carry>
+  template <bool MeetsHeads, bool Staged = has_states, class Carry>
   UPSWEEP_DEVICE box<accumulator> scan_items(const Carry& before) {
     const box<accumulator> start = before.start();
-    progress state{start, before.finish(*start, job_.op)};
-    if constexpr (needs_ordinals) state.ordinal = heads_.first_ordinal();
+    progress<Staged> state{start, before.finish(*start, job_.op)};
+    if constexpr (needs_ordinals) state.ordinal = lines<Staged>().first_ordinal();
     // A batch's heads, and its items before the run's first head. Testing constant bits of these
     // costs almost nothing, since one instruction turns several into predicates.
     unsigned heads = 0;
@@ -139,6 +171,11 @@ class thread_run {
     // For `item_places`: the batch's items that end a line, and the items that follow it.
     unsigned ends = 0;
     int left = cells_.size();
+    // A bound applies to the items of the line that goes on after the run.
+    constexpr bool is_bounded = std::is_same_v<Carry, bounded_carry>;
+    [[maybe_unused]] int until_bounded = 0;
+    if constexpr (is_bounded)
+      until_bounded = heads_.ends_line() ? cells_.size() : heads_.any() ? heads_.last() : 0;
     const auto prepare = [&](int items) {
       bit = 1;
       if (MeetsHeads) {
@@ -161,7 +198,8 @@ class thread_run {
       for (int i = 0; i < count; ++i) {
         const int item = Job::reverse ? count - 1 - i : i;
         // Nothing precedes a run that starts a whole line, so its carry is harmless.
-        const bool has_carry = Heads::only_first || (carried & bit) != 0;
+        const bool has_carry =
+            is_bounded ? --until_bounded < 0 : Heads::only_first || (carried & bit) != 0;
         const bool is_head = (heads & bit) != 0;
         if (!Heads::only_first && is_head) tile_.seek(job_, loaded.lowest + item);
         tile_.set_place(is_head, (ends & bit) != 0);
@@ -178,15 +216,24 @@ class thread_run {
       prepare(1);
       scan_pack(tile_.template load<1>(cells_.at(0)));
     }
-    cells_.for_each_pack(tile_, Heads::only_first ? 1 : 0, prepare, scan_pack);
+    if constexpr (Staged == has_states) {
+      cells_.for_each_pack(tile_, Heads::only_first ? 1 : 0, prepare, scan_pack);
+    } else {
+      // This is rare, and each step has the code of a search.
+      UPSWEEP_UNROLL(1)
+      for (int step = 0; step < cells_.size(); ++step) {
+        prepare(1);
+        scan_pack(tile_.template load<1>(cells_.at(step)));
+      }
+    }
     if (writes_totals && heads_.ends_line()) write_total(state);
     return state.running;
   }
 
   /// Takes in one item and returns its result. Lanes meet heads at different steps, so this is
   /// written as selections rather than as two branches.
-  template <class Carry>
-  UPSWEEP_DEVICE scanned advance(progress& state, const accumulator& value, bool is_head,
+  template <bool Staged, class Carry>
+  UPSWEEP_DEVICE scanned advance(progress<Staged>& state, const accumulator& value, bool is_head,
                                  bool has_carry, const Carry& before) {
     if (is_head) start_line(state);
     state.has_begun = true;
@@ -201,37 +248,44 @@ class thread_run {
     return device::convert<scanned>(Job::exclusive ? previous : *state.through);
   }
 
-  UPSWEEP_DEVICE void start_line(progress& state) {
+  template <bool Staged>
+  UPSWEEP_DEVICE void start_line(progress<Staged>& state) {
     if constexpr (needs_ordinals) {
       if (state.has_begun) {
         write_total(state);
-        state.ordinal = heads_.next_ordinal(state.ordinal);
+        state.ordinal = lines<Staged>().next_ordinal(state.ordinal);
       }
     }
     if constexpr (Job::has_init_per_line) {
-      state.through = state.running =
-          state.ordinal == heads_.last_ordinal() ? *last_init_ : init_of(state.ordinal);
+      state.through = state.running = state.ordinal == lines<Staged>().last_ordinal()
+                                          ? *last_init_
+                                          : init_of<Staged>(state.ordinal);
     } else if constexpr (Job::has_init) {
       state.through = state.running = device::init_of(job_, 0);
     }
   }
 
-  UPSWEEP_DEVICE accumulator init_of(index_t ordinal) {
-    const index_t line = heads_.number(ordinal);
-    if constexpr (stages_inits<Job>) {
-      if (heads_.is_staged()) return device::convert<accumulator>(tile_.line_state(line));
+  template <bool Staged, class Ordinal>
+  UPSWEEP_DEVICE accumulator init_of(Ordinal ordinal) {
+    if constexpr (Staged) {
+      return device::convert<accumulator>(tile_.line_state(lines<Staged>().number(ordinal)));
+    } else {
+      return device::init_of(job_, heads_.number(ordinal));
     }
-    return device::init_of(job_, line);
   }
 
-  UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress& state) {
-    if constexpr (writes_totals) {
-      const index_t line = heads_.number(state.ordinal);
-      if constexpr (stages_totals<Job>) {
-        if (heads_.is_staged())
-          return tile_.set_line_state(line, device::convert<typename Job::state>(*state.through));
-      }
-      device::write_total(job_, line, *state.through);
+  template <bool Staged>
+  UPSWEEP_DEVICE accumulator last_init_of() {
+    return init_of<Staged>(lines<Staged>().last_ordinal());
+  }
+
+  template <bool Staged>
+  UPSWEEP_DEVICE void write_total([[maybe_unused]] const progress<Staged>& state) {
+    if constexpr (Staged && stages_totals<Job>) {
+      tile_.set_line_state(lines<Staged>().number(state.ordinal),
+                           device::convert<typename Job::state>(*state.through));
+    } else if constexpr (writes_totals) {
+      device::write_total(job_, heads_.number(state.ordinal), *state.through);
     }
   }
 

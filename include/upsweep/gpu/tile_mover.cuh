@@ -6,6 +6,7 @@
 
 #include <upsweep/gpu/copy/load.cuh>
 #include <upsweep/gpu/copy/store.cuh>
+#include <upsweep/gpu/copy/strip_store.cuh>
 #include <upsweep/gpu/tile_arrays.cuh>
 
 namespace upsweep::detail {
@@ -64,24 +65,19 @@ class tile_mover {
 
   /// Comes first for each tile, given where its cells lie in the inputs and the offset of its
   /// lowest output. It moves each array to match the alignment of the caller's, and returns them.
-  /// `Packed` arrays stay aligned to a vector, and others to an item.
-  template <bool Packed>
+  /// `packed` arrays stay aligned to a vector, and others to an item.
   UPSWEEP_DEVICE tile_arrays<Job> align_to(const memory_range& in,
-                                           [[maybe_unused]] index_t out_offset) {
-    const auto align = [](auto*& shared, const auto* global) {
-      shared = detail::aligned_as<Packed ? vector_bytes : array_alignment(sizeof *shared)>(shared,
-                                                                                           global);
+                                           [[maybe_unused]] index_t out_offset, bool packed) {
+    const auto align = [=](auto*& shared, const auto* global) {
+      shared = detail::aligned_as(shared, global,
+                                  packed ? vector_bytes : array_alignment(sizeof *shared));
     };
     tile_ = unmoved_;
     for_each_copied_input([&](auto*& shared, const auto& array, int /*input*/) {
       align(shared, origin(array) + in.start);
     });
-    detail::for_each_index<traits::result_count>([&](auto index) {
-      constexpr int j = decltype(index)::value;
-      if constexpr (traits::template copies_result<j>) {
-        align(tile_.template results<j>(), detail::array_at<j>(job_.out) + out_offset);
-      }
-    });
+    for_each_copied_result(
+        [&](auto*& shared, const auto* array) { align(shared, array + out_offset); });
     tile_.rejoin_results();
     if constexpr (traits::rereads_inputs) tile_.offsets = cell_offsets(in);
     return tile_;
@@ -108,11 +104,13 @@ class tile_mover {
 
   /// The next three are for the whole block. Two return false, having done nothing, unless every
   /// array can be copied as a strip.
-  UPSWEEP_DEVICE bool start_strip_load(const strip& items) {
+  UPSWEEP_DEVICE bool start_strip_load(const strip& items, bool has_margins) {
     bool can_copy = traits::copies_inputs && simt::has_async_copy();
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
       can_copy &=
-          items.is_of_vectors<traits::threads>(shared, origin(array)) && covers(array, items);
+          covers(array, items) && detail::can_load_strip<traits::threads>(
+                                      shared, origin(array), items,
+                                      has_margins && !is_displaced<std::decay_t<decltype(array)>>);
     });
     if (!can_copy) return false;
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
@@ -133,26 +131,26 @@ class tile_mover {
     });
   }
 
-  UPSWEEP_DEVICE bool store_strip(const strip& items) {
-    bool can_copy = true;
-    detail::for_each_index<traits::result_count>([&](auto index) {
-      constexpr int j = decltype(index)::value;
-      if constexpr (traits::template copies_result<j>) {
-        can_copy &= items.can_store<traits::threads>(tile_.template results<j>(),
-                                                     detail::array_at<j>(job_.out));
-      } else {
-        can_copy = false;
-      }
+  UPSWEEP_DEVICE bool store_strip(const strip& items, strip_overlap overlap) {
+    bool can_copy = traits::copies_results;
+    for_each_copied_result([&](const auto* shared, const auto* array) {
+      can_copy &= detail::can_store_strip<traits::threads>(shared, array, items, overlap);
     });
-    detail::for_each_index<traits::result_count>([&](auto index) {
-      constexpr int j = decltype(index)::value;
-      if constexpr (traits::template copies_result<j>) {
-        if (!can_copy) return;
-        detail::store_strip<traits::threads>(detail::array_at<j>(job_.out),
-                                             tile_.template results<j>(), items);
-      }
+    if (!can_copy) return false;
+    for_each_copied_result([&](const auto* shared, auto* array) {
+      detail::store_strip<traits::threads>(array, shared, items, overlap);
     });
-    return can_copy;
+    return true;
+  }
+
+  /// Whether a copied output is a copied input.
+  UPSWEEP_DEVICE bool is_in_place() {
+    bool found = false;
+    for_each_copied_input([&](const auto* /*shared*/, const auto& in, int /*input*/) {
+      for_each_copied_result(
+          [&](const auto* /*shared*/, const void* out) { found |= out == origin(in); });
+    });
+    return found;
   }
 
   UPSWEEP_DEVICE void start_load(int cell, const memory_range& range) {
@@ -265,6 +263,17 @@ class tile_mover {
       constexpr int i = decltype(index)::value;
       if constexpr (traits::template copies_input<i>) {
         visit(tile_.template inputs<i>(), detail::array_at<i>(job_.in), i);
+      }
+    });
+  }
+
+  /// Calls `visit(shared, array)`.
+  template <class Visit>
+  UPSWEEP_DEVICE void for_each_copied_result([[maybe_unused]] Visit visit) {
+    detail::for_each_index<traits::result_count>([&](auto index) {
+      constexpr int j = decltype(index)::value;
+      if constexpr (traits::template copies_result<j>) {
+        visit(tile_.template results<j>(), detail::array_at<j>(job_.out));
       }
     });
   }

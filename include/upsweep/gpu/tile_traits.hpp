@@ -91,7 +91,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   job.item_bytes = max_of(job.item_bytes, shared.item_bytes);
   job.read_bytes += inputs.sum();
   job.written_bytes = results.sum();
-  job.narrowest_bytes = job.item_bytes;
+  job.narrowest_result_bytes = job.narrowest_bytes = job.item_bytes;
   job.pack_items = vector_bytes;
   job.granule = 1;
   for (int i = 0; i < 2 * most_zipped; ++i) {
@@ -101,6 +101,8 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
     job.pack_items = min_of(job.pack_items, most_pack_items(bytes));
     if (i < most_zipped) {
       job.granule = max_of(job.granule, vector_bytes / static_cast<int>(array_alignment(bytes)));
+    } else {
+      job.narrowest_result_bytes = min_of(job.narrowest_result_bytes, bytes);
     }
   }
   // Whole packs of a wide zip could make even the least tile too large.
@@ -262,6 +264,8 @@ class tile_traits {
  private:
   template <int I>
   using is_copied_or_absent = std::bool_constant<copies_input<I> || !is_present<input<I>>>;
+  template <int J>
+  using is_copied_result = std::bool_constant<copies_result<J>>;
   template <int I>
   using needs_no_offset =
       std::bool_constant<is_present<input<I>> || is_repeated<array_type<I, in>>>;
@@ -276,6 +280,8 @@ class tile_traits {
   static constexpr bool has_places = holds_inputs && !holds_for<needs_no_place>(indices_of<in>{});
   static constexpr bool copies_inputs =
       holds_for<is_copied_or_absent>(indices_below<input_count>{});
+  static constexpr bool copies_results =
+      holds_outputs && holds_for<is_copied_result>(indices_of<out>{});
   /// Whether anything is read from the caller's inputs after the tile has loaded.
   static constexpr bool rereads_inputs =
       !holds_for<needs_no_offset>(indices_below<input_count>{}) ||
@@ -301,6 +307,7 @@ class tile_traits {
     job.keeps_range = Job::keeps_range;
     job.has_places = has_places;
     job.copies_inputs = copies_inputs;
+    job.may_overlap = copies_inputs && !rereads_inputs && copies_results && !Job::has_totals;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
     // A backward pass has memory busy enough without it.

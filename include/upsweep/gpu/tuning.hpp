@@ -48,6 +48,9 @@ UPSWEEP_HOST_DEVICE constexpr int gathered_at_once(int bytes) {
 /// Single bytes or pairs of an array whose rows are out of line.
 inline constexpr int small_units_at_once = 32;
 
+/// Words of a strip whose rows are out of line.
+inline constexpr int spliced_words_at_once = 14;
+
 /// Flags, or pairs of keys, of this size in all.
 UPSWEEP_HOST_DEVICE constexpr int marks_at_once(int bytes) { return clamped(168 / bytes, 1, 21); }
 
@@ -129,6 +132,8 @@ struct tuning {
   int group_delay_cycles;
   /// Under `sequential`, the blocks to spread rows over before any takes more of them.
   int sequential_blocks;
+  /// Strips overlap only where they are at least this many times as wide as their overlap.
+  int least_overlap_ratio;
 };
 
 inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
@@ -145,6 +150,7 @@ inline tuning tuning_for(int multiprocessors, int shared_bytes, int l2_bytes) {
   chosen.group_delay_cycles = 7500;
   chosen.strip_prefetch_bytes = l2_bytes / 12;
   chosen.sequential_blocks = 4 * multiprocessors;
+  chosen.least_overlap_ratio = 4;
   return chosen;
 }
 

@@ -91,14 +91,17 @@ class column_look_back {
         epoch_(epoch),
         position_{tile.band, plan.level_bits},
         is_last_band_(tile.is_last_band),
-        columns_(tile.columns) {}
+        columns_(tile.columns),
+        own_columns_(tile.own_columns),
+        next_columns_(tile.next_columns) {}
 
   /// For a whole warp, as the tile starts. See `prefetch_slots`.
   UPSWEEP_DEVICE void prefetch_own_slots() const {
     if (own_level() < 0) return;
     UPSWEEP_UNROLL(1)
-    for (int word = 4 * lane_index(); word < columns_ * plan_.slot_words; word += 4 * warp_lanes) {
-      simt::prefetch_line(slot_at(position_.tile, word));
+    for (int word = 4 * lane_index(); word < own_columns_ * plan_.slot_words;
+         word += 4 * warp_lanes) {
+      simt::prefetch_line(slot_at(position_.tile, 0) + word);
     }
   }
 
@@ -153,7 +156,7 @@ class column_look_back {
         slot_reading<running> reading;
         do
           reading.take(slot_at((position_.node(level) << top_level * plan_.level_bits) - 1, column),
-                       columns_);
+                       words_apart(column));
         while (!reading.is_complete(epoch_));
         shared_.found.running[column].store(reading.value());
         order_arrays(state_);
@@ -171,10 +174,20 @@ class column_look_back {
     }
   }
 
-  /// A slot's words lie `columns_` apart, so that a warp's load takes whole sectors. With them side
-  /// by side, each would fetch every sector of the strip.
+  /// Whether it belongs to the next strip, whose tiles publish its totals.
+  UPSWEEP_DEVICE bool is_borrowed(int column) const {
+    return sizes_of_job<Job>.may_overlap && column >= own_columns_;
+  }
+
   UPSWEEP_DEVICE std::uint64_t* slot_at(unsigned band, int column) const {
-    return slots_ + (band * plan_.band_words + column);
+    const int skipped = is_borrowed(column) ? own_columns_ * (plan_.slot_words - 1) : 0;
+    return slots_ + (band * plan_.band_words + (skipped + column));
+  }
+
+  /// A slot's words lie as far apart as its strip is wide, so that a warp's load takes whole
+  /// sectors. With them side by side, each would fetch every sector of the strip.
+  UPSWEEP_DEVICE int words_apart(int column) const {
+    return is_borrowed(column) ? next_columns_ : own_columns_;
   }
 
   UPSWEEP_DEVICE box<T> found(int level, int column) const {
@@ -200,11 +213,11 @@ class column_look_back {
       for (unsigned missing = bits_below(min_of(count - done, batch)); missing != 0;) {
         // Otherwise every address is kept in registers from turn to turn.
         const int slots_apart = simt::optimizer_barrier(stride);
-        const int words_apart = simt::optimizer_barrier(columns_);
+        const int word_stride = simt::optimizer_barrier(words_apart(column));
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
           if (bit_of(missing, i) != 0)
-            readings[i].take(slot + (done + i) * slots_apart, words_apart);
+            readings[i].take(slot + (done + i) * slots_apart, word_stride);
         }
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
@@ -233,13 +246,14 @@ class column_look_back {
   }
 
   UPSWEEP_DEVICE void publish(int column, const box<T>& total, bool is_running) const {
+    if (is_borrowed(column)) return;
     std::uint64_t* const slot = slot_at(position_.tile, column);
     order_arrays(state_);
     if (is_running) {
       const box<running> value = device::convert<running>(totals::stretch_of(*total));
-      detail::publish(slot, epoch_, value, columns_);
+      detail::publish(slot, epoch_, value, own_columns_);
     } else {
-      detail::publish(slot, epoch_, total, columns_);
+      detail::publish(slot, epoch_, total, own_columns_);
     }
   }
 
@@ -251,6 +265,8 @@ class column_look_back {
   tree_position position_;
   bool is_last_band_;
   int columns_;
+  int own_columns_;
+  int next_columns_;
 };
 
 }  // namespace upsweep::detail

@@ -15,6 +15,8 @@ struct column_plan : schedule {
   int rows;
   int columns;
   int chunk_rows;
+  /// How many of those columns belong to the next strip. See gpu/copy/strip_store.cuh.
+  int overlap;
   /// From one row to the next in shared memory. Where that is more than `columns`, the rows have
   /// the alignment of the input's, and room for the vectors that cover them.
   int row_items;
@@ -80,6 +82,18 @@ inline void shape_column_tiles(column_plan& plan, const job_sizes& job, const la
   plan.row_items = static_cast<int>(sizes.row_items(columns, slabs * rows, shape.pitch));
 }
 
+/// The columns that neighbouring strips should both scan. This cannot change a result either.
+inline int strip_overlap_for(int columns, const job_sizes& job, const layout_sizes& layout,
+                             const strip_sizes& sizes, const tuning& tuned) {
+  const bool splits_sectors =
+      layout.output_splits_sector || layout.shape.out_pitch % sizes.result_unit != 0;
+  const int overlap = divide_up(sector_bytes, job.narrowest_result_bytes);
+  const bool suits_width = columns >= tuned.least_overlap_ratio * overlap &&
+                           columns < layout.shape.inner &&
+                           columns * job.written_bytes <= job.threads * vector_bytes;
+  return job.may_overlap && splits_sectors && suits_width ? overlap : 0;
+}
+
 inline column_plan plan_columns(const job_sizes& job, const layout_sizes& layout,
                                 const grouping_table& table, const tuning& tuned) {
   column_plan plan{};
@@ -94,8 +108,9 @@ inline column_plan plan_columns(const job_sizes& job, const layout_sizes& layout
   plan.columns = grouping.columns;
   const strip_sizes sizes(job, shape.length, shape.inner, table);
   shape_column_tiles(plan, job, layout, sizes, tuned);
+  plan.overlap = strip_overlap_for(plan.columns, job, layout, sizes, tuned);
 
-  const index_t strips = divide_up<index_t>(shape.inner, plan.columns);
+  const index_t strips = divide_up<index_t>(shape.inner, plan.columns - plan.overlap);
   const index_t chains = divide_up<index_t>(shape.outer, plan.slabs) * strips;
   const index_t bands = divide_up<index_t>(shape.length, plan.rows);
   plan.strips = fixed_divisor(strips);

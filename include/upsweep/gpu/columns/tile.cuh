@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/gpu/columns/plan.hpp>
+#include <upsweep/gpu/copy/strip_store.cuh>
 #include <upsweep/gpu/tile_arrays.cuh>
 
 namespace upsweep::detail {
@@ -73,21 +74,27 @@ template <bool Reverse>
 class column_tile {
  public:
   UPSWEEP_DEVICE column_tile(const column_plan& plan, const array_shape& shape,
-                             const covered_rows& covered, unsigned number)
+                             const covered_rows& covered, unsigned number, bool overlaps)
       : band(plan.chains.quotient(number)),
         is_last_band(band == covered.bands - 1),
         inner_(shape.inner),
         chunk_rows_(plan.chunk_rows),
         row_items_(plan.row_items) {
+    const int spacing = plan.columns - plan.overlap;
     const unsigned chain = plan.chains.remainder(number);
     const index_t rows_below = index_t{Reverse ? covered.bands - 1 - band : band} * plan.rows;
     first_slab = index_t{plan.strips.quotient(chain)} * plan.slabs;
-    first_column_ = index_t{plan.strips.remainder(chain)} * plan.columns;
+    first_column_ = index_t{plan.strips.remainder(chain)} * spacing;
     first_row = first_slab * shape.length + covered.first + rows_below;
     first_line = first_slab * shape.inner + first_column_;
     slabs_ = static_cast<int>(min_of<index_t>(plan.slabs, shape.outer - first_slab));
     rows_ = static_cast<int>(min_of<index_t>(plan.rows, covered.count - rows_below));
-    columns = static_cast<int>(min_of<index_t>(plan.columns, shape.inner - first_column_));
+    const auto remaining =
+        static_cast<int>(min_of<index_t>(2 * spacing, shape.inner - first_column_));
+    own_columns = min_of(remaining, spacing);
+    next_columns = remaining - own_columns;
+    columns = overlaps ? min_of(remaining, plan.columns) : own_columns;
+    overlap = {overlaps && first_column_ > 0, columns - own_columns};
     chunks_a_column = quotient(rows_ - 1, chunk_rows_) + 1;
   }
 
@@ -136,16 +143,17 @@ class column_tile {
 
   UPSWEEP_DEVICE int rows() const { return slabs_ * rows_; }
 
-  /// Whether the layout has `before` items before each of the tile's rows, and goes on after each
-  /// as far as the tile's next row.
-  UPSWEEP_DEVICE bool has_margins(const array_shape& shape, int before,
+  /// Whether the layout has `margin` items on either side of each of the tile's rows, and goes on
+  /// after each as far as the tile's next row.
+  UPSWEEP_DEVICE bool has_margins(const array_shape& shape, int margin,
                                   bool covers_all_rows) const {
+    const int reach = max_of(row_items_, columns + margin);
     if (shape.pitch != shape.inner || !covers_all_rows) {
-      return first_column_ >= before && first_column_ + row_items_ <= shape.inner;
+      return first_column_ >= margin && first_column_ + reach <= shape.inner;
     }
     const index_t first = offset(shape.inner);
-    return first >= before && first + (rows() - 1) * shape.inner + row_items_ <=
-                                  shape.outer * shape.length * shape.inner;
+    return first >= margin &&
+           first + (rows() - 1) * shape.inner + reach <= shape.outer * shape.length * shape.inner;
   }
 
   /// Where the calling warp's share of the items begins in the tile.
@@ -170,7 +178,11 @@ class column_tile {
   /// Rows and lines count through all the slabs.
   index_t first_row;
   index_t first_line;
+  /// Those that it scans, those of its own strip among them, and those of the next strip.
   int columns;
+  int own_columns;
+  int next_columns;
+  strip_overlap overlap;
   int chunks_a_column;
 
  private:

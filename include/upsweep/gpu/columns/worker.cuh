@@ -64,17 +64,9 @@ class column_worker {
       scan_chunks(tile, arrays, claimed);
     }
 
-    if constexpr (Job::has_out) {
-      mover_.release_results();
-      simt::sync_block();
-      // Worked out again, since holding it through the look-back would spill registers.
-      const tile_type again = tile_at(simt::optimizer_barrier(static_cast<int>(claimed.number)));
-      const index_t pitch = job_.lines.shape.out_pitch;
-      if (again.is_strip(pitch) && mover_.store_strip(again.as_strip(pitch))) return;
-      mover_.start_store(again.template warp_cell<warps>(),
-                         again.template warp_range<warps>(pitch));
-      mover_.await_store();
-    }
+    // Worked out again, since holding it through the look-back would spill registers.
+    if constexpr (Job::has_out)
+      store(tile_at(simt::optimizer_barrier(static_cast<int>(claimed.number))));
   }
 
   /// A thread has at most one chunk.
@@ -159,36 +151,52 @@ class column_worker {
   UPSWEEP_DEVICE unsigned tiles() const { return plan_.chains.value() * marker_.covered().bands; }
 
   UPSWEEP_DEVICE tile_type tile_at(unsigned number) const {
-    return {plan_, job_.lines.shape, marker_.covered(), number};
+    return {plan_, job_.lines.shape, marker_.covered(), number, overlaps_};
   }
 
   /// Each warp begins to load its part. Returns where the items will be.
   UPSWEEP_DEVICE tile_arrays<Job> start_load(claimed_tile claimed) {
     const tile_type tile = tile_at(claimed.number);
     const array_shape& shape = job_.lines.shape;
+    const bool has_gaps = plan_.row_items != plan_.columns;
+    const bool is_plain_strip = tile.is_strip(shape.pitch) && !has_gaps;
     const tile_arrays<Job> arrays =
-        mover_.template align_to<false>(tile.cells(shape.pitch), tile.offset(shape.out_pitch));
+        mover_.align_to(tile.cells(shape.pitch), tile.offset(shape.out_pitch), is_plain_strip);
     if (warp_index() == warps - 1) {
       column_look_back<Job>(scratch_, plan_, tile, claimed.epoch, shared_.parts)
           .prefetch_own_slots();
     }
-    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
-    const bool prefetches = plan_.prefetch_tiles > 0 && ahead < tiles();
-    if (tile.is_strip(shape.pitch) && mover_.start_strip_load(tile.as_strip(shape.pitch))) {
-      if (prefetches) mover_.prefetch(tile_at(ahead).as_strip(shape.pitch));
-      return arrays;
-    }
-    constexpr int granule = sizes_of_job<Job>.granule;
+
     const bool has_margins =
-        plan_.row_items != plan_.columns &&
-        tile.has_margins(shape, granule, marker_.covered().count == shape.length);
-    if (!has_margins || !mover_.start_load_with_margins(tile.offset(shape.pitch), tile.rows(),
-                                                        plan_.row_items, shape.pitch)) {
+        tile.has_margins(shape, sizes_of_job<Job>.granule, marker_.covered().count == shape.length);
+    const bool has_begun =
+        has_gaps
+            ? has_margins && mover_.start_load_with_margins(tile.offset(shape.pitch), tile.rows(),
+                                                            plan_.row_items, shape.pitch)
+            : is_plain_strip && mover_.start_strip_load(tile.as_strip(shape.pitch), has_margins);
+    if (!has_begun) {
       mover_.start_load(tile.template warp_cell<warps>(),
                         tile.template warp_range<warps>(shape.pitch));
     }
-    if (prefetches) mover_.prefetch(tile_at(ahead).template warp_range<warps>(shape.pitch));
+
+    const unsigned number_ahead = claimed.number + plan_.prefetch_tiles;
+    if (plan_.prefetch_tiles == 0 || number_ahead >= tiles()) return arrays;
+    const tile_type ahead = tile_at(number_ahead);
+    if (is_plain_strip && has_begun) {
+      mover_.prefetch(ahead.as_strip(shape.pitch));
+    } else {
+      mover_.prefetch(ahead.template warp_range<warps>(shape.pitch));
+    }
     return arrays;
+  }
+
+  UPSWEEP_DEVICE void store(const tile_type& tile) {
+    mover_.release_results();
+    simt::sync_block();
+    const index_t pitch = job_.lines.shape.out_pitch;
+    if (tile.is_strip(pitch) && mover_.store_strip(tile.as_strip(pitch), tile.overlap)) return;
+    mover_.start_store(tile.template warp_cell<warps>(), tile.template warp_range<warps>(pitch));
+    mover_.await_store();
   }
 
   Job& job_;
@@ -197,6 +205,8 @@ class column_worker {
   shared_state& shared_;
   tile_mover<Job> mover_;
   column_marker<Job> marker_;
+  /// In place, a tile could not read columns that its neighbour may have stored.
+  bool overlaps_ = sizes_of_job<Job>.may_overlap && plan_.overlap > 0 && !mover_.is_in_place();
 };
 
 }  // namespace upsweep::detail

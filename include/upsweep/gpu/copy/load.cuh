@@ -8,13 +8,13 @@
 namespace upsweep::detail {
 
 /// Moves `shared` up to the place that `global` has in its cache line, as nearly as steps of
-/// `Step` bytes allow. A bulk copy is fastest between such places.
-template <int Step, class T>
-UPSWEEP_DEVICE T* aligned_as(T* shared, const T* global) {
+/// `step` bytes allow. A bulk copy is fastest between such places.
+template <class T>
+UPSWEEP_DEVICE T* aligned_as(T* shared, const T* global, unsigned step) {
   const auto low_bits = [](const T* items) {
     return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(items));
   };
-  const unsigned skew = (low_bits(global) - low_bits(shared)) & (cache_line_bytes - Step);
+  const unsigned skew = (low_bits(global) - low_bits(shared)) & (cache_line_bytes - step);
   return reinterpret_cast<T*>(reinterpret_cast<unsigned char*>(shared) + skew);
 }
 

@@ -185,7 +185,7 @@ class map_filler {
   /// Where marks that come before the load lie until then.
   template <class Mark>
   UPSWEEP_DEVICE Mark* staged(const Mark* lowest) const {
-    return detail::aligned_as<vector_bytes>(static_cast<Mark*>(tile_memory_), lowest);
+    return detail::aligned_as(static_cast<Mark*>(tile_memory_), lowest, vector_bytes);
   }
 
   bit_map map;

@@ -83,9 +83,6 @@ class periodic_run_heads {
     return lines_.template number<Reverse>(ordinal);
   }
 
-  /// In a job that has line states, whether the run's are in the tile. See gpu/line_states.cuh.
-  UPSWEEP_DEVICE static bool is_staged() { return true; }
-
  private:
   equal_lines<Many> lines_;
   index_t first_ordinal_;
@@ -120,7 +117,6 @@ class single_line_heads {
   UPSWEEP_DEVICE static index_t last_ordinal() { return 0; }
   UPSWEEP_DEVICE static index_t next_ordinal(index_t ordinal) { return ordinal; }
   UPSWEEP_DEVICE index_t number(index_t /*ordinal*/) const { return line_; }
-  UPSWEEP_DEVICE static bool is_staged() { return true; }
 
  private:
   index_t line_;
@@ -225,36 +221,28 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t last_ordinal_ = -1;
 };
 
-/// The same where the run may have a line state for each of its lines, `Spacing` apart from the
-/// lowest up. Numbers are then those of the states, and nothing needs a search.
-template <bool Reverse, class Walk, int Spacing>
-class staged_run_heads : public offset_run_heads<Reverse, Walk> {
-  using searching = offset_run_heads<Reverse, Walk>;
-
- public:
-  /// `lines` is 0 if the run has no states.
-  UPSWEEP_DEVICE staged_run_heads(const searching& heads, int lowest_state, int lines)
-      : searching(heads), lowest_state_(lowest_state), lines_(lines) {}
-
-  UPSWEEP_DEVICE bool is_staged() const { return lines_ > 0; }
-  UPSWEEP_DEVICE index_t first_ordinal() { return is_staged() ? 0 : searching::first_ordinal(); }
-  UPSWEEP_DEVICE index_t last_ordinal() {
-    return is_staged() ? lines_ - 1 : searching::last_ordinal();
+/// Numbers a run's lines by the line states that it has for them, `Spacing` apart from the lowest
+/// up. Nothing then needs a search.
+template <bool Reverse, int Spacing>
+struct run_states {
+  UPSWEEP_DEVICE int first_ordinal() const {
+    return lowest + (Reverse ? (lines - 1) * Spacing : 0);
   }
-
-  UPSWEEP_DEVICE index_t next_ordinal(index_t ordinal) {
-    return is_staged() ? ordinal + 1 : searching::next_ordinal(ordinal);
+  UPSWEEP_DEVICE int last_ordinal() const { return lowest + (Reverse ? 0 : (lines - 1) * Spacing); }
+  UPSWEEP_DEVICE static int next_ordinal(int ordinal) {
+    return ordinal + (Reverse ? -Spacing : Spacing);
   }
+  UPSWEEP_DEVICE static int number(int ordinal) { return ordinal; }
 
-  UPSWEEP_DEVICE index_t number(index_t ordinal) const {
-    if (!is_staged()) return searching::number(ordinal);
-    const auto step = static_cast<int>(ordinal);
-    return lowest_state_ + (Reverse ? lines_ - 1 - step : step) * Spacing;
-  }
+  int lowest;
+  /// 0 if the run has too many lines for its states.
+  int lines;
+};
 
- private:
-  int lowest_state_;
-  int lines_;
+/// Heads by offsets in a job that has line states.
+template <class Heads, class States>
+struct staged_run_heads : Heads {
+  States states;
 };
 
 /// The same by flags or keys, where the segments have been counted. Ordinals are their numbers, and

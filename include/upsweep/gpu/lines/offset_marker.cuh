@@ -31,9 +31,11 @@ class offset_marker {
   static constexpr int crowd = 8;
 
  public:
+  using searching_heads = offset_run_heads<Job::reverse, walk_type>;
   using heads =
-      std::conditional_t<(state_bytes > 0), staged_run_heads<Job::reverse, walk_type, threads>,
-                         offset_run_heads<Job::reverse, walk_type>>;
+      std::conditional_t<(state_bytes > 0),
+                         staged_run_heads<searching_heads, run_states<Job::reverse, threads>>,
+                         searching_heads>;
 
   UPSWEEP_DEVICE offset_marker(Job& job, const tile_plan& plan, const tree& scratch,
                                const tile_arrays<Job>& arrays,
@@ -96,15 +98,14 @@ class offset_marker {
     const bool opens_job = (claimed.number == 0 || Job::expands) && simt::thread_index() == 0;
     const mapped_run_heads<Job::reverse> mapped(edges_, run,
                                                 opens_job || heads::is_marked(edges_, run));
-    const offset_run_heads<Job::reverse, walk_type> found(mapped, walk_, lowest_ordinal(),
-                                                          tile.position_of(run));
+    const searching_heads found(mapped, walk_, lowest_ordinal(), tile.position_of(run));
     if constexpr (state_bytes == 0) {
       return found;
     } else {
       if constexpr (stages_inits<Job>) stage_inits(tile);
       const int lines = 1 + edges_.count({run.begin + 1, run.end});
       const bool is_staged = !is_crowded() && lines <= plan_.states_a_run;
-      return {found, quotient(run.begin, plan_.run_items), is_staged ? lines : 0};
+      return {found, {quotient(run.begin, plan_.run_items), is_staged ? lines : 0}};
     }
   }
 

@@ -55,9 +55,9 @@ class tile_feed {
 
   /// Each warp begins to load its part. Returns where the items will be.
   UPSWEEP_DEVICE tile_arrays<Job> start_load(const tile_type& tile, claimed_tile claimed) {
-    const tile_arrays<Job> arrays = mover.template align_to<true>(
-        in_inputs(tile.first_index, traits::rereads_inputs ? tile.items : 1),
-        in_outputs(tile.first_index, 1).start);
+    const tile_arrays<Job> arrays =
+        mover.align_to(in_inputs(tile.first_index, traits::rereads_inputs ? tile.items : 1),
+                       in_outputs(tile.first_index, 1).start, true);
     const item_range part = tile.warp_items();
     const index_t first = tile.first_index + part.begin;
     // The items load only after the marks. To number those takes so long that an early request for

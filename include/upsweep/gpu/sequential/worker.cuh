@@ -159,8 +159,8 @@ class sequential_worker {
   UPSWEEP_DEVICE tile_arrays<Job> arrays_of(const tile_type& tile, index_t turn) {
     const array_shape& shape = job_.lines.shape;
     mover_.switch_to(buffer_for(turn));
-    return mover_.template align_to<Job::kind != form::columns>(tile.cells(shape.pitch),
-                                                                tile.items(shape.out_pitch).start);
+    return mover_.align_to(tile.cells(shape.pitch), tile.items(shape.out_pitch).start,
+                           Job::kind != form::columns);
   }
 
   UPSWEEP_DEVICE tile_marks marks_of(index_t turn) const {
