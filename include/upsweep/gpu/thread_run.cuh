@@ -256,10 +256,13 @@ class thread_run {
         state.ordinal = lines<Staged>().next_ordinal(state.ordinal);
       }
     }
-    if constexpr (Job::has_init_per_line) {
-      state.through = state.running = state.ordinal == lines<Staged>().last_ordinal()
-                                          ? *last_init_
-                                          : init_of<Staged>(state.ordinal);
+    if constexpr (Job::has_init_per_line && Staged && may_be_overfull) {
+      // No other thread writes to these states.
+      state.through = state.running = init_of<Staged>(state.ordinal);
+    } else if constexpr (Job::has_init_per_line) {
+      // Given `==`, nvcc 13.0 can put the last ordinal in place of the current one too early.
+      const bool is_last = state.ordinal >= heads_.last_ordinal();
+      state.through = state.running = is_last ? *last_init_ : init_of<Staged>(state.ordinal);
     } else if constexpr (Job::has_init) {
       state.through = state.running = device::init_of(job_, 0);
     }
