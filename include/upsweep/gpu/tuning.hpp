@@ -49,7 +49,7 @@ UPSWEEP_HOST_DEVICE constexpr int gathered_at_once(int bytes) {
 inline constexpr int small_units_at_once = 32;
 
 /// Words of a strip whose rows are out of line.
-inline constexpr int spliced_words_at_once = 14;
+inline constexpr int spliced_words_at_once = 11;
 
 /// Flags, or pairs of keys, of this size in all.
 UPSWEEP_HOST_DEVICE constexpr int marks_at_once(int bytes) { return clamped(168 / bytes, 1, 21); }

@@ -54,7 +54,9 @@ struct tree {
   }
 
   UPSWEEP_HOST_DEVICE std::uint64_t* slot(int level, unsigned index) const {
-    const unsigned first = level == 0 ? 0 : level == 1 ? first_group_slot : first_supergroup_slot;
+    // A choice between two members would be one of addresses, and put the tree in local memory.
+    const unsigned first =
+        (level == 1 ? first_group_slot : 0) + (level == 2 ? first_supergroup_slot : 0);
     return slots + std::size_t{first + index} * slot_words;
   }
 };

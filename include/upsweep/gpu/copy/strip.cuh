@@ -8,6 +8,40 @@
 
 namespace upsweep::detail {
 
+/// One place in each of `count` evenly spaced rows, as a byte of the tile and an address.
+struct strip_walk {
+  UPSWEEP_DEVICE strip_walk moved_by(int bytes) const {
+    return {byte + bytes, address + bytes, within_row + bytes, count, byte_step, address_step};
+  }
+
+  /// Calls `visit(byte, address)` for each.
+  template <int Batch = 4, class Visit>
+  UPSWEEP_DEVICE void for_each(Visit visit) const {
+    strip_walk rest = *this;
+    // Unrolled by hand, since the compiler would leave a test on every turn.
+    UPSWEEP_UNROLL(1)
+    while (Batch > 1 && rest.count >= Batch) {
+      UPSWEEP_UNROLL(Batch)
+      for (int i = 0; i < Batch; ++i, rest.advance()) visit(rest.byte, rest.address);
+    }
+    UPSWEEP_UNROLL(1)
+    for (; rest.count > 0; rest.advance()) visit(rest.byte, rest.address);
+  }
+
+  UPSWEEP_DEVICE void advance() {
+    byte += byte_step;
+    address += address_step;
+    --count;
+  }
+
+  int byte;
+  index_t address;
+  int within_row;
+  int count;
+  int byte_step;
+  index_t address_step;
+};
+
 /// Its rows lie `row_items` apart in the tile, and a pitch apart in an array.
 struct strip {
   /// Whether its rows are whole, aligned units in both of these, few enough for a block of
@@ -27,51 +61,30 @@ struct strip {
     return edges % Unit == 0 && columns * sizeof(T) <= Threads * Unit;
   }
 
-  /// A unit of a row: where it lies in the tile, in the array, and among the rows.
-  struct place {
-    int byte;
-    index_t address;
-    int row;
-    int within_row;
-  };
-
-  /// Calls `visit(batch)` for the thread's share of every `Unit` among the first `bytes` of each
-  /// row. `batch(use)` calls `use(number, place)` for up to `Batch` of them.
-  template <int Threads, int Unit, int Batch, class T, class Visit>
-  UPSWEEP_DEVICE void for_each_batch(const T* array, int bytes, Visit visit) const {
+  /// Shares every `Unit` among the first `bytes` of each row among the block, and calls
+  /// `visit(walk)` with the thread's share. A walk's rows lie alike within `Alignment` bytes, so a
+  /// thread may have several.
+  template <int Threads, int Unit, int Alignment = 1, class T, class Visit>
+  UPSWEEP_DEVICE void for_each_walk(const T* array, int bytes, Visit visit) const {
     constexpr int size = sizeof(T);
+    constexpr int period = max_of(Alignment / static_cast<int>(array_alignment(size)), 1);
     const auto units = static_cast<int>(divide_up<unsigned>(bytes, Unit));
     const small_divisor per_row(units);
     const int rows_a_turn = per_row.quotient(Threads);
-    const int row = per_row.quotient(simt::thread_index());
-    const int within = (simt::thread_index() - row * units) * Unit;
-    const int end = row < rows_a_turn ? rows : 0;
-    const auto move_on = [&](place& own, int turns) {
-      own.byte += turns * rows_a_turn * row_items * size;
-      own.address += turns * rows_a_turn * pitch * size;
-      own.row += turns * rows_a_turn;
-    };
-    place next{row * row_items * size + within,
-               simt::global_address(array) + (offset + row * pitch) * size + within, row, within};
-    // Unrolled by hand, since the compiler would divide to count the turns.
+    const int first_row = per_row.quotient(simt::thread_index());
+    const int within = (simt::thread_index() - first_row * units) * Unit;
+    const int step =
+        period == 1 ? rows_a_turn : rows_a_turn * (period >> lowest_bit(rows_a_turn | period));
+    const small_divisor per_step(step);
+    if (first_row >= rows_a_turn) return;
     UPSWEEP_UNROLL(1)
-    for (; next.row < end; move_on(next, Batch)) {
-      visit([&](auto use) {
-        place own = next;
-        UPSWEEP_UNROLL(Batch)
-        for (int i = 0; i < Batch; ++i, move_on(own, 1)) {
-          if (own.row < end) use(i, own);
-        }
-      });
+    for (int row = first_row; row < min_of(step, rows); row += rows_a_turn) {
+      visit(strip_walk{row * row_items * size + within,
+                       simt::global_address(array) + (offset + row * pitch) * size + within, within,
+                       per_step.quotient(rows - 1 - row) + 1, step * row_items * size,
+                       step * pitch * size});
+      if (period == 1) return;
     }
-  }
-
-  /// The same, with `visit(place)` for each.
-  template <int Threads, int Unit, int Batch = 4, class T, class Visit>
-  UPSWEEP_DEVICE void for_each_unit(const T* array, int bytes, Visit visit) const {
-    for_each_batch<Threads, Unit, Batch>(array, bytes, [&](auto batch) {
-      batch([&](int /*number*/, const place& own) { visit(own); });
-    });
   }
 
   index_t offset;
@@ -92,6 +105,29 @@ UPSWEEP_DEVICE bool can_load_strip(const T* shared, const T* array, const strip&
           (has_margins || items.is_made_of<Threads, word_bytes>(shared, array)));
 }
 
+/// Loads a word of each row, spliced from the two aligned ones that it lies across.
+UPSWEEP_DEVICE void load_spliced_words(unsigned char* shared, strip_walk walk) {
+  constexpr int batch = spliced_words_at_once;
+  const auto skew = static_cast<int>(walk.address % word_bytes);
+  walk.address -= skew;
+  UPSWEEP_UNROLL(1)
+  while (walk.count > 0) {
+    const strip_walk first = walk;
+    unsigned held[batch][2] = {};
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i, walk.advance()) {
+      const auto* const pair = reinterpret_cast<const unsigned*>(simt::global_at(walk.address));
+      if (i < first.count) held[i][0] = pair[0], held[i][1] = pair[1];
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const unsigned word = simt::shift_pair(held[i][0], held[i][1], 8 * skew);
+      if (i < first.count)
+        unit_at<word_bytes>(shared + first.byte + i * first.byte_step).at[0] = word;
+    }
+  }
+}
+
 /// It has arrived after `simt::await_async_copies` and a barrier.
 template <int Threads, class T>
 UPSWEEP_DEVICE void start_strip_load(T* shared, const T* array, const strip& items) {
@@ -99,37 +135,29 @@ UPSWEEP_DEVICE void start_strip_load(T* shared, const T* array, const strip& ite
   const int width = items.columns * sizeof(T);
   const auto copy_in = [&](auto unit) {
     constexpr int bytes = decltype(unit)::value;
-    items.for_each_unit<Threads, bytes>(array, width, [&](const strip::place& own) {
-      simt::start_async_copy<bytes>(to + own.byte, simt::global_at(own.address));
+    items.for_each_walk<Threads, bytes>(array, width, [&](const strip_walk& walk) {
+      walk.for_each([&](int byte, index_t address) {
+        simt::start_async_copy<bytes>(to + byte, simt::global_at(address));
+      });
     });
   };
   if (unit_bytes<T> == vector_bytes || items.is_made_of<Threads, vector_bytes>(shared, array)) {
     copy_in(std::integral_constant<int, vector_bytes>{});
-  } else if constexpr (unit_bytes<T> >= word_bytes) {
-    copy_in(std::integral_constant<int, unit_bytes<T>>{});
-  } else {
-    // Each word is spliced from the two that it lies across.
-    items.for_each_batch<Threads, word_bytes, spliced_words_at_once>(array, width, [&](auto batch) {
-      unsigned held[spliced_words_at_once][2] = {};
-      batch([&](int i, const strip::place& own) {
-        held[i][0] = unit_at<word_bytes>(simt::global_at(own.address & -word_bytes)).at[0];
-        held[i][1] =
-            unit_at<word_bytes>(simt::global_at((own.address + word_bytes - 1) & -word_bytes))
-                .at[0];
-      });
-      batch([&](int i, const strip::place& own) {
-        unit_at<word_bytes>(to + own.byte).at[0] = simt::shift_pair(
-            held[i][0], held[i][1], 8 * static_cast<int>(own.address % word_bytes));
-      });
-    });
+  } else if (unit_bytes<T> >= word_bytes || items.is_made_of<Threads, word_bytes>(shared, array)) {
+    copy_in(std::integral_constant<int, max_of(unit_bytes<T>, word_bytes)>{});
+  } else if constexpr (unit_bytes<T> < word_bytes) {
+    items.for_each_walk<Threads, word_bytes, word_bytes>(
+        array, width, [&](const strip_walk& walk) { load_spliced_words(to, walk); });
   }
 }
 
 template <int Threads, class T>
 UPSWEEP_DEVICE void prefetch_strip(const T* array, const strip& items) {
-  items.for_each_unit<Threads, cache_line_bytes, 1>(
-      array, items.columns * sizeof(T),
-      [](const strip::place& own) { simt::prefetch_line(simt::global_at(own.address)); });
+  items.for_each_walk<Threads, cache_line_bytes>(
+      array, items.columns * sizeof(T), [](const strip_walk& walk) {
+        walk.for_each<1>(
+            [](int /*byte*/, index_t address) { simt::prefetch_line(simt::global_at(address)); });
+      });
 }
 
 }  // namespace upsweep::detail

@@ -17,22 +17,26 @@ struct strip_overlap {
   int right_columns;
 };
 
-/// The 16 bytes at a place in the tile that is aligned only to `Unit`.
+/// Stores a vector of each row, from a place in the tile that is aligned only to `Unit`.
 template <int Unit>
-UPSWEEP_DEVICE byte_vector unaligned_vector(const unsigned char* shared) {
-  if constexpr (Unit >= word_bytes) {
-    const auto parts = *reinterpret_cast<const words<vector_bytes, Unit>*>(shared);
-    return detail::copy_bytes<byte_vector>(parts);
-  } else {
-    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(shared) % word_bytes);
-    const auto* const parts = reinterpret_cast<const unsigned*>(shared - skew);
-    byte_vector spliced;
-    UPSWEEP_UNROLL(4)
-    for (int i = 0; i < 4; ++i) {
-      spliced.at[i] = simt::shift_pair(parts[i], i < 3 || skew != 0 ? parts[i + 1] : 0, 8 * skew);
+UPSWEEP_DEVICE void store_vectors(const unsigned char* shared, strip_walk walk) {
+  const int skew =
+      Unit < word_bytes
+          ? static_cast<int>(reinterpret_cast<std::uintptr_t>(shared + walk.byte) % word_bytes)
+          : 0;
+  walk.byte -= skew;
+  walk.for_each([&](int byte, index_t address) {
+    const auto parts =
+        *reinterpret_cast<const words<vector_bytes, max_of(Unit, word_bytes)>*>(shared + byte);
+    auto spliced = detail::copy_bytes<byte_vector>(parts);
+    if constexpr (Unit < word_bytes) {
+      const unsigned last = skew != 0 ? unit_at<word_bytes>(shared + byte + vector_bytes).at[0] : 0;
+      UPSWEEP_UNROLL(4)
+      for (int i = 0; i < 4; ++i)
+        spliced.at[i] = simt::shift_pair(parts.at[i], i < 3 ? parts.at[i + 1] : last, 8 * skew);
     }
-    return spliced;
-  }
+    unit_at<vector_bytes>(simt::global_at(address)) = spliced;
+  });
 }
 
 /// Short rows have too few whole sectors for this to pay. Strips that overlap have no other way,
@@ -50,49 +54,48 @@ UPSWEEP_DEVICE bool can_store_strip(const T* shared, const T* array, const strip
 template <int Threads, class T>
 UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items,
                                 strip_overlap overlap) {
-  using place = strip::place;
   constexpr int unit = unit_bytes<T>;
   const auto* const from = reinterpret_cast<const unsigned char*>(shared);
   const int width = items.columns * sizeof(T);
   const int spare = overlap.right_columns * sizeof(T);
   const bool stands_alone = !overlap.has_left && spare == 0;
   if (stands_alone && items.is_made_of<Threads, vector_bytes>(shared, array)) {
-    return items.for_each_unit<Threads, vector_bytes>(array, width, [&](const place& own) {
-      unit_at<vector_bytes>(simt::global_at(own.address)) = unit_at<vector_bytes>(from + own.byte);
+    return items.for_each_walk<Threads, vector_bytes>(array, width, [&](const strip_walk& walk) {
+      detail::store_vectors<vector_bytes>(from, walk);
     });
   }
 
-  // These count bytes from the start of a row.
-  const auto sector_from = [](const place& own, int byte) {
-    return byte + static_cast<int>((own.within_row - own.address - byte) & (sector_bytes - 1));
+  // These count bytes from the start of each of a walk's rows.
+  const auto sector_from = [](const strip_walk& walk, int byte) {
+    return byte + static_cast<int>((walk.within_row - walk.address - byte) & (sector_bytes - 1));
   };
-  const auto end_of_row = [&](const place& own) {
-    return min_of(sector_from(own, width - spare), width);
+  const auto end_of_row = [&](const strip_walk& walk) {
+    return min_of(sector_from(walk, width - spare), width);
   };
-  const auto whole_sectors = [&](const place& own) {
-    const int first = sector_from(own, 0);
-    return item_range{first, first + (max_of(end_of_row(own) - first, 0) & -sector_bytes)};
+  const auto whole_sectors = [&](const strip_walk& walk) {
+    const int first = sector_from(walk, 0);
+    return item_range{first, first + (max_of(end_of_row(walk) - first, 0) & -sector_bytes)};
   };
 
   const int most_whole = min_of(round_up(width - spare, sector_bytes), width & -sector_bytes);
-  items.for_each_unit<Threads, vector_bytes>(
-      array, max_of(most_whole, vector_bytes), [&](const place& own) {
-        const item_range whole = whole_sectors(own);
-        if (own.within_row >= whole.size()) return;
-        unit_at<vector_bytes>(simt::global_at(own.address + whole.begin)) =
-            detail::unaligned_vector<unit>(from + (own.byte + whole.begin));
+  items.for_each_walk<Threads, vector_bytes, sector_bytes>(
+      array, max_of(most_whole, vector_bytes), [&](const strip_walk& walk) {
+        const item_range whole = whole_sectors(walk);
+        if (walk.within_row < whole.size())
+          detail::store_vectors<unit>(from, walk.moved_by(whole.begin));
       });
 
   // The lanes share what is left at a row's two ends.
   if (overlap.has_left && spare >= sector_bytes) return;
   const int most_loose = sector_bytes + (stands_alone ? width % sector_bytes : 0);
-  items.for_each_unit<Threads, unit>(array, most_loose, [&](const place& own) {
-    const item_range whole = whole_sectors(own);
+  items.for_each_walk<Threads, unit, sector_bytes>(array, most_loose, [&](const strip_walk& walk) {
+    const item_range whole = whole_sectors(walk);
     const int lead = overlap.has_left ? 0 : whole.begin;
-    const int skipped = own.within_row < lead ? 0 : whole.end - lead;
-    if (own.within_row + skipped >= end_of_row(own)) return;
-    unit_at<unit>(simt::global_at(own.address + skipped)) =
-        unit_at<unit>(from + (own.byte + skipped));
+    const strip_walk loose = walk.moved_by(walk.within_row < lead ? 0 : whole.end - lead);
+    if (loose.within_row >= end_of_row(walk)) return;
+    loose.for_each([&](int byte, index_t address) {
+      unit_at<unit>(simt::global_at(address)) = unit_at<unit>(from + byte);
+    });
   });
 }
 

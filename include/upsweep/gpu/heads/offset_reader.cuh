@@ -30,11 +30,13 @@ UPSWEEP_DEVICE bool for_each_offset(Offsets& offsets, index_t first, int count, 
   bool descend = false;
   UPSWEEP_UNROLL(1)
   for (int done = simt::thread_index() * together; done < count; done += batch * Threads) {
-    offset_type edges[batch][Edges];
+    offset_type edges[batch][Edges] = {};
     // What precedes each of the thread's runs of lines.
     [[maybe_unused]] offset_type preceding[divide_up(batch, together)] = {};
     UPSWEEP_UNROLL(batch)
     for (int i = 0; i < batch; ++i) {
+      // A window seldom fills the batch. The block leaves together, which costs least.
+      if (i % 4 == 0 && ahead(i) >= count - (done - simt::thread_index() * together)) break;
       for (int side = 0; side < Edges; ++side) {
         const index_t line = first + done + ahead(i) + side;
         edges[i][side] =
