@@ -82,6 +82,8 @@ bench-python: package
 	@PYTHON=$(PYTHON) scripts/install peers
 	PATH="$(CURDIR)/build/peers/bin:$$PATH" PYTHONPATH=build/package/site:build/peers \
 	  $(PYTHON) bench/python/measure.py build/package/results.json "$$BENCH_CASES"
+	PYTHONPATH=build/package/site \
+	  $(PYTHON) bench/python/sweep.py build/package/sweep.json "$$BENCH_CASES"
 
 chart: tools
 	build/tools/bin/python bench/report.py docs docs/results/h100-*.json docs/results/xeon-*.json
