@@ -1,6 +1,7 @@
 """The recurrence that people write by hand: each program walks time for a block of channels.
 
-Arrays are (tokens, channels), and offsets cut the tokens into sequences.
+Arrays are (tokens, channels), and offsets cut the tokens into sequences. A program loads
+several steps before it uses the first, since a compiler may not move a load above a store.
 """
 
 from typing import Any
@@ -11,12 +12,22 @@ import triton.language as tl
 
 _TUNED = triton.autotune(
     [
-        triton.Config({"BLOCK": block, "STAGES": stages}, num_warps=1)
-        for block in (32, 64, 128)
-        for stages in (8, 32)
+        triton.Config({"BLOCK": block, "STEPS": steps}, num_warps=1)
+        for block, steps in ((32, 16), (32, 32), (64, 16), (64, 32))
     ],
     key=["channels", "sequences"],
 )
+
+
+@triton.jit  # type: ignore[untyped-decorator]
+def _load_steps(
+    items: tl.tensor, stride: tl.constexpr, count: tl.tensor, STEPS: tl.constexpr
+) -> tl.tuple:
+    """Those past `count` are 0."""
+    loaded = ()
+    for step in tl.static_range(STEPS):
+        loaded = loaded + (tl.load(items + step * stride, step < count, 0),)  # type: ignore[assignment]
+    return loaded
 
 
 @_TUNED  # type: ignore[untyped-decorator]
@@ -29,15 +40,18 @@ def _forward(
     channels: tl.constexpr,
     sequences: tl.tensor,
     BLOCK: tl.constexpr,
-    STAGES: tl.constexpr,
+    STEPS: tl.constexpr,
 ) -> None:
     own = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     first, end = tl.load(offsets + tl.program_id(1)), tl.load(offsets + tl.program_id(1) + 1)
     state = tl.zeros([BLOCK], tl.float32)
-    for token in tl.range(first, end, num_stages=STAGES):
+    for token in range(first, end, STEPS):
         at = token * channels + own
-        state = tl.load(a + at).to(tl.float32) * state + tl.load(b + at).to(tl.float32)
-        tl.store(h + at, state)
+        factors = _load_steps(a + at, channels, end - token, STEPS)
+        terms = _load_steps(b + at, channels, end - token, STEPS)
+        for step in tl.static_range(STEPS):
+            state = factors[step].to(tl.float32) * state + terms[step].to(tl.float32)
+            tl.store(h + at + step * channels, state, step < end - token)
 
 
 @_TUNED  # type: ignore[untyped-decorator]
@@ -52,18 +66,21 @@ def _backward(
     channels: tl.constexpr,
     sequences: tl.tensor,
     BLOCK: tl.constexpr,
-    STAGES: tl.constexpr,
+    STEPS: tl.constexpr,
 ) -> None:
     own = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     first, end = tl.load(offsets + tl.program_id(1)), tl.load(offsets + tl.program_id(1) + 1)
     passed = tl.zeros([BLOCK], tl.float32)
-    for done in tl.range(0, end - first, num_stages=STAGES):
-        token = end - 1 - done
-        at = token * channels + own
-        total = passed + tl.load(dh + at).to(tl.float32)
-        tl.store(db + at, total)
-        tl.store(da + at, total * tl.load(h + at - channels, token > first, 0).to(tl.float32))
-        passed = total * tl.load(a + at).to(tl.float32)
+    for done in range(0, end - first, STEPS):
+        at, left = (end - 1 - done) * channels + own, end - first - done
+        arriving = _load_steps(dh + at, -channels, left, STEPS)
+        factors = _load_steps(a + at, -channels, left, STEPS)
+        previous = _load_steps(h + at - channels, -channels, left - 1, STEPS)
+        for step in tl.static_range(STEPS):
+            total = passed + arriving[step].to(tl.float32)
+            tl.store(db + at - step * channels, total, step < left)
+            tl.store(da + at - step * channels, total * previous[step].to(tl.float32), step < left)
+            passed = total * factors[step].to(tl.float32)
 
 
 def _launch(kernel: Any, offsets: Any, *arrays: Any) -> None:
