@@ -1,13 +1,17 @@
-"""The GPU's kernels for recurrences and gradients, run on the host stand-in of the C++ tests."""
+"""Kernels for a GPU, run on the host stand-in of the C++ tests."""
 
 import shlex
 import subprocess
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import problems
+import reference
 import test_derivatives
+import upsweep
 from places import BFLOAT16, place_named
 from upsweep._calls import HOST
 from upsweep._compiling import host, launches
@@ -33,6 +37,9 @@ def compiler(tmp_path_factory):
 def on_stand_in(compiler, monkeypatch, tmp_path):
     place = place_named("torch-cpu")
 
+    def scan(library, call, x, marks, out):
+        library.launch(call, HOST, 0, (x, marks), [out])
+
     def recur(library, call, operands, results):
         library.launch(call, HOST, 0, operands, results)
 
@@ -40,7 +47,8 @@ def on_stand_in(compiler, monkeypatch, tmp_path):
     monkeypatch.setenv("UPSWEEP_CACHE_DIR", str(tmp_path))
     # -O2 takes three times as long to compile.
     monkeypatch.setattr(host, "_OPTIONS", (*host._OPTIONS, "-O0"))
-    monkeypatch.setattr(host, "kernel", host.kernel.__wrapped__)
+    monkeypatch.setattr(host, "kernel", cache(host.kernel.__wrapped__))
+    monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)
     monkeypatch.setattr("upsweep._libraries.torch.needs_unfused", lambda gradient: False)
     launches.launch_for.cache_clear()
@@ -82,3 +90,31 @@ def test_nothing_crosses_a_cut(on_stand_in):
 
 def test_the_gradient_of_one_gate_stays_in_range(on_stand_in):
     on_stand_in(test_derivatives.check_range_with_one_gate, "f4", 120)
+
+
+def check_padded_slabs(place, dtype, sequential):
+    """Both arrays are slices along their last axis, which is beside the scanned one."""
+    generator, dtype = np.random.default_rng(0), np.dtype(dtype)
+    for outer, length, inner in [
+        (50, 3, 5),
+        (7, 20, 16),
+        (3, 700, 33),
+        (2, 300, 128),
+        (2, 4, 2001),
+    ]:
+        for before, after in [(inner, 0), (1, 2)]:
+            shape = outer, length, before + inner + after
+            x, expected = (reference.random_items(generator, "cumsum", dtype, shape) for _ in "xy")
+            base, read, written = (
+                place.put(expected),
+                np.s_[..., before : before + inner],
+                np.s_[..., :inner],
+            )
+            upsweep.cumsum(place.put(x)[read], 1, out=base[written], sequential=sequential)
+            expected[written] = reference.scan("cumsum", x[read], 1, dtype=dtype)
+            reference.assert_same(place.get(base), expected)
+
+
+@pytest.mark.parametrize(("dtype", "sequential"), [("u1", False), ("f4", True)])
+def test_slabs_with_padded_rows(on_stand_in, dtype, sequential):
+    on_stand_in(check_padded_slabs, dtype, sequential)

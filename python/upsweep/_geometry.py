@@ -115,9 +115,7 @@ class Arrangement:
         count, pitch = rows[0]
         if count == 1:
             return self.width
-        # The library's `axis` is always dense.
-        may_pad = not self.is_by_columns or self.outer == 1
-        return pitch if pitch == self.width or (may_pad and pitch > self.width) else None
+        return pitch if pitch >= self.width else None
 
     def is_constant_across(self, strides: Strides) -> bool:
         """Whether the lines that lie side by side share an array's items."""
