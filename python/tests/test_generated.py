@@ -15,8 +15,9 @@ import test_segments
 import test_tracing
 import upsweep
 from places import BFLOAT16, NumPy
+from reference import assert_same, segmented_scan
 from upsweep._calls import HOST, AssociativeGradient, Gradient
-from upsweep._compiling import host, launches, nvrtc
+from upsweep._compiling import host, launches, nvrtc, writer
 from upsweep._libraries import precompiled
 from upsweep._libraries.numpy import LIBRARY as NUMPY
 from upsweep._tracing.graph import Recorder
@@ -74,6 +75,29 @@ def test_sizes_numbers_and_names_are_not_in_the_source(sources):
         upsweep.linear_recurrence(number, x[0], initial=-number)
     assert sources[:2] == sources[2:] and len(sources) == 4
     assert "first" not in sources[0]
+
+
+def test_slices_with_evenly_spaced_rows_need_no_iterator(sources):
+    x = np.ones((3, 4, 5, 12), "f4")[..., 6:]
+    for axis in (2, 3):
+        upsweep.linear_recurrence(x, x, axis)
+    assert len(sources) == 2 and not any("with_strides" in each for each in sources)
+
+
+def test_iterators_are_wide_only_where_they_must_be(sources):
+    """Nothing is read, so the arrays need no memory."""
+    for shape, strides in [((3, 5), (1 << 29, 2)), ((5, 5), (1 << 29, 2)), ((1 << 31,), (0,))]:
+        x = np.lib.stride_tricks.as_strided(np.ones(1, "u1"), shape, strides)
+        upsweep.cummax(x, 0, offsets=np.array([1]))
+    assert ["strides<std::int64_t" in each for each in sources] == [False, True, True]
+    assert [", std::int64_t>{" in each for each in sources] == [False, False, True]
+
+
+def test_wide_iterators(built_ins_are_generated, monkeypatch):
+    monkeypatch.setattr(writer, "_NARROW_INDICES", 0)
+    x = np.random.default_rng(0).integers(-9, 9, (7, 40, 11, 6))[::-2, 1:, ::3, 1:]
+    sums = upsweep.cumsum(x, 1, offsets=np.array([3, 0, 17, 0], "i2")[::2])
+    assert_same(sums, segmented_scan("cumsum", x, [3, 17], 1))
 
 
 def gradients_of_every_kind():

@@ -25,6 +25,8 @@ _FLOATS = {
 # The most arrays in one of the library's zips.
 MOST_ZIPPED = 8
 _MOST_STATE_BYTES = 1024
+# Below this, an iterator works in 32 bits.
+_NARROW_INDICES = 1 << 31
 _WIDEST = {"float": "double", "complex": "complex<double>"}
 
 
@@ -83,9 +85,17 @@ class Program(NamedTuple):
     fixed: bytes
 
 
-def _divisor_words(value: int) -> tuple[int, int, int]:
+def _divisor_words(value: int, bits: int) -> tuple[int, int, int]:
     shift = (value - 1).bit_length()
-    return value, -(-(1 << 63 + shift) // value), shift
+    return value, -(-(1 << bits - 1 + shift) // value), shift
+
+
+def _index_bits(*extents: int) -> int:
+    return 32 if max(extents) < _NARROW_INDICES else 64
+
+
+def _reach(axes: Sequence[Axis]) -> int:
+    return sum((size - 1) * abs(stride) for size, stride in axes)
 
 
 def _packed_bytes(argument: Argument) -> int:
@@ -115,7 +125,7 @@ class JobWriter:
         self.segments = marks.array.shape[0] + 1 if marks and call.marking == "offsets" else 1
         self._given: dict[int, str] = {}
         self._fixed: dict[str, str] = {}
-        self._words: list[int] = []
+        self._fixed_bytes = b""
         self._has_places = False
         self.definitions = ""
 
@@ -140,14 +150,16 @@ class JobWriter:
         number = self._take(argument, _WIDEST.get(own.kind, "index_t"))
         return f"cast<{type_name(item)}>(cast<{type_name(own)}>({number}))"
 
-    def fix(self, declaration: str, *words: int) -> str:
-        name = f"fixed{len(self._fixed)}"
+    def fix(self, declaration: str, *words: int, bits: int = 64) -> str:
+        """A member that consists of these words, each with as many bits."""
+        name, size = f"fixed{len(self._fixed)}", bits // 8
         self._fixed[name] = declaration
-        self._words += words
+        self._fixed_bytes += bytes(-len(self._fixed_bytes) % size)
+        self._fixed_bytes += b"".join((x % (1 << bits)).to_bytes(size, "little") for x in words)
         return f"from.{name}"
 
     def divisor(self, value: int) -> str:
-        return self.fix("divisor", *_divisor_words(value))
+        return self.fix("divisor<index_t>", *_divisor_words(value, 64))
 
     def strided(
         self, pointer: str, axes: Sequence[Axis], rows: Sequence[Axis] = (), pitch: int = 0
@@ -158,8 +170,10 @@ class JobWriter:
             step = pitch if index == len(axes) else step
             steps.append((step, stride))
             step *= size
-        words = [word for step, stride in steps[:0:-1] for word in (*_divisor_words(step), stride)]
-        return f"with_strides({pointer}, {self.fix(f'strides<{len(steps)}>', *words, steps[0][1])})"
+        bits = _index_bits(step, _reach([*rows, *axes]))
+        words = [x for step, stride in steps[:0:-1] for x in (*_divisor_words(step, bits), stride)]
+        fixed = self.fix(f"strides<std::int{bits}_t, {len(steps)}>", *words, steps[0][1], bits=bits)
+        return f"with_strides({pointer}, {fixed})"
 
     def at_offsets(self, array: Given, pitch: int) -> str:
         """Read or written at the offsets of a layout with this pitch."""
@@ -251,9 +265,11 @@ class JobWriter:
             return "absent{}"
         item, shape, strides = marks.array
         if self.marking == "offsets":
-            offsets = self.strided(self.take_input(marks).pointer, [(1, strides[0])])
-            sizes = self.fix("index_t", shape[0]), self.fix("index_t", length)
-            enclosed = f"enclosed_offsets<{type_name(item)}>{{{offsets}, {', '.join(sizes)}}}"
+            bits = _index_bits(self.segments, length, _reach([(shape[0], strides[0])]))
+            index, pointer = f"std::int{bits}_t", self.take_input(marks).pointer
+            step, count, end = (self.fix(index, x, bits=bits) for x in (*strides, *shape, length))
+            members = f"{{{pointer}, {{{step}}}}}, {count}, {end}"
+            enclosed = f"enclosed_offsets<{type_name(item)}, {index}>{{{members}}}"
             return f"heads_by_offsets({enclosed}, {self.fix('index_t', self.segments)})"
         # Where only equality matters, both signs share a kernel.
         is_bits = item.kind == "int" or self.marking == "flags"
@@ -316,5 +332,5 @@ class JobWriter:
         layout = _core.Layout(self._form, marking, *sizes, pitch, out_pitch, segments)
         scratch_bytes = _core.scratch_bytes(state, self._has_places, layout)
         packing = (f"{_packed_bytes(each)}s" if each.is_number else "Q" for each in given)
-        fixed = struct.pack(f"{len(self._words)}Q", *(word % (1 << 64) for word in self._words))
-        return Program(source, layout, scratch_bytes, struct.Struct("".join(packing)), fixed)
+        packer = struct.Struct("".join(packing))
+        return Program(source, layout, scratch_bytes, packer, self._fixed_bytes)

@@ -5,57 +5,79 @@
 
 namespace upsweep::detail::python {
 
-/// Divides a number that is not negative by multiplying, since a GPU has no instruction for it.
-struct divisor {
-  UPSWEEP_HOST_DEVICE index_t quotient(index_t number) const {
-    const std::uint64_t twice = 2 * static_cast<std::uint64_t>(number);
+UPSWEEP_HOST_DEVICE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 #ifdef __CUDA_ARCH__
-    return static_cast<index_t>(__umul64hi(twice, reciprocal) >> static_cast<int>(shift));
+  return __umulhi(a, b);
 #else
-    return static_cast<index_t>(static_cast<__uint128_t>(twice) * reciprocal >> 64 >> shift);
+  return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
 #endif
+}
+
+UPSWEEP_HOST_DEVICE std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
+#endif
+}
+
+// An Index has 32 bits wherever that is enough. A GPU takes some four instructions for each product
+// of 64 bits, and they would be most of the work of a scan that reads through an iterator.
+
+/// Divides a number that is not negative by multiplying, since a GPU has no instruction for it.
+template <class Index>
+struct divisor {
+  using word = std::make_unsigned_t<Index>;
+
+  UPSWEEP_HOST_DEVICE Index quotient(Index number) const {
+    const word high = high_product(2 * static_cast<word>(number), reciprocal);
+    return static_cast<Index>(high >> static_cast<int>(shift));
   }
 
-  index_t value;
-  /// 2^(63 + shift) / value, rounded up. 2^shift is the lowest power of two that is not below it.
-  std::uint64_t reciprocal;
-  index_t shift;
+  Index value;
+  /// 2^shift / value, rounded up to a fraction with one bit before the point. 2^shift is the lowest
+  /// power of two that is not below the value.
+  word reciprocal;
+  Index shift;
 };
 
 /// From an offset in the layout to one in an array that has strides of its own along Rank axes.
-template <int Rank>
+template <class Index, int Rank>
 struct strides {
-  UPSWEEP_HOST_DEVICE index_t locate(index_t offset) const {
-    const index_t index = in_layout.quotient(offset);
+  UPSWEEP_HOST_DEVICE Index locate(Index offset) const {
+    const Index index = in_layout.quotient(offset);
     return index * in_array + inner.locate(offset - index * in_layout.value);
   }
 
   /// The strides of the outermost axis.
-  divisor in_layout;
-  index_t in_array;
-  strides<Rank - 1> inner;
+  divisor<Index> in_layout;
+  Index in_array;
+  strides<Index, Rank - 1> inner;
 };
 
-template <>
-struct strides<1> {
-  UPSWEEP_HOST_DEVICE index_t locate(index_t offset) const { return offset * in_array; }
+template <class Index>
+struct strides<Index, 1> {
+  UPSWEEP_HOST_DEVICE Index locate(Index offset) const { return offset * in_array; }
 
-  index_t in_array;
+  Index in_array;
 };
 
 /// A stride may be negative, or 0 to broadcast.
-template <class T, int Rank>
+template <class T, class Index, int Rank>
 struct strided {
   using value_type = std::remove_const_t<T>;
 
-  UPSWEEP_HOST_DEVICE T& operator[](index_t offset) const { return items[axes.locate(offset)]; }
+  UPSWEEP_HOST_DEVICE T& operator[](index_t offset) const {
+    return items[axes.locate(static_cast<Index>(offset))];
+  }
 
   T* items;
-  strides<Rank> axes;
+  strides<Index, Rank> axes;
 };
 
-template <class T, int Rank>
-UPSWEEP_HOST_DEVICE strided<T, Rank> with_strides(T* items, const strides<Rank>& axes) {
+template <class T, class Index, int Rank>
+UPSWEEP_HOST_DEVICE strided<T, Index, Rank> with_strides(T* items,
+                                                         const strides<Index, Rank>& axes) {
   return {items, axes};
 }
 
@@ -78,19 +100,26 @@ UPSWEEP_HOST_DEVICE displaced<Array> displaced_by(Array array, index_t distance,
 
 /// `count` offsets, with 0 before them and the length of a line after. The library leaves out the
 /// items beyond the first and last offsets, and in Python those are segments too.
-template <class T>
+template <class T, class Index>
 struct enclosed_offsets {
-  using value_type = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
+  /// It holds every T and the length. A thread has fewer wide offsets in flight at once.
+  using wide_enough = std::conditional_t<(sizeof(T) > sizeof(Index)), index_t, Index>;
+  using value_type =
+      std::conditional_t<std::is_signed_v<T>, wide_enough, std::make_unsigned_t<wide_enough>>;
 
   UPSWEEP_HOST_DEVICE value_type operator[](index_t number) const {
+    const auto own = static_cast<Index>(number - 1);
     // The read has no branch before it, so that a batch of them is in flight together.
-    const T given = offsets[clamped<index_t>(number - 1, 0, count - 1)];
-    return number == 0 ? 0 : static_cast<value_type>(number > count ? length : given);
+    const Index inside = clamped<Index>(own, 0, count - 1);
+    const auto given = static_cast<value_type>(offsets[inside]);
+    // A choice of `length` would become a choice of addresses, and keep the job in local memory.
+    const auto end = static_cast<value_type>(length * (own > 0));
+    return own == inside ? given : end;
   }
 
-  strided<const T, 1> offsets;
-  index_t count;
-  index_t length;
+  strided<const T, Index, 1> offsets;
+  Index count;
+  Index length;
 };
 
 }  // namespace upsweep::detail::python

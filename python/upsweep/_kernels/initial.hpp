@@ -48,8 +48,8 @@ struct state_numbers {
     return (outer * given + nearest - row) * inner.value + line;
   }
 
-  divisor segments;
-  divisor inner;
+  divisor<index_t> segments;
+  divisor<index_t> inner;
 };
 
 /// A function from the number of a line to its first state.

@@ -15,7 +15,7 @@ inline constexpr index_t no_state = -1;
 template <bool Reverse, class Heads>
 class place_finder {
  public:
-  UPSWEEP_HOST_DEVICE place_finder(Heads heads, divisor length, divisor inner)
+  UPSWEEP_HOST_DEVICE place_finder(Heads heads, divisor<index_t> length, divisor<index_t> inner)
       : heads_(heads), length_(length), inner_(inner) {}
 
   UPSWEEP_HOST_DEVICE item_place operator()(index_t offset) const {
@@ -84,13 +84,13 @@ class place_finder {
   }
 
   Heads heads_;
-  divisor length_;
-  divisor inner_;
+  divisor<index_t> length_;
+  divisor<index_t> inner_;
 };
 
 template <bool Reverse, class Heads>
-UPSWEEP_HOST_DEVICE place_finder<Reverse, Heads> finder_of(Heads heads, divisor length,
-                                                           divisor inner) {
+UPSWEEP_HOST_DEVICE place_finder<Reverse, Heads> finder_of(Heads heads, divisor<index_t> length,
+                                                           divisor<index_t> inner) {
   return {heads, length, inner};
 }
 
