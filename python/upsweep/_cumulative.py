@@ -74,10 +74,11 @@ def _cumulative(
             traced: ArrayT = call_in_graph(name, x, x, axis, **order, **segments, **shaping)
             return traced
         library = library_of("x", x)
-        repeats, values = library.repeats if out is None else None, (x, offsets, flags, keys)
-        options = not exclusive, not reverse, not include_initial, not sequential
+        repeats, is_in_place = library.repeats, out is x
+        values = x, offsets, flags, keys, None if is_in_place else out
+        options = not exclusive, not reverse, not include_initial, not sequential, is_in_place
         arguments = operation, axis, type(axis), dtype, options
-        if repeats is not None and (results := repeats.repeat(arguments, *values)):
+        if repeats is not None and (results := repeats.repeat(arguments, values)):
             return results[0]  # type: ignore[no-any-return]
         x = library.readable("x", x)
         call, marks = checked_scan(

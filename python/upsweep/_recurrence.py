@@ -203,10 +203,10 @@ def linear_recurrence(
         order = {"reverse": reverse, "sequential": sequential}
         return call_in_graph("linear_recurrence", b, a, b, axis, **states, **segments, **order)
     library = library_of("b", b)
-    repeats = library.repeats if out is None else None
-    arguments = axis, type(axis), dtype, not reverse, not return_final, not sequential
-    values = b, a, initial, offsets, flags, keys
-    results = repeats and repeats.repeat(arguments, *values)
+    repeats, replaced = library.repeats, "b" if out is b else "a" if out is a else ""
+    arguments = axis, type(axis), dtype, not reverse, not return_final, not sequential, replaced
+    values = b, a, initial, offsets, flags, keys, None if replaced else out
+    results = repeats and repeats.repeat(arguments, values)
     if not results:
         b, candidates = library.readable("b", b), (offsets, flags, keys)
         options = bool(reverse), bool(return_final), bool(sequential)

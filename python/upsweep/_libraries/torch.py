@@ -213,7 +213,7 @@ class Torch(MutableLibrary):
     def associate(
         self, call: Associative, operands: Sequence[Any], function: Callable[..., Sequence[Any]]
     ) -> list[Array]:
-        if (results := self.repeats.repeat(call, *operands)) is None:
+        if (results := self.repeats.repeat(call, operands)) is None:
             results = self.run(call, operands)
             self.repeats.remember(call, operands, call, operands, results)
         return results

@@ -152,7 +152,7 @@ class Upsweep(torch.autograd.function._SingleLevelFunction):  # type: ignore[mis
             return (None,) * len(ctx.needs_input_grad)
         repeats, kept = ctx.library.repeats, _with_numbers(ctx)
         arguments, values = (ctx.call, ctx.wanted), (*kept, *arriving)
-        if (found := repeats.repeat(arguments, *values)) is None:
+        if (found := repeats.repeat(arguments, values)) is None:
             found = _gradients(noting := _Noting(ctx.library), ctx, kept, arriving)
             if len(noting.runs) == 1:
                 repeats.remember(arguments, values, *noting.runs[0], found)

@@ -5,14 +5,13 @@ arrays takes several times that. Whatever differs from an earlier call goes the 
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial, reduce
-from operator import itemgetter, or_
+from operator import is_
 from typing import TYPE_CHECKING, Any
 
 import torch
-from torch import Tensor, empty_like, get_default_dtype, is_grad_enabled
+from torch import Tensor, get_default_dtype, is_grad_enabled
 from torch._C import _is_torch_function_mode_enabled
-from torch._C._dynamo.guards import TensorGuards
+from torch._C._dynamo.guards import TensorGuards, _empty_strided_cuda
 from torch.autograd import forward_ad
 
 from .._calls import Call, Scalar
@@ -23,24 +22,21 @@ if TYPE_CHECKING:
     from .._libraries.torch import Torch
 
 _MOST_KEYS, _MOST_FOR_A_KEY = 4096, 8
+_MOST_ITEM_BYTES = 16
 _NUMBERS = (int, float, complex, Scalar)
-
-
-def _maker(result: Tensor, tensors: Sequence[Tensor]) -> tuple[Callable[[Tensor], Tensor], int]:
-    """It makes another such result from the tensor that has this number."""
-    shape, strides, dtype, device = result.shape, result.stride(), result.dtype, result.device
-    for index, model in enumerate(tensors):
-        if (model.shape, model.stride(), model.device) == (shape, strides, device):
-            # PyTorch is slow to parse a keyword.
-            return empty_like if model.dtype is dtype else partial(empty_like, dtype=dtype), index
-    return lambda _: torch.empty_strided(shape, strides, dtype=dtype, device=device), 0
 
 
 def _place(value: object, among: Sequence[object]) -> int | None:
     return next((index for index, each in enumerate(among) if each is value), None)
 
 
+def _picked(results: Any, places: Sequence[int | None]) -> list[Tensor | None]:
+    return [None if index is None else results[index] for index in places]
+
+
 class _Repeat:
+    """The first result may be one of the tensors, which is then the caller's `out`."""
+
     def __init__(
         self,
         library: "Torch",
@@ -57,49 +53,73 @@ class _Repeat:
         ).check
         self.library, self.call, self.device = library, call, results[0].get_device()
         self.launch = launch_for(call, self.device, *library.described([*operands, *results]))
-        self.makers = [_maker(each, tensors) for each in results]
-        self.has_node = needs_node([each for each in operands if isinstance(each, Tensor)])
-        self.alignment = max(library.type_of("an array", each).alignment for each in tensors)
         # Each tensor gives way to its number.
         self.operands = [_place(x, tensors) if isinstance(x, Tensor) else x for x in operands]
-        self.returned = [_place(each, results) for each in returned]
+        self.out = _place(results[0], tensors)
+        made = results if self.out is None else results[1:]
+        self.made = [(tuple(each.shape), each.stride(), each.dtype) for each in made]
+        is_as_made = len(returned) == len(results) and all(map(is_, returned, results))
+        self.returned = None if is_as_made else [_place(each, results) for each in returned]
 
-        # A kernel's arguments come from the tensors' addresses, the results', and the numbers.
-        self.numbers = [each.packed() for each in operands if isinstance(each, Scalar)]
-        later = iter(
-            range(len(tensors) + len(results), len(tensors) + len(results) + len(operands))
-        )
-        given = [x if isinstance(x, int) else next(later) for x in self.operands if x is not None]
-        self.pick = itemgetter(*given, *range(len(tensors), len(tensors) + len(results)))
+        # The kernel's arguments up to the results that a call makes, with room for the addresses.
+        given = [each for each in (*self.operands, self.out) if each is not None]
+        self.arguments = [each.packed() if isinstance(each, Scalar) else 0 for each in given]
+        arrays = [library.describe("an array", each) for each in tensors]
+        self.addressed = [
+            (place, index, arrays[index].item.alignment)
+            for place, index in enumerate(given)
+            if isinstance(index, int)
+        ]
+        # The distances from `out` at which each other argument would overlap it.
+        spans = [each.byte_range(0).stop for each in arrays]
+        self.overlaps = [
+            (place, range(1 - spans[index], spans[self.out]))
+            for place, index, _ in self.addressed
+            if self.out is not None and index != self.out
+        ]
+        # Choosing now spares each call the tests.
+        self.run: Callable[[Sequence[Tensor], list[Any]], list[Tensor] | None] = self._compute
+        if self.out is not None:
+            self.run = self._compute_into_out
+        elif needs_node([each for each in operands if isinstance(each, Tensor)]):
+            self.run = self._compute_in_node
 
-    def _compute(self, tensors: Sequence[Tensor], addresses: list[Any], *_: object) -> list[Tensor]:
+    def _compute(self, tensors: Sequence[Tensor], arguments: list[Any]) -> list[Tensor]:
+        if torch._C._cuda_getDevice() != self.device:
+            with torch.cuda.device(self.device):
+                return self._compute(tensors, arguments)
         results = []
-        for make, index in self.makers:
-            results.append(result := make(tensors[index]))
-            addresses.append(result.data_ptr())
+        for shape, strides, dtype in self.made:
+            # Inductor's way to allocate on the current device. It leaves out the dispatcher.
+            results.append(result := _empty_strided_cuda(shape, strides, dtype))
+            arguments.append(result.data_ptr())
         run, pack, fixed, needs_scratch = self.launch
         run(
-            pack(*self.pick(addresses + self.numbers)) + fixed,
+            pack(*arguments) + fixed,
             torch._C._cuda_getCurrentRawStream(self.device),
-            self.library.allocator(result) if needs_scratch else None,
+            self.library.allocator(tensors[0]) if needs_scratch else None,
         )
         return results
 
-    def run(self, tensors: Sequence[Tensor]) -> list[Tensor | None] | None:
-        addresses = list(map(self.library.address_of, tensors))
-        if 0 in addresses or reduce(or_, addresses) % self.alignment:
+    def _compute_in_node(self, tensors: Sequence[Tensor], arguments: list[Any]) -> list[Tensor]:
+        operands = [tensors[x] if type(x) is int else x for x in self.operands]
+        results = Upsweep.apply(
+            self.library, lambda *_: self._compute(tensors, arguments), self.call, *operands
+        )
+        return list(results)
+
+    def _compute_into_out(self, tensors: Any, arguments: list[Any]) -> list[Tensor] | None:
+        if any(arguments[place] - arguments[-1] in distances for place, distances in self.overlaps):
             return None
-        if self.has_node:
-            operands = (tensors[x] if type(x) is int else x for x in self.operands)
-            compute = partial(self._compute, tensors, addresses)
-            results = Upsweep.apply(self.library, compute, self.call, *operands)
-        else:
-            results = self._compute(tensors, addresses)
-        return [None if index is None else results[index] for index in self.returned]
+        out, others = tensors[self.out], self._compute(tensors, arguments)
+        self.library.note_written(out)
+        return [out, *others]
 
 
 def _split(arguments: Hashable, values: Sequence[Any]) -> tuple[Hashable, list[Tensor]]:
     """A key, and the tensors. There are none if the call cannot be repeated."""
+    if forward_ad._current_level >= 0 or _is_torch_function_mode_enabled():
+        return None, []
     key, tensors = [arguments, is_grad_enabled(), get_default_dtype()], []
     for value in values:
         if value is None:
@@ -112,29 +132,38 @@ def _split(arguments: Hashable, values: Sequence[Any]) -> tuple[Hashable, list[T
             key.append(repr(value))
         else:
             return None, []
-    is_unusual = forward_ad._current_level >= 0 or _is_torch_function_mode_enabled()
-    return tuple(key), [] if is_unusual else tensors
+    return tuple(key), tensors
 
 
 class Repeats:
-    """Work is named by `arguments`, and by `values` that are tensors, numbers or None."""
+    """Work is named by `arguments`, and by `values` that are distinct tensors, numbers or None."""
 
     def __init__(self, library: "Torch") -> None:
         self._library = library
         self._kept: dict[Hashable, tuple[_Repeat, ...]] = {}
 
-    def repeat(self, arguments: Hashable, *values: Any) -> list[Any] | None:
+    def repeat(self, arguments: Hashable, values: Sequence[Any]) -> list[Any] | None:
         """None, with nothing done, unless the same work has been remembered."""
         key, tensors = _split(arguments, values)
         try:
-            candidates = self._kept.get(key, ()) if tensors else ()
+            candidates = self._kept.get(key, ())
         except TypeError:
             # A size is symbolic, or `dtype` is no type at all.
             return None
-        for each in candidates:
-            if each.suits(*tensors):
-                return each.run(tensors)
-        return None
+        for kept in candidates:
+            if kept.suits(*tensors):
+                break
+        else:
+            return None
+        given = kept.arguments.copy()
+        for place, index, alignment in kept.addressed:
+            tensor = tensors[index]
+            given[place] = address = tensor.data_ptr()
+            # A tensor whose storage has been freed has its offset for an address.
+            if address % alignment or address <= _MOST_ITEM_BYTES * tensor.storage_offset():
+                return None
+        results = kept.run(tensors, given)
+        return results if kept.returned is None else _picked(results, kept.returned)
 
     def remember(
         self,
@@ -156,8 +185,12 @@ class Repeats:
         are_given = all(_place(x, tensors) is not None for x in operands if isinstance(x, Tensor))
         if not is_whole or not are_given or len(set(map(id, tensors))) < len(tensors):
             return
+        # Autograd has `out` written by a copy.
+        if _place(results[0], tensors) is not None and needs_node(tensors):
+            return
         if len(self._kept) >= _MOST_KEYS:
             self._kept.clear()
-        others = (x for x in self._kept.get(key, ()) if not x.suits(*tensors))
-        repeat = _Repeat(self._library, tensors, call, operands, results, returned)
-        self._kept[key] = (repeat, *others)[:_MOST_FOR_A_KEY]
+        others = self._kept.get(key, ())
+        if not any(each.suits(*tensors) for each in others):
+            repeat = _Repeat(self._library, tensors, call, operands, results, returned)
+            self._kept[key] = (repeat, *others)[:_MOST_FOR_A_KEY]
