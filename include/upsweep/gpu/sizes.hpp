@@ -74,6 +74,13 @@ struct job_sizes {
     return items * item_bytes + arrays * array_slack_bytes + counting_bytes;
   }
 
+  /// The part of a tile of `bytes` that is left for items, in lines of this length.
+  constexpr int without_line_states(int bytes, index_t length) const {
+    const index_t row_bytes = clamped<index_t>(length, 1, bytes) * item_bytes;
+    return min_of(bytes, static_cast<int>((bytes + spare_state_bytes) * row_bytes /
+                                          (row_bytes + line_bytes)));
+  }
+
   state_sizes state;
   int accumulator_bytes;
   /// What a tile passes on, and the same where it goes back to the start of a line.
@@ -88,11 +95,16 @@ struct job_sizes {
   int pack_items;
   /// Rows that are aligned in items of this size are aligned in every array.
   int narrowest_bytes;
+  /// The same of the results alone.
+  int narrowest_result_bytes;
   /// Rows this many items apart have the same alignment in every input.
   int granule;
   /// An item's traffic, its flag or key included.
   int read_bytes;
   int written_bytes;
+
+  /// What each of a tile's lines takes after its arrays. See gpu/line_states.cuh.
+  int line_bytes;
 
   /// The size of the tile's `counting_memory`, if it has any.
   int counting_bytes;
@@ -109,6 +121,8 @@ struct job_sizes {
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
   bool prefetches;
+  /// Two tiles may scan the same columns, unless the kernel finds that the job is in place.
+  bool may_overlap;
   /// The tile is followed by a `bit_map`.
   bool has_map;
 };
@@ -124,6 +138,8 @@ struct layout_sizes {
   /// How many values `totals` holds.
   index_t totals;
   index_t segments;
+  /// An output is known to begin within a sector. This sets only the pace.
+  bool output_splits_sector = false;
 };
 
 template <class Lines>

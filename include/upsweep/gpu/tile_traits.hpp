@@ -9,6 +9,7 @@
 
 #include <upsweep/block/slots.cuh>
 #include <upsweep/gpu/line_cursor.cuh>
+#include <upsweep/gpu/log_sums.cuh>
 #include <upsweep/gpu/sizes.hpp>
 #include <upsweep/gpu/tuning.hpp>
 
@@ -90,7 +91,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   job.item_bytes = max_of(job.item_bytes, shared.item_bytes);
   job.read_bytes += inputs.sum();
   job.written_bytes = results.sum();
-  job.narrowest_bytes = job.item_bytes;
+  job.narrowest_result_bytes = job.narrowest_bytes = job.item_bytes;
   job.pack_items = vector_bytes;
   job.granule = 1;
   for (int i = 0; i < 2 * most_zipped; ++i) {
@@ -100,6 +101,8 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
     job.pack_items = min_of(job.pack_items, most_pack_items(bytes));
     if (i < most_zipped) {
       job.granule = max_of(job.granule, vector_bytes / static_cast<int>(array_alignment(bytes)));
+    } else {
+      job.narrowest_result_bytes = min_of(job.narrowest_result_bytes, bytes);
     }
   }
   // Whole packs of a wide zip could make even the least tile too large.
@@ -108,6 +111,12 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
          capacity_to_hold(least_items, job.threads, job.pack_items) * job.item_bytes >
              most_tile_bytes) {
     job.pack_items /= 2;
+  }
+  // So could a state for each item, where lines have one step.
+  if (job.line_bytes > vector_bytes || capacity_to_hold(least_items, job.threads, job.pack_items) *
+                                               (job.item_bytes + job.line_bytes) >
+                                           most_tile_bytes) {
+    job.line_bytes = 0;
   }
   return job;
 }
@@ -222,17 +231,41 @@ class tile_traits {
                                            max_of(sharing.item_bytes,
                                                   Job::numbers_segments ? vector_bytes : 0);
 
+  /// See gpu/line_states.cuh. The lanes that take columns meet heads together, and write
+  /// neighbouring totals.
+  static constexpr bool may_have_many_lines =
+      !Job::in_order && !Job::expands &&
+      (is_segmented<lines> ? has_offsets<lines> && Job::kind != form::columns
+                           : Job::kind != form::line);
+  static constexpr bool could_stage_inits = may_have_many_lines && Job::has_init_per_line;
+  static constexpr bool could_stage_totals =
+      may_have_many_lines && Job::has_totals && !collects_totals && Job::kind != form::columns;
+
+  /// Whether the next tile can load while the results of the last are still being stored.
+  static constexpr bool keeps_results_apart =
+      !stages_marks && sharing.item_bytes == input_cells.sum() + result_cells.sum();
+
   /// Whether runs and tiles are cut from the start of each row. See gpu/grouping.hpp.
   static constexpr bool cuts_each_row =
       Job::kind == form::rows && !Job::is_exact && !is_segmented<lines>;
 
+  /// What runs and tiles pass on. See gpu/log_sums.cuh for the exception.
+  using stretch = std::conditional_t<Job::has_out && !Job::in_order &&
+                                         std::is_same_v<typename Job::op_type, log_add_exp> &&
+                                         std::is_same_v<accumulator, float>,
+                                     exponential_sum, typename Job::stretch>;
+
   /// See `carry`. A reduce has no outputs to keep in order.
   static constexpr bool nested =
-      Job::has_out && !Job::in_order && is_real_sum<typename Job::op_type, accumulator>;
+      Job::has_out && !Job::in_order && is_real_sum<typename Job::op_type, stretch>;
+  template <int Levels>
+  using carry_of = carry<accumulator, typename Job::op_type, Levels, nested, stretch>;
 
  private:
   template <int I>
   using is_copied_or_absent = std::bool_constant<copies_input<I> || !is_present<input<I>>>;
+  template <int J>
+  using is_copied_result = std::bool_constant<copies_result<J>>;
   template <int I>
   using needs_no_offset =
       std::bool_constant<is_present<input<I>> || is_repeated<array_type<I, in>>>;
@@ -247,19 +280,21 @@ class tile_traits {
   static constexpr bool has_places = holds_inputs && !holds_for<needs_no_place>(indices_of<in>{});
   static constexpr bool copies_inputs =
       holds_for<is_copied_or_absent>(indices_below<input_count>{});
+  static constexpr bool copies_results =
+      holds_outputs && holds_for<is_copied_result>(indices_of<out>{});
   /// Whether anything is read from the caller's inputs after the tile has loaded.
   static constexpr bool rereads_inputs =
       !holds_for<needs_no_offset>(indices_below<input_count>{}) ||
       (Job::has_projection && !holds_outputs);
 
   /// A stretch that goes back to the start of its line. A wide one needs only its state.
-  using running = std::conditional_t<Job::keeps_range, state, typename Job::stretch>;
+  using running = std::conditional_t<Job::keeps_range, state, stretch>;
 
   static constexpr job_sizes make_sizes() {
     job_sizes job{};
     job.state = named.with_places(has_places);
     job.accumulator_bytes = sizeof(accumulator);
-    job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(typename Job::stretch);
+    job.total_bytes = Job::compacts ? sizeof(index_t) : sizeof(stretch);
     job.running_bytes = sizeof(running);
     job.threads = threads;
     job.read_bytes = mark_bytes;
@@ -272,16 +307,25 @@ class tile_traits {
     job.keeps_range = Job::keeps_range;
     job.has_places = has_places;
     job.copies_inputs = copies_inputs;
+    job.may_overlap = copies_inputs && !rereads_inputs && copies_results && !Job::has_totals;
     // A tile takes so long over wide marks that a prefetch far ahead would come too soon or too
     // late.
     // A backward pass has memory busy enough without it.
     job.prefetches = copies_inputs && mark_bytes <= 1 && !has_places;
     job.has_map = is_present<marks_type> || is_segmented<lines> || Job::picks_items;
+    job.line_bytes = could_stage_inits || could_stage_totals ? sizeof(state) : 0;
     return with_cells(job, input_cells, result_cells);
   }
 };
 
 template <class Job>
 inline constexpr job_sizes sizes_of_job = tile_traits<Job>::make_sizes();
+
+template <class Job>
+inline constexpr bool stages_inits =
+    tile_traits<Job>::could_stage_inits && sizes_of_job<Job>.line_bytes > 0;
+template <class Job>
+inline constexpr bool stages_totals =
+    tile_traits<Job>::could_stage_totals && sizes_of_job<Job>.line_bytes > 0;
 
 }  // namespace upsweep::detail

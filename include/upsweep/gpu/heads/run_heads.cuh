@@ -221,6 +221,30 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t last_ordinal_ = -1;
 };
 
+/// Numbers a run's lines by the line states that it has for them, `Spacing` apart from the lowest
+/// up. Nothing then needs a search.
+template <bool Reverse, int Spacing>
+struct run_states {
+  UPSWEEP_DEVICE int first_ordinal() const {
+    return lowest + (Reverse ? (lines - 1) * Spacing : 0);
+  }
+  UPSWEEP_DEVICE int last_ordinal() const { return lowest + (Reverse ? 0 : (lines - 1) * Spacing); }
+  UPSWEEP_DEVICE static int next_ordinal(int ordinal) {
+    return ordinal + (Reverse ? -Spacing : Spacing);
+  }
+  UPSWEEP_DEVICE static int number(int ordinal) { return ordinal; }
+
+  int lowest;
+  /// 0 if the run has too many lines for its states.
+  int lines;
+};
+
+/// Heads by offsets in a job that has line states.
+template <class Heads, class States>
+struct staged_run_heads : Heads {
+  States states;
+};
+
 /// The same by flags or keys, where the segments have been counted. Ordinals are their numbers, and
 /// so descend in reverse.
 template <bool Reverse>

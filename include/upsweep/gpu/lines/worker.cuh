@@ -23,7 +23,7 @@ using marker_for = std::conditional_t<
 template <class Job>
 class line_worker {
   using traits = tile_traits<Job>;
-  using stretch = typename Job::stretch;
+  using stretch = typename traits::stretch;
   using lines_type = typename Job::lines_type;
   using tile_type = tile_view<Job::reverse>;
   using run_type =
@@ -33,8 +33,8 @@ class line_worker {
   static constexpr int lane_radix = traits::nested ? 8 : 2;
   using team_type = block_team<span_slots<stretch, traits::warps>, false, lane_radix>;
   template <int LevelsAbove>
-  using carry_within = carry<typename Job::accumulator, typename Job::op_type,
-                             team_type::template levels<absent> + LevelsAbove, traits::nested>;
+  using carry_within =
+      typename traits::template carry_of<team_type::template levels<absent> + LevelsAbove>;
   using carry_type = carry_within<tree_levels>;
 
  public:
@@ -67,6 +67,7 @@ class line_worker {
         feed_.marker.count_ahead(feed_.tile_at(counted - 1 - claimed.number), claimed);
       }
     }
+    if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
     if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
   }
@@ -76,6 +77,7 @@ class line_worker {
     // 1. The tile loads. Meanwhile each thread finds the heads in its run.
     const tile_type tile = feed_.tile_at(claimed.number);
     tile_arrays<Job> arrays = feed_.start_load(tile, claimed);
+    if constexpr (!is_segmented<lines_type>) feed_.marker.stage_lines(tile, arrays);
     if constexpr (traits::cuts_each_row) {
       if (plan_.row_lanes > 0) return scan_rows(tile, arrays);
     }
@@ -89,22 +91,25 @@ class line_worker {
     if constexpr (Job::expands) feed_.marker.place_values(tile, arrays.template inputs<0>());
 
     // 2. Each thread totals its run. 3. The block scans those totals.
-    tile_prefix prefix = scan_totals(tile, run.summarize());
+    const summary<stretch> own = run.summarize();
+    tile_prefix prefix = scan_totals(tile, own);
     if constexpr (!Job::has_out) {
       return finish_reduce(tile, arrays, run, prefix, place.scratch, request);
     } else {
       // 4. The tile publishes its total, and learns what precedes it.
       if (!plan_.independent && !Job::expands) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
-            place.scratch, shared_.found, request, prefix.tile, job_.op);
+            place.scratch, shared_.found, request, prefix.tile, job_.op, [&] {
+              if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
+            });
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
 
       // 5. Each thread scans its run, with what precedes it. 6. Each warp stores its part.
-      run.scan(prefix.before);
+      run.scan(detail::carry_for_run(prefix.before, own));
       feed_.start_store(tile);
       collect_totals(tile, arrays);
-      feed_.mover.await_store();
+      if constexpr (!traits::keeps_results_apart) feed_.mover.await_store();
     }
   }
 
@@ -153,8 +158,10 @@ class line_worker {
       const summary<stretch> own{run.summarize().total, lane == 0 || !has_items};
       const auto scanned = team.template scan<true, carry_within<0>, false>(
           own, team.lowest(traits::threads, true), absent{}, job_.op);
-      if (Job::has_out || lane == runs - 1)
-        run.scan_alone(own.has_head ? carry_within<0>() : scanned.before);
+      if (Job::has_out || lane == runs - 1) {
+        run.scan_alone(
+            detail::carry_for_run(own.has_head ? carry_within<0>() : scanned.before, own));
+      }
     }
 
     if constexpr (Job::has_out) feed_.mover.release_results();
@@ -201,6 +208,8 @@ class line_worker {
                                      [[maybe_unused]] tile_arrays<Job>& arrays) {
     if constexpr (traits::collects_totals) {
       feed_.marker.collect_totals(tile, arrays.template results<0>());
+    } else if constexpr (stages_totals<Job>) {
+      feed_.marker.write_staged_totals(tile, arrays);
     }
   }
 
