@@ -54,3 +54,12 @@ def test_each_recurrence_has_its_own_factors():
                 expected[i] += factor * expected[i - 1]
             h = upsweep.linear_recurrence(a, b, sequential=True)
             numpy.testing.assert_array_equal(h, expected, strict=True)
+
+
+def test_out_is_written_every_time():
+    for _ in range(2):
+        x, out = whole_numbers(30), numpy.full(30, numpy.nan, numpy.float32)
+        expected = x.cumsum()
+        for target in (out, x):
+            assert upsweep.cumsum(x, out=target) is target
+            numpy.testing.assert_array_equal(target, expected)

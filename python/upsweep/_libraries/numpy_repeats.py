@@ -45,7 +45,7 @@ class NumPyRepeats:
         # Each loop, with its result's type and the alignment that it needs.
         self._kept: dict[Hashable, tuple[Loop, Any, int]] = {}
 
-    def repeat(self, arguments: Hashable, *values: Any) -> list[Array] | None:
+    def repeat(self, arguments: Hashable, values: Sequence[Any]) -> list[Array] | None:
         """None, with nothing done, unless the same work has been remembered."""
         key, arrays = _split(arguments, values)
         try:
@@ -79,7 +79,8 @@ class NumPyRepeats:
         """For work that has just made this one call."""
         key, arrays = _split(arguments, values)
         used = [id(each) for each in operands if isinstance(each, ndarray)]
-        if key is None or used != [*map(id, arrays)]:
+        # A repeat reads just the arrays that it is given, and makes its own result.
+        if key is None or used != [*map(id, arrays)] or id(results[0]) in used:
             return
         if (loop := loop_for(self._library, call, operands, results)) is None:
             return
