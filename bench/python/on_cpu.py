@@ -6,6 +6,7 @@ Usage: on_cpu.py RESULTS.json [PATTERN]     PATTERN is a regular expression on a
 import json
 import multiprocessing
 import os
+import platform
 import re
 import statistics
 import sys
@@ -127,6 +128,11 @@ def all_cases() -> dict[str, Callable[[], Times]]:
     return cases
 
 
+def cpu_name() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
+    return found[1] if found else platform.machine()
+
+
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
@@ -137,7 +143,12 @@ def main() -> None:
             base = next(iter(times.values()))
             print(name, *(f"{k} {t:.1f} us ({t / base:.2f})" for k, t in times.items()), sep=" | ")
             figures.append({"name": name, "us": {k: round(t, 1) for k, t in times.items()}})
-    run = {"cores": CORES, "vector_kernels": _core.has_vector_kernels(), "cases": figures}
+    run = {
+        "cpu": cpu_name(),
+        "cores": CORES,
+        "vector_kernels": _core.has_vector_kernels(),
+        "cases": figures,
+    }
     Path(sys.argv[1]).write_text(json.dumps(run, indent=1) + "\n", encoding="utf-8")
 
 
