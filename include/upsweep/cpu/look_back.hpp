@@ -9,7 +9,7 @@
 // after acquiring it.
 #pragma once
 
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include <upsweep/cpu/access.hpp>
@@ -40,8 +40,7 @@ class published_totals {
   /// One thread's fold, which it extends as it takes later tasks.
   class fold {
    public:
-    fold(const published_totals& source, team& workers)
-        : source_(source), workers_(workers) {}
+    fold(const published_totals& source, team& workers) : source_(source), workers_(workers) {}
 
     /// The carry of each line into `task`, which is not the first. Null if the team has failed.
     template <class Op>
@@ -91,23 +90,21 @@ class published_totals {
 /// task is finished after the next has started, when there is seldom anything left to wait for.
 template <class Scanner, class Job, class Start, class Finish>
 void take_overlapping_tasks(team& workers, Job& job, Start start, Finish finish) {
-  std::optional<Scanner> scanners[2];
-  std::optional<std::invoke_result_t<Start, Scanner&, index_t>> started[2];
-  for (int turn = 0;;) {
-    index_t task = 0;
-    const bool has_task = workers.take(task);
-    if (has_task) {
-      if (!scanners[turn]) scanners[turn].emplace(job);
-      started[turn].emplace(start(*scanners[turn], task));
-    }
-    if (workers.is_shared()) turn = 1 - turn;
-    if (started[turn]) {
-      finish(*scanners[turn], *started[turn]);
-      started[turn].reset();
-    } else if (!has_task) {
-      return;
-    }
+  index_t task = 0;
+  Scanner first(job);
+  if (!workers.is_shared()) {
+    while (workers.take(task)) finish(first, start(first, task));
+    return;
   }
+  if (!workers.take(task)) return;
+  Scanner second(job);
+  Scanner* busy = &first;
+  auto started = start(first, task);
+  for (Scanner* idle = &second; workers.take(task); std::swap(busy, idle)) {
+    const auto next = start(*idle, task);
+    finish(*busy, std::exchange(started, next));
+  }
+  finish(*busy, started);
 }
 
 }  // namespace upsweep::detail::host

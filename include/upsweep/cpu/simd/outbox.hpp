@@ -55,8 +55,8 @@ class outbox {
     filling_.period = count;
     filling_.carries.resize(static_cast<std::size_t>(count + longest_step));
     Carry* const values = filling_.carries.data();
-    static_assert(sizeof(box<Carry>) == sizeof(Carry));
-    std::memcpy(values, carries, count * sizeof(Carry));
+    // A box has the layout of its value, and g++ -O2 would copy them one at a time.
+    std::memcpy(values, static_cast<const void*>(carries), count * sizeof(Carry));
     for (index_t filled = count; filled < count + longest_step; filled *= 2) {
       std::memcpy(values + filled, values,
                   min_of(filled, count + longest_step - filled) * sizeof(Carry));

@@ -17,7 +17,7 @@ class segment_batch : public host::piece {
   static constexpr index_t direction = Job::reverse ? -1 : 1;
 
  public:
-  /// No fold in a batch is much longer than one in a slice. See cpu/grouping.hpp.
+  /// It keeps the fold of the vectors' totals short. See cpu/grouping.hpp.
   static constexpr index_t most_items = 1024;
 
   /// Whether a batch should start with `first`, from whose start the chunk has `left` items.
@@ -37,8 +37,7 @@ class segment_batch : public host::piece {
     end = start + count;
   }
 
-  /// Its items and a few more, up to a whole word of `ends`. They too are in the line and the
-  /// chunk.
+  /// Its items and a few more of the same line and chunk, up to a whole word of `ends`.
   index_t padded_count() const { return round_up(count, word_bits); }
 
   /// A bit for each item in scan order, which is set if the item is the last of its segment.
@@ -63,7 +62,6 @@ class segment_batch : public host::piece {
   }
 
   void gather_by_offsets(index_t start, index_t most) {
-    // Stores to `ends_` could change anything that is not a local, as far as the compiler knows.
     const index_t origin = lines_.step_at(start) + (Job::reverse ? 1 : 0);
     index_t last = segment;
     index_t items = count;
