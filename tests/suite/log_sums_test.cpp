@@ -85,6 +85,29 @@ TEST_F(LogSums, InSegments) {
   });
 }
 
+/// A run's bound is for its last line, and must leave the carry of the line before it alone.
+TEST_F(LogSums, ExclusiveResultsAreTheInclusiveOnesShifted) {
+  constexpr std::int64_t width = 7;
+  constexpr std::int64_t n = 3000 * width;
+  std::vector<int> starts;
+  for (int start = 0; start <= n; start += width) starts.push_back(start);
+  random_bits bits(2);
+  const std::vector<float> items = draw_logarithms(n, 1, bits);
+  const buffer<int> offsets(starts);
+  const buffer<float> in(items);
+  const buffer<float> out(poisoned<float>(n));
+  site on;
+  upsweep::exclusive_scan(on.where(), in.data(), out.data(),
+                          upsweep::by_offsets(n, offsets.data(), n / width),
+                          upsweep::log_add_exp{});
+  on.wait();
+  std::vector<float> shifted = out.read();
+  shifted.erase(shifted.begin());
+  for (std::int64_t first = 0; first < n; first += width) {
+    expect_line(items, shifted, first, width - 1, 1);
+  }
+}
+
 TEST_F(LogSums, DownColumns) {
   constexpr std::int64_t n = 60200;
   for_each_kind(n, [](const std::vector<float>& in, auto scan) {

@@ -275,17 +275,16 @@ class strip_sizes {
 
   /// Rows that are out of line with vectors get gaps in the tile, so that vectors can cover them.
   /// So do long ones, where that costs little, in case the pointer is out of line.
-  /// Results have the same gaps, so where they are much wider the inputs do without.
+  /// Results would have the same gaps, so a job that widens does without.
   index_t most_gap(index_t pitch) const {
-    if (job_.written_bytes >= 4 * job_.read_bytes) return 0;
+    if (job_.widens) return 0;
     return is_short || (inner_ | pitch) % job_.granule != 0 ? 2 * (job_.granule - 1) : 0;
   }
 
   /// From one row of a strip to the next in the tile, if there is room for gaps.
   index_t spaced(index_t columns, index_t pitch) const {
-    const index_t least_gap = job_.granule - 1;
-    if (most_gap(pitch) == 0 || columns == inner_) return columns;
-    return columns + least_gap + ((pitch - columns - least_gap) & least_gap);
+    return most_gap(pitch) == 0 || columns == inner_ ? columns
+                                                     : with_gap(columns, pitch, job_.granule);
   }
 
   /// The same, for a tile of this many rows.
@@ -325,15 +324,16 @@ inline index_t strip_columns(const job_sizes& job, index_t inner, const strip_si
       strips >= table.supergroup_tiles / 2 && (!fills_sectors || item_bytes >= vector_bytes);
   const index_t bytes = (is_narrow ? 1 : is_wide ? 4 : 2) * table.strip_bytes;
 
-  const index_t widest = clamped<index_t>(sizes.full / sizes.least_rows - sizes.most_gap(inner), 1,
-                                          sizes.limits.columns);
-  // Narrow inputs that are out of line anyway need not hold back the width.
-  const index_t unit = fills_sectors ? sizes.unit : sizes.result_unit;
-  const index_t strip =
-      rounded_down(min_of(round_up(divide_up<index_t>(bytes, item_bytes), unit), widest), unit);
+  const auto fitting = [&](index_t gap) {
+    return clamped<index_t>(sizes.full / sizes.least_rows - gap, 1, sizes.limits.columns);
+  };
+  const index_t widest = fitting(sizes.most_gap(inner));
+  const index_t strip = rounded_down(
+      min_of(round_up(divide_up<index_t>(bytes, item_bytes), sizes.unit), widest), sizes.unit);
   const bool divides_evenly = inner % strip == 0 && strip * item_bytes % cache_line_bytes == 0;
-  if (inner <= widest && !divides_evenly) return inner;
-  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), unit), strip);
+  // Whole rows need no gaps.
+  if (inner <= fitting(0) && !divides_evenly) return inner;
+  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), sizes.unit), strip);
 }
 
 struct column_grouping {

@@ -19,6 +19,12 @@ inline constexpr int sector_bytes = 32;
 /// Each array of a tile may start this much late, to be aligned as the caller's is.
 inline constexpr int array_slack_bytes = 128;
 
+/// The distance between rows in a tile that gives each the alignment it has in memory, and room for
+/// the vectors that cover it. Rows a `granule` apart are aligned alike.
+UPSWEEP_HOST_DEVICE constexpr index_t with_gap(index_t columns, index_t pitch, int granule) {
+  return columns + granule - 1 + ((pitch - columns + 1) & (granule - 1));
+}
+
 /// What `scratch_bytes` learns from the one type that it is given.
 struct state_sizes {
   /// No caller's scratch has to hold a job that has `item_places`. It may have twice the bands, so
@@ -121,6 +127,8 @@ struct job_sizes {
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
   bool prefetches;
+  /// Its one input is copied, and its one result is at least four times as wide.
+  bool widens;
   /// Two tiles may scan the same columns, unless the kernel finds that the job is in place.
   bool may_overlap;
   /// The tile is followed by a `bit_map`.

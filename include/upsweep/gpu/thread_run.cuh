@@ -161,7 +161,9 @@ class thread_run {
   template <bool MeetsHeads, bool Staged = has_states, class Carry>
   UPSWEEP_DEVICE box<accumulator> scan_items(const Carry& before) {
     const box<accumulator> start = before.start();
-    progress<Staged> state{start, before.finish(*start, job_.op)};
+    // A bound applies only to the items of the line that goes on after the run.
+    constexpr bool is_bounded = std::is_same_v<Carry, bounded_carry>;
+    progress<Staged> state{start, is_bounded ? *start : before.finish(*start, job_.op)};
     if constexpr (needs_ordinals) state.ordinal = lines<Staged>().first_ordinal();
     // A batch's heads, and its items before the run's first head. Testing constant bits of these
     // costs almost nothing, since one instruction turns several into predicates.
@@ -171,8 +173,6 @@ class thread_run {
     // For `item_places`: the batch's items that end a line, and the items that follow it.
     unsigned ends = 0;
     int left = cells_.size();
-    // A bound applies to the items of the line that goes on after the run.
-    constexpr bool is_bounded = std::is_same_v<Carry, bounded_carry>;
     [[maybe_unused]] int until_bounded = 0;
     if constexpr (is_bounded)
       until_bounded = heads_.ends_line() ? cells_.size() : heads_.any() ? heads_.last() : 0;

@@ -102,6 +102,31 @@ class tile_mover {
     return true;
   }
 
+  /// For the whole block, in a job that `widens`, and a strip that has margins. Its tile has no
+  /// gaps, so the vectors that cover its rows load into the cells of the results, and
+  /// `unpack_strip` takes the rows from there. Loads through registers would queue for the little
+  /// L1 cache that the tiles leave. Returns false, having done nothing, where that is not needed or
+  /// cannot be done.
+  UPSWEEP_DEVICE bool start_covering_load(const strip& items) {
+    const auto* const first = origin(detail::array_at<0>(job_.in)) + items.offset;
+    const int row_items = covering_row_items(items);
+    if (is_displaced<array_type<0, typename Job::in_type>> || row_items > 2 * items.row_items ||
+        items.is_made_of<traits::threads, vector_bytes>(tile_.template inputs<0>(),
+                                                        first - items.offset) ||
+        !items.has_room_for<traits::threads, word_bytes>(tile_.template inputs<0>())) {
+      return false;
+    }
+    loaders_[0].template start_with_margins<traits::warps>(covering_cells(items), first, items.rows,
+                                                           row_items, items.pitch);
+    return true;
+  }
+
+  /// Between two barriers, after that load.
+  UPSWEEP_DEVICE void unpack_strip(const strip& items) {
+    detail::unpack_rows<traits::threads>(tile_.template inputs<0>(), covering_cells(items),
+                                         covering_row_items(items), items);
+  }
+
   /// The next three are for the whole block. Two return false, having done nothing, unless every
   /// array can be copied as a strip.
   UPSWEEP_DEVICE bool start_strip_load(const strip& items, bool has_margins) {
@@ -223,6 +248,17 @@ class tile_mover {
   }
 
  private:
+  UPSWEEP_DEVICE static int covering_row_items(const strip& items) {
+    return static_cast<int>(with_gap(items.columns, items.pitch, sizes_of_job<Job>.granule));
+  }
+
+  UPSWEEP_DEVICE auto* covering_cells(const strip& items) {
+    using input = typename traits::template input<0>;
+    auto* const cells = reinterpret_cast<unsigned char*>(tile_.template results<0>());
+    const auto* const first = origin(detail::array_at<0>(job_.in)) + items.offset;
+    return reinterpret_cast<input*>(cells + reinterpret_cast<std::uintptr_t>(first) % vector_bytes);
+  }
+
   /// Where a copied input has its offset 0.
   template <class T>
   UPSWEEP_DEVICE static const T* origin(const T* array) {

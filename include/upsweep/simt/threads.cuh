@@ -81,6 +81,10 @@ UPSWEEP_DEVICE unsigned shift_pair(unsigned low, unsigned high, int shift) {
   return __funnelshift_r(low, high, shift);
 }
 
+UPSWEEP_DEVICE std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return __umul64hi(a, b);
+}
+
 UPSWEEP_DEVICE int bit_width(unsigned number) { return 32 - __clz(static_cast<int>(number)); }
 
 UPSWEEP_DEVICE std::uint32_t reverse_bits(std::uint32_t mask) { return __brev(mask); }

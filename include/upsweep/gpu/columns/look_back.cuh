@@ -216,21 +216,19 @@ class column_look_back {
         const int word_stride = simt::optimizer_barrier(words_apart(column));
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
-          if (done + i >= count) break;
           if (bit_of(missing, i) != 0)
             readings[i].take(slot + (done + i) * slots_apart, word_stride);
         }
         UPSWEEP_UNROLL(batch)
         for (int i = 0; i < batch; ++i) {
-          if (done + i >= count) break;
           if (readings[i].is_complete(epoch_)) missing &= ~(1U << i);
         }
       }
       UPSWEEP_UNROLL(batch)
       for (int i = 0; i < batch; ++i) {
-        if (done + i >= count) break;
-        total =
-            done + i == 0 ? *readings[i].value() : totals::join(op, *total, *readings[i].value());
+        if (done + i < count)
+          total =
+              done + i == 0 ? *readings[i].value() : totals::join(op, *total, *readings[i].value());
       }
     }
     return total;

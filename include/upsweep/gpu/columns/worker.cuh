@@ -55,8 +55,7 @@ class column_worker {
       arrays.lowest_line = tile.first_line;
       if (tile.band == 0) detail::stage_inits<Job>(job_, arrays, tile.lines());
     }
-    mover_.await_load();
-    simt::sync_block();
+    await_load(tile);
 
     if (plan_.independent && tile.chunks_a_column == 1) {
       scan_whole_columns(tile, arrays);
@@ -167,13 +166,8 @@ class column_worker {
           .prefetch_own_slots();
     }
 
-    const bool has_margins =
-        tile.has_margins(shape, sizes_of_job<Job>.granule, marker_.covered().count == shape.length);
     const bool has_begun =
-        has_gaps
-            ? has_margins && mover_.start_load_with_margins(tile.offset(shape.pitch), tile.rows(),
-                                                            plan_.row_items, shape.pitch)
-            : is_plain_strip && mover_.start_strip_load(tile.as_strip(shape.pitch), has_margins);
+        has_gaps ? start_load_with_gaps(tile) : is_plain_strip && start_strip_load(tile);
     if (!has_begun) {
       mover_.start_load(tile.template warp_cell<warps>(),
                         tile.template warp_range<warps>(shape.pitch));
@@ -188,6 +182,39 @@ class column_worker {
       mover_.prefetch(ahead.template warp_range<warps>(shape.pitch));
     }
     return arrays;
+  }
+
+  /// These two return false, having done nothing, if the tile needs the general load.
+  UPSWEEP_DEVICE bool start_load_with_gaps(const tile_type& tile) {
+    const index_t pitch = job_.lines.shape.pitch;
+    return has_margins(tile, 1) &&
+           mover_.start_load_with_margins(tile.offset(pitch), tile.rows(), plan_.row_items, pitch);
+  }
+
+  UPSWEEP_DEVICE bool start_strip_load(const tile_type& tile) {
+    const strip items = tile.as_strip(job_.lines.shape.pitch);
+    if constexpr (sizes_of_job<Job>.widens) {
+      must_unpack_ = has_margins(tile, 2) && mover_.start_covering_load(items);
+      if (must_unpack_) return true;
+    }
+    return mover_.start_strip_load(items, has_margins(tile, 1));
+  }
+
+  UPSWEEP_DEVICE bool has_margins(const tile_type& tile, int vectors) const {
+    const array_shape& shape = job_.lines.shape;
+    return tile.has_margins(shape, vectors * sizes_of_job<Job>.granule,
+                            marker_.covered().count == shape.length);
+  }
+
+  /// Ends with a barrier.
+  UPSWEEP_DEVICE void await_load([[maybe_unused]] const tile_type& tile) {
+    mover_.await_load();
+    simt::sync_block();
+    if constexpr (sizes_of_job<Job>.widens) {
+      if (!must_unpack_) return;
+      mover_.unpack_strip(tile.as_strip(job_.lines.shape.pitch));
+      simt::sync_block();
+    }
   }
 
   UPSWEEP_DEVICE void store(const tile_type& tile) {
@@ -207,6 +234,7 @@ class column_worker {
   column_marker<Job> marker_;
   /// In place, a tile could not read columns that its neighbour may have stored.
   bool overlaps_ = sizes_of_job<Job>.may_overlap && plan_.overlap > 0 && !mover_.is_in_place();
+  bool must_unpack_ = false;
 };
 
 }  // namespace upsweep::detail

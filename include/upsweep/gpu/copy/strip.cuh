@@ -70,7 +70,9 @@ struct strip {
     constexpr int period = max_of(Alignment / static_cast<int>(array_alignment(size)), 1);
     const auto units = static_cast<int>(divide_up<unsigned>(bytes, Unit));
     const small_divisor per_row(units);
-    const int rows_a_turn = per_row.quotient(Threads);
+    // A few idle threads cost less than several walks for each.
+    const int most_rows = per_row.quotient(Threads);
+    const int rows_a_turn = most_rows >= period ? most_rows & -period : most_rows;
     const int first_row = per_row.quotient(simt::thread_index());
     const int within = (simt::thread_index() - first_row * units) * Unit;
     const int step =
@@ -148,6 +150,25 @@ UPSWEEP_DEVICE void start_strip_load(T* shared, const T* array, const strip& ite
   } else if constexpr (unit_bytes<T> < word_bytes) {
     items.for_each_walk<Threads, word_bytes, word_bytes>(
         array, width, [&](const strip_walk& walk) { load_spliced_words(to, walk); });
+  }
+}
+
+/// Within the tile: fills a strip, a word at a time, from rows that lie `from_items` apart.
+template <int Threads, class T>
+UPSWEEP_DEVICE void unpack_rows(T* shared, const T* from, int from_items, const strip& items) {
+  constexpr int size = sizeof(T);
+  const auto row_words = static_cast<int>(divide_up<unsigned>(items.columns * size, word_bytes));
+  const small_divisor per_row(row_words);
+  UPSWEEP_UNROLL(3)
+  for (int word = simt::thread_index(); word < items.rows * row_words; word += Threads) {
+    const int row = per_row.quotient(word);
+    const int byte = (word - row * row_words) * word_bytes;
+    const auto* const source =
+        reinterpret_cast<const unsigned char*>(from + row * from_items) + byte;
+    const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(source) % word_bytes);
+    const auto* const pair = reinterpret_cast<const unsigned*>(source - skew);
+    unit_at<word_bytes>(reinterpret_cast<unsigned char*>(shared + row * items.row_items) + byte)
+        .at[0] = simt::shift_pair(pair[0], pair[1], 8 * skew);
   }
 }
 

@@ -9,7 +9,9 @@ namespace upsweep::detail {
 template <class Heads>
 struct offsets_of_rows {
   UPSWEEP_DEVICE index_t operator()(index_t number) {
-    const index_t row = quotient(number, heads.segments);
+    // A true division would cost more than all else that is done with an offset.
+    auto row = static_cast<index_t>(simt::multiply_high(number, reciprocal));
+    if (number - row * heads.segments >= heads.segments) ++row;
     const index_t offset = device::offset_at(heads, number - row * heads.segments);
     return row * covered.count + clamped(offset, covered.first, covered.first + covered.count) -
            covered.first;
@@ -17,6 +19,8 @@ struct offsets_of_rows {
 
   Heads heads;
   step_range covered;
+  /// Of the number of segments, times 2^64 and rounded down.
+  std::uint64_t reciprocal = ~std::uint64_t{0} / max_of<index_t>(heads.segments, 1);
 };
 
 /// Heads that cut all the items of some rows as if they were one line. Other forms keep their own.

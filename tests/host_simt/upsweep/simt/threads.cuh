@@ -49,6 +49,10 @@ inline unsigned shift_pair(unsigned low, unsigned high, int shift) {
   return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> (shift & 31));
 }
 
+inline std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
+}
+
 inline int bit_width(unsigned number) { return number == 0 ? 0 : 32 - __builtin_clz(number); }
 inline int highest_bit(unsigned mask) { return bit_width(mask) - 1; }
 
