@@ -2,9 +2,9 @@
 // short piece to the generic loop.
 #pragma once
 
+#include <upsweep/cpu/segment_batch.hpp>
 #include <upsweep/cpu/simd/outbox.hpp>
 #include <upsweep/cpu/simd/product_fold.hpp>
-#include <upsweep/cpu/simd/segment_batch.hpp>
 #include <upsweep/cpu/stretch_scanners.hpp>
 
 namespace upsweep::detail::simd {
@@ -43,8 +43,8 @@ class piece_scanner {
   /// Scans a batch that starts with `part`, which then stands for all of it, and writes its totals.
   /// False, with nothing done, if `part` is better scanned alone.
   bool try_batch(host::cutter<Job::reverse, lines_type>& lines, piece& part, index_t left) {
-    if (!segment_batch<Job>::suits(lines, part, left)) return false;
-    const segment_batch<Job> batch(lines, part, left);
+    if (!host::segment_batch<Job>::suits(lines, part, left)) return false;
+    const host::segment_batch<Job> batch(lines, part, left);
     part = batch;
     const item start = simd::start_of(job_, 0);
     item* const held = take_room(part);

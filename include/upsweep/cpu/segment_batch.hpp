@@ -1,17 +1,17 @@
-// Gathers short segments into batches. A loop for each segment would spend most of its time on the
-// mispredicted branch that ends it, whereas a kernel scans a batch with no branch at all.
+// Finds the ends of many short segments at once. A search for each, like a loop over each, would
+// spend most of its time on the mispredicted branch that ends it.
 #pragma once
 
 #include <upsweep/cpu/cutter.hpp>
 
-namespace upsweep::detail::simd {
+namespace upsweep::detail::host {
 
 /// Whole segments that follow each other in one line of one chunk. The chunk goes on after them.
 /// As a piece it has the first segment's `line` and `at`, and the last one's `segment` and `end`.
 template <class Job>
-class segment_batch : public host::piece {
+class segment_batch : public piece {
   using lines_type = typename Job::lines_type;
-  using cutter = host::cutter<Job::reverse, lines_type>;
+  using cutter_type = cutter<Job::reverse, lines_type>;
   using word = std::uint64_t;
   static constexpr index_t word_bits = 64;
   static constexpr index_t direction = Job::reverse ? -1 : 1;
@@ -21,11 +21,11 @@ class segment_batch : public host::piece {
   static constexpr index_t most_items = 1024;
 
   /// Whether a batch should start with `first`, from whose start the chunk has `left` items.
-  static bool suits(const cutter& lines, const piece& first, index_t left) {
+  static bool suits(const cutter_type& lines, const piece& first, index_t left) {
     return first.count < word_bits && room(lines, first, left) >= 2 * word_bits;
   }
 
-  segment_batch(cutter& lines, const piece& first, index_t left)
+  segment_batch(cutter_type& lines, const piece& first, index_t left)
       : piece(first), lines_(lines), first_segment_(first.segment) {
     const index_t start = first.end - first.count;
     const index_t most = min_of((room(lines, first, left) - 1) / word_bits * word_bits, most_items);
@@ -57,7 +57,7 @@ class segment_batch : public host::piece {
   }
 
  private:
-  static index_t room(const cutter& lines, const piece& first, index_t left) {
+  static index_t room(const cutter_type& lines, const piece& first, index_t left) {
     return min_of(left, lines.length() - (first.end - first.count));
   }
 
@@ -112,6 +112,7 @@ class segment_batch : public host::piece {
       for (index_t i = 0; i < word_bits; i += 8) {
         word eight = 0;
         std::memcpy(&eight, bytes + i, sizeof eight);
+        if constexpr (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) eight = __builtin_bswap64(eight);
         bits |= eight * 0x0102040810204080 >> 56 << i;
       }
     }
@@ -125,9 +126,9 @@ class segment_batch : public host::piece {
     return __builtin_bswap64(bits);
   }
 
-  cutter& lines_;
+  cutter_type& lines_;
   index_t first_segment_;
   word ends_[most_items / word_bits] = {};
 };
 
-}  // namespace upsweep::detail::simd
+}  // namespace upsweep::detail::host
