@@ -4,15 +4,18 @@ import os
 import stat
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from places import place_named
+from upsweep._compiling import cache
 
 ON_CPU = """if True:
     import sys, numpy, upsweep
     n = int(sys.argv[1])
-    sums = upsweep.associative_scan(lambda a, b: a + b + n, numpy.ones(n, int))
+    sums = upsweep.associative_scan(lambda a, b: a + b + n, numpy.ones(n, int), sequential=True)
     assert sums[-1] == n * n"""
 ON_GPU = """if True:
     import sys, cupy, upsweep
@@ -61,6 +64,20 @@ def test_an_entry_is_shared_reused_and_rebuilt(program, tmp_path):
         entry.write_bytes(damaged)
         run(program, UPSWEEP_CACHE_DIR=folder)
         assert entry.read_bytes() != damaged and list(folder.iterdir()) == [entry]
+
+
+def test_threads_share_one_compilation(monkeypatch, tmp_path):
+    monkeypatch.setenv("UPSWEEP_CACHE_DIR", str(tmp_path))
+    compilations = []
+
+    def compile_slowly():
+        compilations.append(b"kernel")
+        time.sleep(0.2)
+        return compilations[-1]
+
+    with ThreadPoolExecutor(4) as pool:
+        kernels = [*pool.map(lambda _: cache.cached(("key",), compile_slowly), range(4))]
+    assert kernels == compilations * 4
 
 
 def test_the_default_folder_is_private(tmp_path):

@@ -11,12 +11,17 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 
 from .. import _core
 
 LIBRARY_HEADERS = Path(_core.__file__).with_name("include")
 PACKAGE_HEADERS = Path(__file__).parents[1] / "_kernels"
 INCLUDE_OPTIONS = (f"-I{LIBRARY_HEADERS}", f"-I{PACKAGE_HEADERS}")
+
+# JAX calls from a thread for each device at once, and one compilation serves them all.
+_turns: dict[Path, Lock] = {}
+os.register_at_fork(after_in_child=_turns.clear)
 
 
 def folder() -> Path | None:
@@ -72,6 +77,7 @@ def cached(key: tuple[object, ...], compile_it: Callable[[], bytes]) -> bytes:
     if (root := folder()) is None:
         return compile_it()
     path = root / sha256(ascii((key, _headers_digest())).encode()).hexdigest()
-    if (kernel := _read(path)) is None:
-        _write(path, kernel := compile_it())
+    with _turns.setdefault(path, Lock()):
+        if (kernel := _read(path)) is None:
+            _write(path, kernel := compile_it())
     return kernel
