@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import subprocess
@@ -8,12 +9,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from places import ALL, MUTABLE, place_named
-from upsweep._compiling import host
 
 # Or JAX takes most of the GPU's memory from the other libraries.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 # For sharded arrays.
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
+# Most of JAX's programs run once, on a few items.
+os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "true"
+# Idle threads would spin on cores that other work needs. OpenMP reads this as upsweep is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("UPSWEEP_CACHE_DIR", str(Path(__file__).parents[2] / "build/kernels"))
 
 settings.register_profile(
@@ -26,29 +30,44 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Each full collection goes through the million objects that PyTorch and JAX keep.
+gc.set_threshold(50_000)
 
-@pytest.fixture(scope="session", autouse=True)
-def precompiled_headers(tmp_path_factory):
-    """Parsing is most of a CPU kernel's compilation, and the tests compile hundreds."""
-    plain = host._compile
+
+@pytest.fixture(scope="session")
+def header_for(tmp_path_factory):
+    """Parsing is half of a CPU kernel's compilation, and the tests compile hundreds."""
+    from upsweep._compiling import host
 
     @cache
-    def header_of(compiler, includes):
+    def precompiled(command, options, includes):
         header = tmp_path_factory.mktemp("headers") / "all.hpp"
         header.write_text(includes)
-        options = *host._OPTIONS, *host.INCLUDE_OPTIONS
-        subprocess.run([compiler, *options, "-c", "-xc++-header", header], check=True)
+        options = *options, *host.INCLUDE_OPTIONS
+        subprocess.run([*command, *options, "-c", "-xc++-header", header], check=True)
         return header
+
+    return lambda command, includes: precompiled(tuple(command), host._OPTIONS, includes)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_compilation(request, header_for):
+    """Only a module that sets OPTIMISES waits for the optimiser, as the package's users do."""
+    from upsweep._compiling import host
+
+    plain = host._compile
 
     def compile_kernel(command, source):
         # A test that names its own compiler or options gets just those.
         if "CXX" not in os.environ:
             includes = re.match(r"(#include .*\n)*", source)[0]
-            command = [*command, "-include", header_of(command[0], includes)]
+            command = [*command, "-include", header_for(command, includes)]
         return plain(command, source)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(host, "_compile", compile_kernel)
+        if not getattr(request.module, "OPTIMISES", False):
+            patch.setattr(host, "_OPTIONS", (*host._OPTIONS, "-O0"))
         yield
 
 

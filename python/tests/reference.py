@@ -62,6 +62,7 @@ def segmented_scan(name, x, heads, axis=0, **options):
     return np.concatenate([scan(name, part, axis, **options) for part in parts], axis)
 
 
+@np.errstate(all="ignore")
 def fold(fn, elems, axis, is_head=False, initial=None, exclusive=False, reverse=False):
     """A plain loop over a tuple of arrays.
 
@@ -80,15 +81,16 @@ def fold(fn, elems, axis, is_head=False, initial=None, exclusive=False, reverse=
     has_start = by_step(initial is not None and ~np.ma.getmaskarray(initial[0]))
     results = [np.empty_like(each) for each in items]
     state = [each[0] for each in items] if shape[axis] else None
+    has_edges = edges.any(tuple(range(1, edges.ndim))).tolist()
     for t in range(shape[axis])[:: -1 if reverse else 1]:
         begins, item = edges[t + reverse], [each[t] for each in items]
-        if starts:
+        if starts and has_edges[t + reverse]:
             state = [np.where(begins, new[t], old) for new, old in zip(starts, state, strict=True)]
-        with np.errstate(all="ignore"):
-            through = zip(item, fn(tuple(state), tuple(item)), strict=True)
-        through = [
-            np.where(begins & ~has_start[t], *pair).astype(pair[0].dtype) for pair in through
-        ]
+        through = fn(tuple(state), tuple(item))
+        if has_edges[t + reverse]:
+            is_alone = begins & ~has_start[t]
+            through = [np.where(is_alone, *pair) for pair in zip(item, through, strict=True)]
+        through = [np.asarray(x).astype(own.dtype) for x, own in zip(through, item, strict=True)]
         for result, value in zip(results, state if exclusive else through, strict=True):
             result[t] = value
         state = through

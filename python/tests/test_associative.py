@@ -14,6 +14,9 @@ from places import BFLOAT16, NumPy, place_named
 from reference import assert_same
 from views import generators, recipes, shapes
 
+# See conftest.py.
+OPTIMISES = True
+
 
 def compose(earlier, later):
     """Affine maps. On integers that wrap, every grouping is exact and every order shows."""

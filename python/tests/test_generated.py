@@ -141,16 +141,19 @@ def calls_of_every_kind():
 
 
 @pytest.mark.parametrize("major", [12, 13])
-def test_nvrtc_compiles_them(sources, major):
+def test_nvrtc_compiles_them(sources, major, monkeypatch):
     path = next(NVRTC_FOLDER.rglob(f"libnvrtc.so.{major}"), None)
     if path is None:
         pytest.skip("needs scripts/install nvrtc")
     compiler = nvrtc.Nvrtc(str(path))
     calls_of_every_kind()
+    # Optimising takes most of the time and seldom fails, so each NVRTC does it for two kernels.
+    optimised = {12: (0, 4), 13: (1, 5)}[major]
+    own, quick = nvrtc._OPTIONS, (*nvrtc._OPTIONS, {12: "-G", 13: "--Ofast-compile=max"}[major])
     # No NVRTC knows the last, so it gets PTX.
-    for source, architecture in zip(
-        sources, [75, 80, 90, 75, 90, 86, 90, 80, 90, 990], strict=True
-    ):
+    architectures = [75, 80, 90, 75, 90, 86, 90, 80, 90, 990]
+    for index, (source, architecture) in enumerate(zip(sources, architectures, strict=True)):
+        monkeypatch.setattr(nvrtc, "_OPTIONS", own if index in optimised else quick)
         description, _, code = compiler.compile(source, architecture).partition(b"\n")
         assert any(map(int, description.split(b",")))
         assert code.startswith(b"\x7fELF") == (architecture != 990)

@@ -21,7 +21,7 @@ TESTS = Path(__file__).parents[2] / "tests"
 
 
 @pytest.fixture(scope="module")
-def compiler(tmp_path_factory):
+def compiler(tmp_path_factory, quick_compilation, header_for):
     """A command whose entry.inl and upsweep/simt hide the package's."""
     folder, simt = tmp_path_factory.mktemp("stand_in"), TESTS / "host_simt"
     sources = [simt / f"{name}.cpp" for name in ("copies", "fiber", "machine")]
@@ -30,7 +30,9 @@ def compiler(tmp_path_factory):
     includes = [f"-I{each}" for each in (own, simt, TESTS)]
     command = ["c++", "-std=c++17", "-fPIC", "-fno-strict-aliasing", *includes]
     subprocess.run([*command, "-O2", "-c", *sources], cwd=folder, check=True)
-    return shlex.join([*command, *map(str, folder.glob("*.o"))])
+    names = "adjoint.hpp", "jobs.hpp", "recurrence.hpp", "support/gpu_backend.hpp"
+    header = header_for(command, "".join(f'#include "{name}"\n' for name in names))
+    return shlex.join(map(str, [*command, "-include", header, *folder.glob("*.o")]))
 
 
 @pytest.fixture
@@ -45,8 +47,6 @@ def on_stand_in(compiler, monkeypatch, tmp_path):
 
     monkeypatch.setenv("CXX", compiler)
     monkeypatch.setenv("UPSWEEP_CACHE_DIR", str(tmp_path))
-    # -O2 takes three times as long to compile.
-    monkeypatch.setattr(host, "_OPTIONS", (*host._OPTIONS, "-O0"))
     monkeypatch.setattr(host, "kernel", cache(host.kernel.__wrapped__))
     monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)

@@ -89,24 +89,25 @@ def operands(kind):
 
 
 def assert_as_in_the_library(place, kind, expressions):
-    """Two steps of a scan apply `fn` once. The first array has the operands."""
+    """Two steps of a scan apply `fn` once. Each expression has a row, so they share a kernel."""
     names = {"xp": place.module, "np": np, "jax": getattr(place, "jax", None)}
-    items = operands(kind)
-    results = place.put(np.zeros(items.shape, "c16" if kind == "complex" else "f8"))
+    items, rows = operands(kind), np.arange(len(expressions))[:, None]
+    results = np.zeros((), "c16" if kind == "complex" else "f8")
 
     def evaluated(x, y):
         return [eval(each, names, {"x": x, "y": y}) for each in expressions]
 
-    _, *actual = upsweep.associative_scan(
-        lambda x, y: [y[0], *evaluated(x[0], y[0])],
-        [place.put(items), *[results] * len(expressions)],
-        0,
-        sequential=True,
-    )
+    def fn(earlier, later):
+        item, own_row, result = later
+        for row, value in enumerate(evaluated(earlier[0], item)):
+            result = place.module.where(own_row == row, value, result)
+        return item, own_row, result
+
+    elems = [*map(place.put, (items[:, None], rows, results))]
+    actual = place.get(upsweep.associative_scan(fn, elems, 0, sequential=True)[2])[1]
     with np.errstate(all="ignore"):
         expected = evaluated(*map(place.put, items))
     for expression, own, wanted in zip(expressions, actual, expected, strict=True):
-        own = place.get(own)[1]
         wanted = place.get(wanted).astype(own.dtype)
         tolerance = 0 if kind == "integers" and "/ (" not in expression else 2e-5
         if "//" in expression or (isinstance(place, CuPy) and re.search("%|clip", expression)):
@@ -115,27 +116,15 @@ def assert_as_in_the_library(place, kind, expressions):
         np.testing.assert_allclose(own, wanted, tolerance, tolerance / 10, err_msg=expression)
 
 
-def in_sevens(kind, expressions):
-    starts = range(0, len(expressions), 7)
-    return [pytest.param(kind, expressions[at : at + 7], id=f"{kind}-{at}") for at in starts]
-
-
-@pytest.mark.parametrize(
-    ("kind", "expressions"),
-    [
-        *in_sevens("reals", ON_REALS),
-        *in_sevens("integers", ON_INTEGERS),
-        *in_sevens("complex", ON_COMPLEX),
-    ],
-)
-def test_common_functions(place, kind, expressions):
-    assert_as_in_the_library(place, kind, expressions)
+@pytest.mark.parametrize("kind", ["reals", "integers", "complex"])
+def test_common_functions(place, kind):
+    expressions = {"reals": ON_REALS, "integers": ON_INTEGERS, "complex": ON_COMPLEX}
+    assert_as_in_the_library(place, kind, expressions[kind])
 
 
 def test_functions_of_one_library(place):
     own = OF_TORCH if isinstance(place, Torch) else OF_JAX if isinstance(place, Jax) else OF_NUMPY
-    for each in in_sevens("reals", own):
-        assert_as_in_the_library(place, *each.values)
+    assert_as_in_the_library(place, "reals", own)
 
 
 def test_integer_division_never_traps(kernel_place):
