@@ -25,17 +25,41 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   }
 }
 
-/// `log(1 + x)` for `x` from 0 to 1. On a GPU the general function would be most of a scan's time,
-/// and for floats this minimax polynomial is within 1.6 units in the last place.
+/// Equal infinities have none. It is NaN if either is.
+template <class Real>
+UPSWEEP_HOST_DEVICE Real gap_between(Real a, Real b) {
+  return a == b ? 0 : ::fabs(a - b);
+}
+
+// On a GPU the general forms of these two would be most of a scan's time.
+
+template <class Real>
+UPSWEEP_HOST_DEVICE Real exp_of_minus(Real gap) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    float power = gap * -1.44269504F;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
+    return power;
+  } else {
+    return ::exp(-gap);
+  }
+#else
+  return ::exp(-gap);
+#endif
+}
+
+/// `log(1 + x)` for `x` from 0 to 1. For floats this minimax polynomial is within 1.6 units in the
+/// last place. Its terms are paired, so that few wait for each other.
 template <class Real>
 UPSWEEP_HOST_DEVICE Real log1p_of_fraction(Real x) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>) {
-    float sum = __fmaf_rn(0.005364725F, x, -0.030065399F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.0792039F), x, -0.1375375F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.1915363F), x, -0.24857157F);
-    sum = __fmaf_rn(__fmaf_rn(sum, x, 0.3332132F), x, -0.49999648F);
-    return __fmaf_rn(sum * x, x, x);
+    const float square = x * x;
+    const float low = __fmaf_rn(__fmaf_rn(0.1915363F, x, -0.24857157F), square,
+                                __fmaf_rn(0.3332132F, x, -0.49999648F));
+    const float high = __fmaf_rn(__fmaf_rn(0.005364725F, x, -0.030065399F), square,
+                                 __fmaf_rn(0.0792039F, x, -0.1375375F));
+    return __fmaf_rn(__fmaf_rn(high, square * square, low), square, x);
   } else {
     return ::log1p(x);
   }
@@ -132,10 +156,10 @@ struct log_add_exp {
     using namespace detail;
     const widened<T> first = detail::widen(a);
     const widened<T> second = detail::widen(b);
-    // Equal infinities have no difference. A NaN reaches the result by way of the gap.
-    const widened<T> gap = first == second ? 0 : ::fabs(first - second);
-    return detail::convert_number<T>(
-        add_unfused(max_of(first, second), detail::log1p_of_fraction(::exp(-gap))));
+    // A NaN reaches the result by way of the gap.
+    const widened<T> ratio = detail::exp_of_minus(detail::gap_between(first, second));
+    return detail::convert_number<T>(add_unfused(static_cast<widened<T>>(::fmax(first, second)),
+                                                 detail::log1p_of_fraction(ratio)));
   }
 };
 

@@ -227,11 +227,13 @@ inline constexpr int most_band_level_bits = 4;
 /// the size of any other. So other jobs can have twice the bands, unless two totals share a word.
 constexpr int bands_in_budget(state_sizes state) { return state.bytes % 4 == 0 ? 2 : 1; }
 
-/// The rows that a band of `lines` lines needs for its slots to be under 5% of its input.
-/// `least_band_rows` is that figure for 8 bytes of slot to each byte of a row.
+/// The rows that a band of `lines` lines needs for its slots to be under 5% of its input, or
+/// of its output if that is larger. `least_band_rows` is that figure for 8 bytes of slot to each
+/// byte of a row.
 inline index_t rows_to_outweigh(const job_sizes& job, index_t slot_bytes, index_t lines,
                                 const grouping_table& table) {
-  return divide_up(table.least_band_rows * (slot_bytes / 8), lines * job.read_bytes);
+  return divide_up(table.least_band_rows * (slot_bytes / 8),
+                   lines * max_of(job.read_bytes, job.written_bytes));
 }
 
 /// Lengthens a chunk so that those which share a warp fall in different banks. Any odd count of
@@ -249,6 +251,7 @@ class strip_sizes {
   strip_sizes(const job_sizes& job, index_t length, index_t inner, const grouping_table& table)
       : limits(job),
         unit(aligned_rows(1, job.narrowest_bytes, sector_bytes)),
+        result_unit(aligned_rows(1, job.narrowest_result_bytes, sector_bytes)),
         job_(job),
         inner_(inner),
         guaranteed_(guaranteed_capacity(job.state, table.tile_bytes)) {
@@ -272,7 +275,9 @@ class strip_sizes {
 
   /// Rows that are out of line with vectors get gaps in the tile, so that vectors can cover them.
   /// So do long ones, where that costs little, in case the pointer is out of line.
+  /// Results have the same gaps, so where they are much wider the inputs do without.
   index_t most_gap(index_t pitch) const {
+    if (job_.written_bytes >= 4 * job_.read_bytes) return 0;
     return is_short || (inner_ | pitch) % job_.granule != 0 ? 2 * (job_.granule - 1) : 0;
   }
 
@@ -289,8 +294,9 @@ class strip_sizes {
   }
 
   const column_limits limits;
-  /// The fewest columns that fill whole sectors.
+  /// The fewest columns that fill whole sectors in every array, and in the outputs.
   const index_t unit;
+  const index_t result_unit;
   index_t full;
   index_t least_rows;
   /// A tile has room for long rows of whole columns.
@@ -321,11 +327,13 @@ inline index_t strip_columns(const job_sizes& job, index_t inner, const strip_si
 
   const index_t widest = clamped<index_t>(sizes.full / sizes.least_rows - sizes.most_gap(inner), 1,
                                           sizes.limits.columns);
-  const index_t strip = rounded_down(
-      min_of(round_up(divide_up<index_t>(bytes, item_bytes), sizes.unit), widest), sizes.unit);
+  // Narrow inputs that are out of line anyway need not hold back the width.
+  const index_t unit = fills_sectors ? sizes.unit : sizes.result_unit;
+  const index_t strip =
+      rounded_down(min_of(round_up(divide_up<index_t>(bytes, item_bytes), unit), widest), unit);
   const bool divides_evenly = inner % strip == 0 && strip * item_bytes % cache_line_bytes == 0;
   if (inner <= widest && !divides_evenly) return inner;
-  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), sizes.unit), strip);
+  return min_of(round_up(divide_up(inner, divide_up(inner, strip)), unit), strip);
 }
 
 struct column_grouping {

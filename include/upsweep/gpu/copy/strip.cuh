@@ -1,6 +1,6 @@
-// A block's copies of a strip of columns whose rows are whole, aligned vectors, as most are.
+// A block's copies of a strip of columns.
 //
-// A thread keeps to one place in the row and goes down the strip, so each vector costs it one sum.
+// A thread keeps to one place in the row and goes down the strip, so each unit costs it one sum.
 // The general copies work out a row and a column for each, and there that is a third of a scan.
 #pragma once
 
@@ -8,39 +8,82 @@
 
 namespace upsweep::detail {
 
-/// Its rows follow each other in the tile, and lie a pitch apart in an array.
-struct strip {
-  /// Whether a block of `Threads` can copy it between these two.
-  template <int Threads, class T>
-  UPSWEEP_DEVICE bool is_of_vectors(const T* shared, const T* array) const {
-    constexpr unsigned size = sizeof(T);
-    const auto edges = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) |
-                                             reinterpret_cast<std::uintptr_t>(array + offset) |
-                                             columns * size | pitch * size);
-    return edges % vector_bytes == 0 && columns * size <= Threads * vector_bytes;
+/// One place in each of `count` evenly spaced rows, as a byte of the tile and an address.
+struct strip_walk {
+  UPSWEEP_DEVICE strip_walk moved_by(int bytes) const {
+    return {byte + bytes, address + bytes, within_row + bytes, count, byte_step, address_step};
   }
 
-  /// Calls `visit(byte in the tile, address)` for the thread's share of every `Unit` of each row.
-  template <int Threads, int Unit, class T, class Visit>
-  UPSWEEP_DEVICE void for_each_unit(const T* array, Visit visit) const {
+  /// Calls `visit(byte, address)` for each.
+  template <int Batch = 4, class Visit>
+  UPSWEEP_DEVICE void for_each(Visit visit) const {
+    strip_walk rest = *this;
+    // Unrolled by hand, since the compiler would leave a test on every turn.
+    UPSWEEP_UNROLL(1)
+    while (Batch > 1 && rest.count >= Batch) {
+      UPSWEEP_UNROLL(Batch)
+      for (int i = 0; i < Batch; ++i, rest.advance()) visit(rest.byte, rest.address);
+    }
+    UPSWEEP_UNROLL(1)
+    for (; rest.count > 0; rest.advance()) visit(rest.byte, rest.address);
+  }
+
+  UPSWEEP_DEVICE void advance() {
+    byte += byte_step;
+    address += address_step;
+    --count;
+  }
+
+  int byte;
+  index_t address;
+  int within_row;
+  int count;
+  int byte_step;
+  index_t address_step;
+};
+
+/// Its rows lie `row_items` apart in the tile, and a pitch apart in an array.
+struct strip {
+  /// Whether its rows are whole, aligned units in both of these, few enough for a block of
+  /// `Threads`.
+  template <int Threads, int Unit, class T>
+  UPSWEEP_DEVICE bool is_made_of(const T* shared, const T* array) const {
+    const auto edges = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(array + offset) |
+                                             (columns | pitch) * sizeof(T));
+    return edges % Unit == 0 && has_room_for<Threads, Unit>(shared);
+  }
+
+  /// The same of the tile alone, where a row's last unit need not be full.
+  template <int Threads, int Unit, class T>
+  UPSWEEP_DEVICE bool has_room_for(const T* shared) const {
+    const auto edges =
+        static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) | row_items * sizeof(T));
+    return edges % Unit == 0 && columns * sizeof(T) <= Threads * Unit;
+  }
+
+  /// Shares every `Unit` among the first `bytes` of each row among the block, and calls
+  /// `visit(walk)` with the thread's share. A walk's rows lie alike within `Alignment` bytes, so a
+  /// thread may have several.
+  template <int Threads, int Unit, int Alignment = 1, class T, class Visit>
+  UPSWEEP_DEVICE void for_each_walk(const T* array, int bytes, Visit visit) const {
     constexpr int size = sizeof(T);
-    const auto units = static_cast<int>(divide_up<unsigned>(columns * size, Unit));
+    constexpr int period = max_of(Alignment / static_cast<int>(array_alignment(size)), 1);
+    const auto units = static_cast<int>(divide_up<unsigned>(bytes, Unit));
     const small_divisor per_row(units);
     const int rows_a_turn = per_row.quotient(Threads);
     const int first_row = per_row.quotient(simt::thread_index());
     const int within = (simt::thread_index() - first_row * units) * Unit;
-    const int end = first_row < rows_a_turn ? rows * columns * size : 0;
-    index_t address = simt::global_address(array) + (offset + first_row * pitch) * size + within;
-    const int bytes_a_turn = rows_a_turn * columns * size;
-    const index_t addresses_a_turn = rows_a_turn * pitch * size;
-    // Unrolled by hand, since the compiler would divide to count the turns.
-    constexpr int batch = Unit == vector_bytes ? 4 : 1;
+    const int step =
+        period == 1 ? rows_a_turn : rows_a_turn * (period >> lowest_bit(rows_a_turn | period));
+    const small_divisor per_step(step);
+    if (first_row >= rows_a_turn) return;
     UPSWEEP_UNROLL(1)
-    for (int byte = first_row * columns * size + within; byte < end;) {
-      UPSWEEP_UNROLL(batch)
-      for (int i = 0; i < batch; ++i, byte += bytes_a_turn, address += addresses_a_turn) {
-        if (byte < end) visit(byte, address);
-      }
+    for (int row = first_row; row < min_of(step, rows); row += rows_a_turn) {
+      visit(strip_walk{row * row_items * size + within,
+                       simt::global_address(array) + (offset + row * pitch) * size + within, within,
+                       per_step.quotient(rows - 1 - row) + 1, step * row_items * size,
+                       step * pitch * size});
+      if (period == 1) return;
     }
   }
 
@@ -48,29 +91,73 @@ struct strip {
   index_t pitch;
   int rows;
   int columns;
+  int row_items;
 };
+
+inline constexpr int word_bytes = 4;
+
+/// `has_margins` says whether a few bytes may be read on either side of each row.
+template <int Threads, class T>
+UPSWEEP_DEVICE bool can_load_strip(const T* shared, const T* array, const strip& items,
+                                   bool has_margins) {
+  return items.is_made_of<Threads, vector_bytes>(shared, array) ||
+         (items.has_room_for<Threads, word_bytes>(shared) &&
+          (has_margins || items.is_made_of<Threads, word_bytes>(shared, array)));
+}
+
+/// Loads a word of each row, spliced from the two aligned ones that it lies across.
+UPSWEEP_DEVICE void load_spliced_words(unsigned char* shared, strip_walk walk) {
+  constexpr int batch = spliced_words_at_once;
+  const auto skew = static_cast<int>(walk.address % word_bytes);
+  walk.address -= skew;
+  UPSWEEP_UNROLL(1)
+  while (walk.count > 0) {
+    const strip_walk first = walk;
+    unsigned held[batch][2] = {};
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i, walk.advance()) {
+      const auto* const pair = reinterpret_cast<const unsigned*>(simt::global_at(walk.address));
+      if (i < first.count) held[i][0] = pair[0], held[i][1] = pair[1];
+    }
+    UPSWEEP_UNROLL(batch)
+    for (int i = 0; i < batch; ++i) {
+      const unsigned word = simt::shift_pair(held[i][0], held[i][1], 8 * skew);
+      if (i < first.count)
+        unit_at<word_bytes>(shared + first.byte + i * first.byte_step).at[0] = word;
+    }
+  }
+}
 
 /// It has arrived after `simt::await_async_copies` and a barrier.
 template <int Threads, class T>
 UPSWEEP_DEVICE void start_strip_load(T* shared, const T* array, const strip& items) {
-  items.template for_each_unit<Threads, vector_bytes>(array, [&](int byte, index_t address) {
-    simt::start_async_copy<vector_bytes>(reinterpret_cast<unsigned char*>(shared) + byte,
-                                         simt::global_at(address));
-  });
-}
-
-template <int Threads, class T>
-UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items) {
-  items.template for_each_unit<Threads, vector_bytes>(array, [&](int byte, index_t address) {
-    unit_at<vector_bytes>(simt::global_at(address)) =
-        unit_at<vector_bytes>(reinterpret_cast<const unsigned char*>(shared) + byte);
-  });
+  auto* const to = reinterpret_cast<unsigned char*>(shared);
+  const int width = items.columns * sizeof(T);
+  const auto copy_in = [&](auto unit) {
+    constexpr int bytes = decltype(unit)::value;
+    items.for_each_walk<Threads, bytes>(array, width, [&](const strip_walk& walk) {
+      walk.for_each([&](int byte, index_t address) {
+        simt::start_async_copy<bytes>(to + byte, simt::global_at(address));
+      });
+    });
+  };
+  if (unit_bytes<T> == vector_bytes || items.is_made_of<Threads, vector_bytes>(shared, array)) {
+    copy_in(std::integral_constant<int, vector_bytes>{});
+  } else if (unit_bytes<T> >= word_bytes || items.is_made_of<Threads, word_bytes>(shared, array)) {
+    copy_in(std::integral_constant<int, max_of(unit_bytes<T>, word_bytes)>{});
+  } else if constexpr (unit_bytes<T> < word_bytes) {
+    items.for_each_walk<Threads, word_bytes, word_bytes>(
+        array, width, [&](const strip_walk& walk) { load_spliced_words(to, walk); });
+  }
 }
 
 template <int Threads, class T>
 UPSWEEP_DEVICE void prefetch_strip(const T* array, const strip& items) {
-  items.template for_each_unit<Threads, cache_line_bytes>(
-      array, [](int /*byte*/, index_t address) { simt::prefetch_line(simt::global_at(address)); });
+  items.for_each_walk<Threads, cache_line_bytes>(
+      array, items.columns * sizeof(T), [](const strip_walk& walk) {
+        walk.for_each<1>(
+            [](int /*byte*/, index_t address) { simt::prefetch_line(simt::global_at(address)); });
+      });
 }
 
 }  // namespace upsweep::detail

@@ -1,0 +1,102 @@
+// A block's store of a strip of columns, at any alignment.
+//
+// The L2 cache takes as long over part of a sector as over four whole ones. So rows are stored as
+// whole sectors where they can be. A tile may scan the first few columns of the next strip too, and
+// can then store all of the sector in which a row crosses from one to the other.
+#pragma once
+
+#include <upsweep/gpu/copy/realign.cuh>
+#include <upsweep/gpu/copy/strip.cuh>
+
+namespace upsweep::detail {
+
+struct strip_overlap {
+  /// Whether the strip before stores the sector in which each row begins.
+  bool has_left;
+  /// How many of the last columns belong to the next strip.
+  int right_columns;
+};
+
+/// Stores a vector of each row, from a place in the tile that is aligned only to `Unit`.
+template <int Unit>
+UPSWEEP_DEVICE void store_vectors(const unsigned char* shared, strip_walk walk) {
+  const int skew =
+      Unit < word_bytes
+          ? static_cast<int>(reinterpret_cast<std::uintptr_t>(shared + walk.byte) % word_bytes)
+          : 0;
+  walk.byte -= skew;
+  walk.for_each([&](int byte, index_t address) {
+    const auto parts =
+        *reinterpret_cast<const words<vector_bytes, max_of(Unit, word_bytes)>*>(shared + byte);
+    auto spliced = detail::copy_bytes<byte_vector>(parts);
+    if constexpr (Unit < word_bytes) {
+      const unsigned last = skew != 0 ? unit_at<word_bytes>(shared + byte + vector_bytes).at[0] : 0;
+      UPSWEEP_UNROLL(4)
+      for (int i = 0; i < 4; ++i)
+        spliced.at[i] = simt::shift_pair(parts.at[i], i < 3 ? parts.at[i + 1] : last, 8 * skew);
+    }
+    unit_at<vector_bytes>(simt::global_at(address)) = spliced;
+  });
+}
+
+/// Short rows have too few whole sectors for this to pay. Strips that overlap have no other way,
+/// and the planner has seen to their width.
+template <int Threads, class T>
+UPSWEEP_DEVICE bool can_store_strip(const T* shared, const T* array, const strip& items,
+                                    strip_overlap overlap) {
+  const int width = items.columns * sizeof(T);
+  return overlap.has_left || overlap.right_columns > 0 ||
+         items.is_made_of<Threads, vector_bytes>(shared, array) ||
+         (Threads >= 2 * sector_bytes && width >= 2 * sector_bytes &&
+          width <= Threads * vector_bytes);
+}
+
+template <int Threads, class T>
+UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items,
+                                strip_overlap overlap) {
+  constexpr int unit = unit_bytes<T>;
+  const auto* const from = reinterpret_cast<const unsigned char*>(shared);
+  const int width = items.columns * sizeof(T);
+  const int spare = overlap.right_columns * sizeof(T);
+  const bool stands_alone = !overlap.has_left && spare == 0;
+  if (stands_alone && items.is_made_of<Threads, vector_bytes>(shared, array)) {
+    return items.for_each_walk<Threads, vector_bytes>(array, width, [&](const strip_walk& walk) {
+      detail::store_vectors<vector_bytes>(from, walk);
+    });
+  }
+
+  // These count bytes from the start of each of a walk's rows.
+  const auto sector_from = [](const strip_walk& walk, int byte) {
+    return byte + static_cast<int>((walk.within_row - walk.address - byte) & (sector_bytes - 1));
+  };
+  const auto end_of_row = [&](const strip_walk& walk) {
+    return min_of(sector_from(walk, width - spare), width);
+  };
+  const auto whole_sectors = [&](const strip_walk& walk) {
+    const int first = sector_from(walk, 0);
+    return item_range{first, first + (max_of(end_of_row(walk) - first, 0) & -sector_bytes)};
+  };
+
+  const int most_whole = min_of(round_up(width - spare, sector_bytes), width & -sector_bytes);
+  items.for_each_walk<Threads, vector_bytes, sector_bytes>(
+      array, max_of(most_whole, vector_bytes), [&](const strip_walk& walk) {
+        const item_range whole = whole_sectors(walk);
+        if (walk.within_row < whole.size())
+          detail::store_vectors<unit>(from, walk.moved_by(whole.begin));
+      });
+
+  // The lanes share what is left at a row's two ends.
+  if (overlap.has_left && spare >= sector_bytes) return;
+  const int most_loose = sector_bytes + (stands_alone ? width % sector_bytes : 0);
+  items.for_each_walk<Threads, unit, sector_bytes>(array, most_loose, [&](const strip_walk& walk) {
+    const item_range whole = whole_sectors(walk);
+    const int lead = overlap.has_left ? 0 : whole.begin;
+    const strip_walk loose = walk.moved_by(walk.within_row < lead ? 0 : whole.end - lead);
+    if (loose.within_row >= end_of_row(walk)) return;
+    loose.for_each([&](int byte, index_t address) {
+      unit_at<unit>(simt::global_at(address)) = unit_at<unit>(from + byte);
+    });
+  });
+}
+
+}  // namespace upsweep::detail
