@@ -115,6 +115,9 @@ def difference(call: Call, found: Parts, expected: Parts) -> str:
     """It is empty if they agree."""
     rounds = call.case.function in ("logcumsumexp", "linear_recurrence")
     tolerance = _TOLERANCES.get(call.case.result, 1e-9)
+    # A count of bools may pass the whole numbers that float32 holds.
+    if (call.case.dtype, call.case.result) == ("bool", "float32"):
+        rounds, tolerance = True, 1e-6
     for ours, right in zip(found, expected, strict=True):
         if (ours.shape, ours.dtype) != (right.shape, right.dtype):
             return f"the result is {ours.dtype} {ours.shape}, not {right.dtype} {right.shape}"
