@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference
 import test_associative
 import test_cumulative
 import test_recurrence
@@ -15,7 +16,7 @@ import test_segments
 import test_tracing
 import upsweep
 from places import BFLOAT16, NumPy
-from reference import assert_same, segmented_scan
+from reference import assert_same
 from upsweep._calls import HOST, AssociativeGradient, Gradient
 from upsweep._compiling import host, launches, nvrtc, writer
 from upsweep._libraries import precompiled
@@ -84,6 +85,31 @@ def test_slices_with_evenly_spaced_rows_need_no_iterator(sources):
     assert len(sources) == 2 and not any("with_strides" in each for each in sources)
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("shape", [(48, 40, 64), (37, 53, 43)], ids=str)
+def test_results_in_another_order_than_the_input(built_ins_are_generated, monkeypatch, shape, axis):
+    """The input is dense along the first axis, and the results along the last."""
+    generator, arrange, are_split = np.random.default_rng(0), writer.arranged_for_both, []
+
+    def noting(call, lines, *arrays):
+        chosen = arrange(call, lines, *arrays)
+        are_split.append(chosen is not lines)
+        return chosen
+
+    monkeypatch.setattr(writer, "arranged_for_both", noting)
+    launches.launch_for.cache_clear()
+    x, a = np.asfortranarray(generator.integers(-9, 9, shape)), generator.integers(-9, 9, shape)
+    sums = upsweep.cumsum(x, axis, include_initial=True)
+    assert_same(sums, reference.scan("cumsum", x, axis, include_initial=True))
+
+    initial = generator.integers(-9, 9, shape[:axis] + shape[axis + 1 :])
+    expected = reference.recurrence(a, x, axis, x.dtype, initial)
+    h, final = upsweep.linear_recurrence(a, x, axis, initial=initial, out=a, return_final=True)
+    assert_same(h, expected)
+    assert_same(final, expected.take(-1, axis))
+    assert are_split == [True, shape[0] % 8 == 0]
+
+
 def test_iterators_are_wide_only_where_they_must_be(sources):
     """Nothing is read, so the arrays need no memory."""
     for shape, strides in [((3, 5), (1 << 29, 2)), ((5, 5), (1 << 29, 2)), ((1 << 31,), (0,))]:
@@ -97,7 +123,7 @@ def test_wide_iterators(built_ins_are_generated, monkeypatch):
     monkeypatch.setattr(writer, "_NARROW_INDICES", 0)
     x = np.random.default_rng(0).integers(-9, 9, (7, 40, 11, 6))[::-2, 1:, ::3, 1:]
     sums = upsweep.cumsum(x, 1, offsets=np.array([3, 0, 17, 0], "i2")[::2])
-    assert_same(sums, segmented_scan("cumsum", x, [3, 17], 1))
+    assert_same(sums, reference.segmented_scan("cumsum", x, [3, 17], 1))
 
 
 def gradients_of_every_kind():

@@ -1,6 +1,7 @@
 """From the shapes and strides of a call's arrays to one of the library's layouts."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -66,6 +67,15 @@ def merged(axes: Iterable[Axis]) -> list[Axis]:
     return kept or [(1, 1)]
 
 
+class Part(NamedTuple):
+    """An axis of a shape, or one of the two that it has been split into."""
+
+    axis: int
+    size: int
+    # The items of the axis from one of its own to the next.
+    unit: int = 1
+
+
 class Arrangement:
     """A shape as `outer` slabs of `length` steps, each with `inner` items side by side.
 
@@ -87,24 +97,51 @@ class Arrangement:
                 return axis < len(shape) - 1
             return abs(leader[other]) < abs(leader[axis])
 
-        others = [each for each, size in enumerate(shape) if each != axis and size > 1]
-        others.sort(key=lambda other: -abs(leader[other]))
-        self._outer_axes = [each for each in others if not is_inner(each)]
-        self._inner_axes = [each for each in others if is_inner(each)]
-        self.outer = prod(shape[each] for each in self._outer_axes)
-        self.inner = prod(shape[each] for each in self._inner_axes)
+        others = [Part(each, size) for each, size in enumerate(shape) if each != axis and size > 1]
+        others.sort(key=lambda other: -abs(leader[other.axis]))
+        self._arrange(
+            [each for each in others if not is_inner(each.axis)],
+            [each for each in others if is_inner(each.axis)],
+        )
+
+    def _arrange(self, outer: list[Part], inner: list[Part]) -> None:
+        self._outer_axes, self._inner_axes = outer, inner
+        self.outer, self.inner = (prod(each.size for each in parts) for parts in (outer, inner))
         self.is_by_columns = self.inner > 1
         # The items from one pitch to the next, if there is no padding.
         self.width = self.inner if self.is_by_columns else self.length
-        self.shares_marks = not any(self._mark_strides[each] for each in self._outer_axes)
+        self.shares_marks = not any(self._mark_strides[each.axis] for each in outer)
 
-    def _along(self, axes: Sequence[int], strides: Sequence[int]) -> list[Axis]:
-        return [(self.shape[each], strides[each]) for each in axes]
+    def has_same_marks_along(self, axis: int) -> bool:
+        return self._mark_strides[axis] == 0
+
+    def with_inner(self, axes: Sequence[int], spacing: int) -> "Arrangement":
+        """Only these axes lie side by side, and the last is cut into groups `spacing` apart.
+
+        Each group is wider by the remainder of that division, and so shares lines with the next.
+        """
+        *whole, split = axes
+        count, remainder = divmod(self.shape[split], spacing)
+        groups = Part(split, count, spacing)
+        others = (x for x in (*self._outer_axes, *self._inner_axes) if x.axis not in whole)
+        changed = copy(self)
+        changed._arrange(
+            [groups if each.axis == split else each for each in others],
+            [*(Part(each, self.shape[each]) for each in whole), Part(split, spacing + remainder)],
+        )
+        return changed
+
+    @property
+    def _line(self) -> Part:
+        return Part(self.axis, self.length)
+
+    def _along(self, parts: Sequence[Part], strides: Sequence[int]) -> list[Axis]:
+        return [(size, strides[axis] * unit) for axis, size, unit in parts]
 
     def rows_and_row(self, strides: Strides) -> tuple[list[Axis], list[Axis]]:
         """An array's axes from one pitch of the layout to the next, and those within one."""
-        above = [*self._outer_axes, self.axis] if self.is_by_columns else self._outer_axes
-        within = self._inner_axes if self.is_by_columns else [self.axis]
+        above = [*self._outer_axes, self._line] if self.is_by_columns else self._outer_axes
+        within = self._inner_axes if self.is_by_columns else [self._line]
         return merged(self._along(above, strides)), merged(self._along(within, strides))
 
     def pitch_of(self, strides: Strides) -> int | None:
@@ -119,18 +156,18 @@ class Arrangement:
 
     def is_constant_across(self, strides: Strides) -> bool:
         """Whether the lines that lie side by side share an array's items."""
-        return self.is_by_columns and not any(strides[each] for each in self._inner_axes)
+        return self.is_by_columns and not any(strides[each.axis] for each in self._inner_axes)
 
     def axes_by_slab(self) -> list[int]:
         """All the axes, with the scanned one before those of the lines in a slab."""
         above = self._outer_axes if self.is_by_columns else []
-        order = [*above, self.axis, *(self._inner_axes or self._outer_axes)]
+        order = [x.axis for x in (*above, self._line, *(self._inner_axes or self._outer_axes))]
         return order + [axis for axis in range(len(self.shape)) if axis not in order]
 
     def mark_axes(self) -> list[Axis]:
         """The outer axes of flags or keys, unless all lines share them, and then the line's."""
         outer = [] if self.shares_marks else self._outer_axes
-        return self._along([*outer, self.axis], self._mark_strides)
+        return self._along([*outer, self._line], self._mark_strides)
 
     def line_axes(self, strides: Strides, segments: int = 1) -> list[Axis]:
         """Those of an array with an item for each line or segment, as the library numbers them."""

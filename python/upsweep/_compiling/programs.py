@@ -35,7 +35,7 @@ def _scan_program(call: Scan, shape: Shape, arguments: list[Any]) -> Program:
     if state.is_integral or call.operation in ("maximum", "minimum"):
         # These are exact in any order, and need no second kernel.
         call = call._replace(sequential=False)
-    writer = JobWriter(call, shape, out, marks)
+    writer = JobWriter(call, shape, out, marks, x)
     source, target = writer.take_input(x), writer.take_output(out)
     totals = "absent{}"
     if call.include_initial:

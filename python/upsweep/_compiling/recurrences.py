@@ -29,7 +29,7 @@ def _inputs(writer: JobWriter, state: ItemType, *operands: Argument) -> list[str
 
 def recurrence_program(call: Recurrence, shape: Shape, arguments: list[Any]) -> Program:
     b, a, initial, marks, h, *final = arguments
-    writer = JobWriter(call, shape, h, marks)
+    writer = JobWriter(call, shape, h, marks, b)
     state = state_type(call.working)
     name, has_marks = type_name(state), call.marking in ("flags", "keys")
     start = take_start(writer, [initial], [state], name) if initial else None

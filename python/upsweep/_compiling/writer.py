@@ -13,6 +13,7 @@ from .. import _core
 from .._calls import Call, Shape
 from .._geometry import Arrangement, Axis, Strided, Strides, merged
 from .._types import TYPES, ItemType
+from .transposes import arranged_for_both
 
 _FLOATS = {
     "float16": "__half",
@@ -114,12 +115,24 @@ def struct_bytes(members: Sequence[ItemType]) -> int:
 
 
 class JobWriter:
-    """`leader` is a result, in whose order of memory the job goes."""
+    """`leader` is a result, in whose order of memory the job goes.
 
-    def __init__(self, call: Call, shape: Shape, leader: Argument, marks: Argument | None):
+    `source` is its main input, if the caller may have given the two different orders.
+    """
+
+    def __init__(
+        self,
+        call: Call,
+        shape: Shape,
+        leader: Argument,
+        marks: Argument | None,
+        source: Argument | None = None,
+    ):
         self.call, self.marking, self._marks = call, call.marking, marks
         steps = marks.array if marks and call.marking != "offsets" else None
         self.arrangement = Arrangement(shape, call.axis, leader.array.broadcast(len(shape)), steps)
+        if source is not None:
+            self.arrangement = arranged_for_both(call, self.arrangement, source.array, leader.array)
         self._pitches = [self.arrangement.width] * 2
         # With the two that enclose the offsets.
         self.segments = marks.array.shape[0] + 1 if marks and call.marking == "offsets" else 1
