@@ -143,17 +143,13 @@ UPSWEEP_DEVICE lane_prefix<T> scan_lanes(lane_group<Lanes, Reverse> group, int s
                           (Reverse ? 1U << active.begin : 0);
   const bool only_carries = Segmented && takes == lane_parts::each_level && own.has_head;
 
-  // A sum of words can do no harm in a lane that has no value, which saves a test.
-  const bool may_join =
-      active.includes_caller || (device::is_word_sum<Op, T> && !Segmented && !Reverse);
-
   box<T> through = own.total;
   UPSWEEP_UNROLL(sizeof(T) <= 16 ? 5 : 1)
   for (int level = 0, part_lanes = 1; part_lanes < Lanes; ++level, part_lanes *= Radix) {
     if (part_lanes >= span_lanes) break;
     const int width = min_of(part_lanes * Radix, Lanes);
     // Earlier parts count if there are any and the caller's line starts in one of them.
-    unsigned joins = (may_join ? rank : 0) & (width - part_lanes);
+    unsigned joins = (active.includes_caller ? rank : 0) & (width - part_lanes);
     if constexpr (Segmented || Reverse)
       joins = starts < (joins != 0 ? 1U << (rank & -part_lanes) : 0);
     box<T> part;
