@@ -1,6 +1,6 @@
 import gc
 import os
-import re
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -40,14 +40,18 @@ def header_for(tmp_path_factory):
     from upsweep._compiling import host
 
     @cache
-    def precompiled(command, options, includes):
+    def precompiled(command, options, names):
         header = tmp_path_factory.mktemp("headers") / "all.hpp"
-        header.write_text(includes)
+        header.write_text("".join(f'#include "{name}"\n' for name in names))
         options = *options, *host.INCLUDE_OPTIONS
         subprocess.run([*command, *options, "-c", "-xc++-header", header], check=True)
         return header
 
-    return lambda command, includes: precompiled(tuple(command), host._OPTIONS, includes)
+    def header_of(command, *more):
+        names = "adjoint.hpp", "jobs.hpp", "recurrence.hpp", *more
+        return precompiled(tuple(command), host._OPTIONS, names)
+
+    return header_of
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -56,18 +60,18 @@ def quick_compilation(request, header_for):
     from upsweep._compiling import host
 
     plain = host._compile
+    level = [] if getattr(request.module, "OPTIMISES", False) else ["-O0"]
+    linker = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []
 
     def compile_kernel(command, source):
         # A test that names its own compiler or options gets just those.
         if "CXX" not in os.environ:
-            includes = re.match(r"(#include .*\n)*", source)[0]
-            command = [*command, "-include", header_for(command, includes)]
+            command = [*command, "-include", header_for(command)]
         return plain(command, source)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(host, "_compile", compile_kernel)
-        if not getattr(request.module, "OPTIMISES", False):
-            patch.setattr(host, "_OPTIONS", (*host._OPTIONS, "-O0"))
+        patch.setattr(host, "_OPTIONS", (*host._OPTIONS, *level, *linker))
         yield
 
 

@@ -173,16 +173,18 @@ def test_nvrtc_compiles_them(sources, major, monkeypatch):
         pytest.skip("needs scripts/install nvrtc")
     compiler = nvrtc.Nvrtc(str(path))
     calls_of_every_kind()
-    # Optimising takes most of the time and seldom fails, so each NVRTC does it for two kernels.
-    optimised = {12: (0, 4), 13: (1, 5)}[major]
+    # Optimising takes most of the time and seldom fails, so each NVRTC does it for a few kernels.
+    optimised = {12: (0, 1, 4), 13: (1, 5)}[major]
     own, quick = nvrtc._OPTIONS, (*nvrtc._OPTIONS, {12: "-G", 13: "--Ofast-compile=max"}[major])
-    # No NVRTC knows the last, so it gets PTX.
-    architectures = [75, 80, 90, 75, 90, 86, 90, 80, 90, 990]
+    architectures = [75, 80, 90, 75, 90, 86, 90, 80, 90, 90]
     for index, (source, architecture) in enumerate(zip(sources, architectures, strict=True)):
         monkeypatch.setattr(nvrtc, "_OPTIONS", own if index in optimised else quick)
-        description, _, code = compiler.compile(source, architecture).partition(b"\n")
+        # A GPU that NVRTC does not know gets PTX. CUDA 12 has no quick way to go further.
+        is_known = index in optimised or (major == 13 and index < 9)
+        compiled = compiler.compile(source, architecture + (0 if is_known else 2))
+        description, _, code = compiled.partition(b"\n")
         assert any(map(int, description.split(b",")))
-        assert code.startswith(b"\x7fELF") == (architecture != 990)
+        assert code.startswith(b"\x7fELF") == is_known
         assert b"upsweep_scan" in code
     with pytest.raises(RuntimeError, match="compute capability 6.1 is too old"):
         compiler.compile(sources[0], 61)

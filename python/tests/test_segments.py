@@ -86,9 +86,9 @@ def check_segments_along_an_axis(place, data):
     scan = getattr(upsweep, name)
     result = scan(recipe.view(place, place.put(base)), axis, **{kind: marks}, **options)
     expected = np.empty(shape, reference.result_type(name, dtype))
-    for outer in np.ndindex(steps[:-1]):
-        heads = np.flatnonzero(np.broadcast_to(is_head, steps)[outer])
-        expected[outer] = reference.segmented_scan(name, x[outer], heads, **options)
+    for outer in np.ndindex(is_head.shape[:-1]):
+        heads, own_axis = np.flatnonzero(is_head[outer]), axis - len(outer)
+        expected[outer] = reference.segmented_scan(name, x[outer], heads, own_axis, **options)
     assert_same(place.get(result), expected, name)
 
 

@@ -30,8 +30,7 @@ def compiler(tmp_path_factory, quick_compilation, header_for):
     includes = [f"-I{each}" for each in (own, simt, TESTS)]
     command = ["c++", "-std=c++17", "-fPIC", "-fno-strict-aliasing", *includes]
     subprocess.run([*command, "-O2", "-c", *sources], cwd=folder, check=True)
-    names = "adjoint.hpp", "jobs.hpp", "recurrence.hpp", "support/gpu_backend.hpp"
-    header = header_for(command, "".join(f'#include "{name}"\n' for name in names))
+    header = header_for(command, "support/gpu_backend.hpp")
     return shlex.join(map(str, [*command, "-include", header, *folder.glob("*.o")]))
 
 
