@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,12 @@ os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 # Most of JAX's programs run once, on a few items.
 os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "true"
+# These halve the time that XLA takes to compile for a CPU. It ends the process at a flag that it
+# does not know, so they are for the release that has been tried.
+if any(each.version.startswith("0.10.") for each in metadata.distributions(name="jaxlib")):
+    os.environ.setdefault(
+        "XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+    )
 # Idle threads would spin on cores that other work needs. OpenMP reads this as upsweep is imported.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("UPSWEEP_CACHE_DIR", str(Path(__file__).parents[2] / "build/kernels"))
@@ -54,13 +61,12 @@ def header_for(tmp_path_factory):
     return header_of
 
 
-@pytest.fixture(scope="module", autouse=True)
-def quick_compilation(request, header_for):
-    """Only a module that sets OPTIMISES waits for the optimiser, as the package's users do."""
+@pytest.fixture(scope="session", autouse=True)
+def quick_compilation(header_for):
+    """Most kernels run once, on a few items, and are not worth optimising."""
     from upsweep._compiling import host
 
     plain = host._compile
-    level = [] if getattr(request.module, "OPTIMISES", False) else ["-O0"]
     linker = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []
 
     def compile_kernel(command, source):
@@ -71,8 +77,18 @@ def quick_compilation(request, header_for):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(host, "_compile", compile_kernel)
-        patch.setattr(host, "_OPTIONS", (*host._OPTIONS, *level, *linker))
+        patch.setattr(host, "_OPTIONS", (*host._OPTIONS, *linker, "-O0"))
         yield
+
+
+@pytest.fixture
+def optimised(monkeypatch):
+    """The test's kernels are optimised, as a user's are."""
+    from upsweep._compiling import host, launches
+
+    monkeypatch.setattr(host, "_OPTIONS", tuple(x for x in host._OPTIONS if x != "-O0"))
+    host.kernel.cache_clear()
+    launches.launch_for.cache_clear()
 
 
 def places_fixture(names):

@@ -14,9 +14,6 @@ from places import BFLOAT16, NumPy, place_named
 from reference import assert_same
 from views import generators, recipes, shapes
 
-# See conftest.py.
-OPTIMISES = True
-
 
 def compose(earlier, later):
     """Affine maps. On integers that wrap, every grouping is exact and every order shows."""
@@ -45,7 +42,7 @@ def scanned(place, fn, elems, *arguments, **options):
 
 
 @pytest.mark.parametrize("shape", [(30_011,), (3, 9001), (2, 3001, 5)], ids=str)
-def test_across_tiles(place, shape):
+def test_across_tiles(optimised, place, shape):
     elems, axis = random_maps(np.random.default_rng(1), shape), min(len(shape) - 1, 1)
     expected = reference.fold(compose, elems, axis)
     assert_all_same(place, scanned(place, compose, elems, axis), expected)

@@ -91,7 +91,7 @@ def manual_examples():
 
 
 @pytest.mark.parametrize("source", list(manual_examples()))
-def test_examples_in_the_manual(source):
+def test_examples_in_the_manual(optimised, source):
     """Each ends in an assertion of its own."""
     assert "assert" in source
     code = compile(source, "example", "exec")

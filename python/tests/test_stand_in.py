@@ -21,7 +21,7 @@ TESTS = Path(__file__).parents[2] / "tests"
 
 
 @pytest.fixture(scope="module")
-def compiler(tmp_path_factory, quick_compilation, header_for):
+def compiler(tmp_path_factory, header_for):
     """A command whose entry.inl and upsweep/simt hide the package's."""
     folder, simt = tmp_path_factory.mktemp("stand_in"), TESTS / "host_simt"
     sources = [simt / f"{name}.cpp" for name in ("copies", "fiber", "machine")]
