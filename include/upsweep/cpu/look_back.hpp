@@ -9,6 +9,7 @@
 // after acquiring it.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include <upsweep/cpu/access.hpp>
@@ -39,8 +40,7 @@ class published_totals {
   /// One thread's fold, which it extends as it takes later tasks.
   class fold {
    public:
-    fold(const published_totals& source, const team& workers)
-        : source_(source), workers_(workers) {}
+    fold(const published_totals& source, team& workers) : source_(source), workers_(workers) {}
 
     /// The carry of each line into `task`, which is not the first. Null if the team has failed.
     template <class Op>
@@ -69,7 +69,7 @@ class published_totals {
 
    private:
     const published_totals& source_;
-    const team& workers_;
+    team& workers_;
     index_t folded_ = 0;
     std::vector<box<T>> carries_;
   };
@@ -86,23 +86,25 @@ class published_totals {
 };
 
 /// Takes tasks until none is left. `start(scanner, task)` publishes and returns what
-/// `finish(scanner, started)` needs to look back. With two scanners, each task is finished after
-/// the next has started, when there is seldom anything left to wait for.
+/// `finish(scanner, started)` needs to look back. In a team, two scanners take turns, so that each
+/// task is finished after the next has started, when there is seldom anything left to wait for.
 template <class Scanner, class Job, class Start, class Finish>
 void take_overlapping_tasks(team& workers, Job& job, Start start, Finish finish) {
   index_t task = 0;
-  if (!workers.take(task)) return;
   Scanner first(job);
-  auto started_first = start(first, task);
-  if (!workers.take(task)) return finish(first, started_first);
-  for (Scanner second(job);;) {
-    const auto started_second = start(second, task);
-    finish(first, started_first);
-    if (!workers.take(task)) return finish(second, started_second);
-    started_first = start(first, task);
-    finish(second, started_second);
-    if (!workers.take(task)) return finish(first, started_first);
+  if (!workers.is_shared()) {
+    while (workers.take(task)) finish(first, start(first, task));
+    return;
   }
+  if (!workers.take(task)) return;
+  Scanner second(job);
+  Scanner* busy = &first;
+  auto started = start(first, task);
+  for (Scanner* idle = &second; workers.take(task); std::swap(busy, idle)) {
+    const auto next = start(*idle, task);
+    finish(*busy, std::exchange(started, next));
+  }
+  finish(*busy, started);
 }
 
 }  // namespace upsweep::detail::host
