@@ -16,8 +16,12 @@ std::vector<float> draw_logarithms(std::int64_t n, int kind, random_bits& bits) 
   for (std::int64_t i = 0; i < n; ++i) {
     const float drawn = noise(bits);
     const float falling = drawn - 4 * std::log1p(static_cast<float>(std::min(i, n - 1 - i)));
-    const float kinds[] = {8 * drawn, falling, 1e4F + drawn, bits() % 4 == 0 ? falling : -INFINITY,
-                           bits() % 999 == 0 ? drawn : -3e38F};
+    const float kinds[] = {8 * drawn,
+                           falling,
+                           1e4F + drawn,
+                           bits() % 4 == 0 ? falling : -INFINITY,
+                           bits() % 999 == 0 ? drawn : -3e38F,
+                           0x1p29F + 40 * drawn};
     items[i] = kinds[kind];
   }
   if (kind == 0) {
@@ -48,7 +52,7 @@ void expect_line(const std::vector<float>& in, const std::vector<float>& out, st
 template <class Check>
 void for_each_kind(std::int64_t n, Check check) {
   random_bits bits(1);
-  for (int kind = 0; kind < 5; ++kind) {
+  for (int kind = 0; kind < 6; ++kind) {
     site on{kind % 2};
     const std::vector<float> items = draw_logarithms(n, kind, bits);
     const buffer<float> in(items);

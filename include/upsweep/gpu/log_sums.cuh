@@ -12,48 +12,66 @@ namespace upsweep::detail {
 
 /// `fraction * 2^exponent`. Scaling by a power of two is exact, so these add as doubles of
 /// unbounded range would.
+///
+/// From 2^29 up, no sum of exponentials can move a float's logarithm. The exponent then only counts
+/// the floats beyond that, so that the largest wins.
 class exponential_sum {
  public:
   using operand = float;
 
   exponential_sum() = default;
 
-  UPSWEEP_DEVICE static exponential_sum zero() { return {0, -beyond_floats}; }
+  UPSWEEP_DEVICE static exponential_sum zero() {
+    return {0, -first_huge - (infinity_bits - huge_bits)};
+  }
 
   /// `exp(logarithm) * factor`.
   UPSWEEP_DEVICE static exponential_sum of(float logarithm, double factor = 1) {
-    constexpr double infinity = extremes<double>::top;
+    const int beyond =
+        min_of(detail::copy_bytes<int>(logarithm) & 0x7fffffff, int{infinity_bits}) - huge_bits;
+    if (beyond >= 0) {
+      const int exponent = first_huge + beyond;
+      return {is_nan(logarithm) ? logarithm : factor, logarithm < 0 ? -exponent : exponent};
+    }
     const double power = logarithm * 1.4426950408889634;
-    if (power == -infinity) return {0 * factor, -beyond_floats};
-    if (!(power < infinity)) return {power * factor, beyond_floats};
     const double whole = ::rint(power);
-    return {::exp2(power - whole) * factor, whole};
+    return {::exp2(power - whole) * factor, static_cast<int>(whole)};
   }
 
   UPSWEEP_DEVICE exponential_sum then(const exponential_sum& later) const {
-    const double exponent = max_of(exponent_, later.exponent_);
-    return {fraction_at(exponent) + later.fraction_at(exponent), exponent};
+    const int exponent = max_of(exponent_, later.exponent_);
+    return {::fma(fraction_, scale_to(exponent), later.fraction_ * later.scale_to(exponent)),
+            exponent};
   }
 
   /// The logarithm.
   UPSWEEP_DEVICE float state() const {
+    const int beyond = max_of(exponent_, -exponent_) - first_huge;
+    if (beyond >= 0 && !is_nan(fraction_)) {
+      const auto size = detail::copy_bytes<float>(huge_bits + beyond);
+      return exponent_ < 0 ? -size : size;
+    }
     return static_cast<float>((exponent_ + ::log2(fraction_)) * 0.6931471805599453);
   }
 
  private:
-  static constexpr double beyond_floats = 1e300;
+  static constexpr int huge_bits = (127 + 29) << 23;
+  static constexpr int infinity_bits = 255 << 23;
+  /// Above the exponent of any smaller logarithm.
+  static constexpr int first_huge = 1 << 30;
 
-  UPSWEEP_DEVICE exponential_sum(double fraction, double exponent)
+  UPSWEEP_DEVICE exponential_sum(double fraction, int exponent)
       : fraction_(fraction), exponent_(exponent) {}
 
   /// For an exponent that is no lower than its own. Far enough down, it vanishes in any sum.
-  UPSWEEP_DEVICE double fraction_at(double exponent) const {
-    const auto biased = static_cast<int>(max_of(exponent_ - exponent, -512.0)) + 1023;
-    return fraction_ * detail::copy_bytes<double>(static_cast<std::uint64_t>(biased) << 52);
+  UPSWEEP_DEVICE double scale_to(int exponent) const {
+    const unsigned drop =
+        min_of(static_cast<unsigned>(exponent) - static_cast<unsigned>(exponent_), 512U);
+    return detail::copy_bytes<double>(std::uint64_t{1023 - drop} << 52);
   }
 
   double fraction_;
-  double exponent_;
+  int exponent_;
 };
 
 template <>

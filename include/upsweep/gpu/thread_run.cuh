@@ -87,6 +87,24 @@ class thread_run {
     scan_items<true>(before);
   }
 
+  /// For one thread of a reduce whose runs each lie within a line, or are whole lines. A run that
+  /// has no head needs no second pass, given its own total.
+  template <class Carry>
+  UPSWEEP_DEVICE void finish_reduce(const Carry& before, const stretch& own) {
+    if (heads_.any()) {
+      if (heads_.ends_line()) scan_alone(before);
+    } else if (heads_.ends_line()) {
+      progress<has_states> state{{}, device::convert<accumulator>(before.join_if(1, own, job_.op))};
+      if constexpr (traits::collects_totals) {
+        detail::overwrite(tile_.template results<0>()[cells_.at(cells_.size() - 1)],
+                          device::convert<scanned>(*state.through));
+      } else {
+        state.ordinal = heads_.first_ordinal();
+        write_total(state);
+      }
+    }
+  }
+
   /// For the whole warp, in place of both passes: scans on from `state`, and returns the next.
   UPSWEEP_DEVICE box<accumulator> scan_on(const box<accumulator>& state) {
     const state_carry before{state};

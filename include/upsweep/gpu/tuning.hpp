@@ -25,7 +25,8 @@ inline constexpr int backward_tile_thirds = 4;
 inline constexpr int least_band_rows = 162;
 
 /// The share of a full tile for rows that take several lanes each. The warps of such a tile wait
-/// for each other, so it takes more blocks to keep memory busy.
+/// for each other, so it takes more blocks to keep memory busy. A reduce has only its loads, and
+/// keeps full tiles.
 inline constexpr int shared_rows_tile_eighths = 5;
 
 /// The share of the usual stagger where segments are numbered. Such a tile starts with its marks

@@ -117,6 +117,11 @@ struct enclosed_offsets {
     return own == inside ? given : end;
   }
 
+  /// For the library's prefetch.
+  UPSWEEP_HOST_DEVICE const T* stored_items() const {
+    return offsets.axes.in_array == 1 ? offsets.items : nullptr;
+  }
+
   strided<const T, Index, 1> offsets;
   Index count;
   Index length;

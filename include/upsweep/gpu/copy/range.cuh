@@ -176,11 +176,22 @@ class range_cursor {
   std::uint64_t rows_a_step_ = 0;
 };
 
-/// For a whole warp: asks the L2 cache for these items of a pointer. Iterators are left alone.
+/// Whether an iterator has `stored_items()`, a pointer to about the same items, or null. It may
+/// lack the last.
+template <class Iterator, class = void>
+inline constexpr bool has_stored_items = false;
+template <class Iterator>
+inline constexpr bool has_stored_items<Iterator, std::void_t<decltype(&Iterator::stored_items)>> =
+    true;
+
+/// For a whole warp: asks the L2 cache for these items of a pointer, or of such an iterator.
 template <class Iterator>
 UPSWEEP_DEVICE void prefetch_items([[maybe_unused]] const Iterator& array,
                                    [[maybe_unused]] const memory_range& range) {
-  if constexpr (std::is_pointer_v<Iterator>) {
+  if constexpr (has_stored_items<Iterator>) {
+    if (array.stored_items() != nullptr)
+      detail::prefetch_items(array.stored_items(), {range.start, range.count - 1});
+  } else if constexpr (std::is_pointer_v<Iterator>) {
     const memory_range bytes = range.bytes_of(array);
     if (!bytes.has_rows()) return simt::prefetch(simt::global_at(bytes.start), bytes.count);
 

@@ -92,9 +92,12 @@ UPSWEEP_DEVICE int close_up(T* cells, item_range part, Marks marks_of) {
     const int count = simt::count_bits(bits);
     const lane_counts counts = sum_over_lanes(count);
     simt::sync_warp();
-    T* next = cells + (end + counts.through_own - count);
+    T* const place = cells + (end + counts.through_own - count);
+    T* next = place;
     UPSWEEP_UNROLL_ALL
     for (int i = 0; i < lane_items; ++i) {
+      // Starting afresh spares each store the wait for all those before it.
+      if (i > 0 && i % 8 == 0) next = place + simt::count_bits(bits & bits_below(i));
       if ((bits >> i & 1) != 0) pack<T, 1>{{items[i]}}.store(next++);
     }
     end += counts.all;

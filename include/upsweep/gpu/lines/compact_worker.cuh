@@ -103,14 +103,16 @@ class compact_worker {
 
   template <int Count>
   UPSWEEP_DEVICE unsigned test_each([[maybe_unused]] const box<item> (&items)[Count]) {
-    unsigned bits = 0;
+    // In two halves, which do not wait for each other.
+    unsigned bits[2] = {};
     if constexpr (!Job::keeps_by_flags) {
       UPSWEEP_UNROLL_ALL
       for (int i = 0; i < Count; ++i) {
-        bits = simt::add_if(device::passes_predicate(job_, list<item>{{*items[i]}}), 1U << i, bits);
+        const bool passes = device::passes_predicate(job_, list<item>{{*items[i]}});
+        bits[i % 2] = simt::add_if(passes, 1U << i, bits[i % 2]);
       }
     }
-    return bits;
+    return bits[0] | bits[1];
   }
 
   /// The items stay where they are. The map says which to keep, and they are picked out after the

@@ -85,8 +85,8 @@ inline void cut_each_row(tile_plan& plan, const job_sizes& job, const layout_siz
   }
   // With fewer rows than this, some threads would have none.
   const index_t for_all_threads = min_of(job.threads / grouping.lanes * length, sizes.full);
-  const index_t room =
-      min_of(share, max_of(sizes.full * shared_rows_tile_eighths / 8, for_all_threads));
+  const int eighths = job.waits_to_write ? shared_rows_tile_eighths : 8;
+  const index_t room = min_of(share, max_of(sizes.full * eighths / 8, for_all_threads));
   plan.tile_items = static_cast<int>(max_of(tile_of_rows(job, length, room, 1, sizes), length));
   if (plan.tile_items == length) return;
   plan.row_lanes = grouping.lanes;

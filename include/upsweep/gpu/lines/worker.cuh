@@ -94,7 +94,7 @@ class line_worker {
     const summary<stretch> own = run.summarize();
     tile_prefix prefix = scan_totals(tile, own);
     if constexpr (!Job::has_out) {
-      return finish_reduce(tile, arrays, run, prefix, place.scratch, request);
+      return finish_reduce(tile, arrays, run, own, prefix, place.scratch, request);
     } else {
       // 4. The tile publishes its total, and learns what precedes it.
       if (!plan_.independent && !Job::expands) {
@@ -158,9 +158,11 @@ class line_worker {
       const summary<stretch> own{run.summarize().total, lane == 0 || !has_items};
       const auto scanned = team.template scan<true, carry_within<0>, false>(
           own, team.lowest(traits::threads, true), absent{}, job_.op);
-      if (Job::has_out || lane == runs - 1) {
+      if constexpr (Job::has_out) {
         run.scan_alone(
             detail::carry_for_run(own.has_head ? carry_within<0>() : scanned.before, own));
+      } else {
+        run.finish_reduce(own.has_head ? carry_within<0>() : scanned.before, *own.total);
       }
     }
 
@@ -173,6 +175,7 @@ class line_worker {
 
   /// The rest of `scan_tile` for a reduce, which needs only the results at the ends of lines.
   UPSWEEP_DEVICE void finish_reduce(const tile_type& tile, tile_arrays<Job>& arrays, run_type& run,
+                                    [[maybe_unused]] const summary<stretch>& own,
                                     tile_prefix& prefix, const tree& scratch,
                                     look_back_request request) {
     // Segments make the wait long enough for it to pay to scan meanwhile, where the tile holds its
@@ -194,7 +197,11 @@ class line_worker {
       if (!request.wants_prefix) return;
       if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
     }
-    if (!scans_while_waiting || plan_.independent) run.scan(prefix.before);
+    if constexpr (traits::cuts_each_row || (Job::kind == form::line && !is_segmented<lines_type>)) {
+      run.finish_reduce(prefix.before, *own.total);
+    } else if (!scans_while_waiting || plan_.independent) {
+      run.scan(prefix.before);
+    }
     if constexpr (scans_while_waiting) {
       if (open_cell >= 0) {
         stretch& total = arrays.template results<0>()[open_cell];
