@@ -1,6 +1,8 @@
 // Compiled only. Without `__launch_bounds__` a scan must leave registers for a block of 1024
 // threads, in a debug build too. With them it must link.
 
+#include <upsweep/gpu.cuh>
+
 #include "large_block.cuh"
 
 namespace test {
@@ -15,6 +17,11 @@ template __global__ void scan_range<float>(float*, by_flags);
 __global__ void scan_in_a_small_block(int* items, by_flags layout) {
   __shared__ upsweep::block_scratch<int, 256> scratch;
   upsweep::inclusive_scan(upsweep::block{scratch}, items, items, layout);
+}
+
+/// Small changes to a worker can make the compiler keep its job in local memory.
+void scan_on_a_gpu(upsweep::gpu& gpu, unsigned char* items, by_offsets layout) {
+  upsweep::inclusive_scan(gpu, items, items, layout, upsweep::reverse);
 }
 #else
 template __global__ void scan_range<int>(int*, upsweep::axis);

@@ -141,7 +141,10 @@ struct line_grouping {
 inline line_grouping group_line(const job_sizes& job, index_t length, const grouping_table& table) {
   const tile_sizes sizes(job, table);
   const auto longest_run = static_cast<int>(sizes.full / job.threads);
-  const int usual_run = min_of(table.run_packs * job.pack_items, longest_run);
+  // A total this much wider than its operands takes as long to work out as a short run does.
+  const bool has_costly_totals = job.total_bytes > 2 * job.accumulator_bytes;
+  const int usual_run =
+      has_costly_totals ? longest_run : min_of(table.run_packs * job.pack_items, longest_run);
   // The lanes of rows in groups of two would crowd into few banks of shared memory.
   if (length <= min_of(2 * usual_run, longest_run)) return {max_of(static_cast<int>(length), 1), 1};
   int lanes = 4;
@@ -149,7 +152,10 @@ inline line_grouping group_line(const job_sizes& job, index_t length, const grou
 
   index_t tile_items = length;
   if (lanes == job.threads && length > sizes.single) {
-    const index_t fewest = max_of<index_t>(table.least_row_tile_items, sizes.full / 2);
+    // A reduce keeps memory busy with its loads alone.
+    const index_t fewest = has_costly_totals || !job.waits_to_write
+                               ? sizes.full
+                               : max_of<index_t>(table.least_row_tile_items, sizes.full / 2);
     tile_items = divide_up(length, divide_up(length, sizes.chained(length, fewest)));
   }
   return {static_cast<int>(capacity_to_hold(tile_items, lanes, job.pack_items) / lanes), lanes};
