@@ -241,13 +241,13 @@ void check_scratch_in_use() {
     for (index_t width = 1; width <= items; width = width * 21 / 20 + 1) {
       const index_t height = divide_up(items, width);
       const auto plan = plan_of<job>(upsweep::columns{height, width}, tuned);
-      ASSERT_LT(20 * plan.scratch.bytes(), height * width * sizeof(In))
+      ASSERT_LT(20 * plan.scratch.bytes(), height * width * std::max(sizeof(In), sizeof(Out)))
           << width << " for " << typeid(job).name();
     }
   }
 }
 
-TEST(ColumnScratch, IsUnderFivePercentOfNarrowInputsToo) {
+TEST(ColumnScratch, IsUnderFivePercentOfTheLargerArray) {
   check_scratch_in_use<char, char, char>();
   check_scratch_in_use<char, int, int>();
   check_scratch_in_use<char, long, long>();

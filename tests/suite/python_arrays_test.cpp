@@ -12,31 +12,41 @@ namespace python = upsweep::detail::python;
 
 using PythonArrays = OnBackend;
 
-python::divisor divisor_of(std::int64_t value) {
+template <class Index>
+python::divisor<Index> divisor_of(Index value) {
   int shift = 0;
   while (std::int64_t{1} << shift < value) ++shift;
-  const auto reciprocal = ((__uint128_t{1} << (63 + shift)) - 1) / value + 1;
-  return {value, static_cast<std::uint64_t>(reciprocal), shift};
+  const auto reciprocal = ((__uint128_t{1} << (8 * sizeof(Index) - 1 + shift)) - 1) / value + 1;
+  return {value, static_cast<std::make_unsigned_t<Index>>(reciprocal), shift};
 }
 
 template <class T>
-python::strided<T, 3> with_strides(T* items, upsweep::axis shape, std::int64_t outer,
-                                   std::int64_t step, std::int64_t inner) {
-  return {
-      items,
-      {divisor_of(shape.length * shape.inner), outer, {divisor_of(shape.inner), step, {inner}}}};
+python::strided<T, int, 3> with_strides(T* items, upsweep::axis shape, int outer, int step,
+                                        int inner) {
+  return {items,
+          {divisor_of<int>(shape.length * shape.inner),
+           outer,
+           {divisor_of<int>(shape.inner), step, {inner}}}};
 }
 
-TEST_F(PythonArrays, ADivisorIsExactOverTheWholeRange) {
+template <class Index>
+void expect_exact_quotients() {
+  constexpr int width = 8 * sizeof(Index);
   random_bits bits(1);
+  const auto draw = [&](int digits) { return static_cast<Index>(bits() >> (64 - digits)); };
   for (int turn = 0; turn < 20000; ++turn) {
-    const auto value = static_cast<std::int64_t>(bits() >> (2 + bits() % 62)) + 1;
-    const auto multiple = static_cast<std::int64_t>(bits() >> 1) / value * value;
+    const Index value = draw(1 + bits() % (width - 2)) + 1;
+    const Index multiple = draw(width - 1) / value * value;
     ASSERT_EQ(divisor_of(value).quotient(multiple), multiple / value) << value;
     if (multiple > 0) {
       ASSERT_EQ(divisor_of(value).quotient(multiple - 1), multiple / value - 1) << value;
     }
   }
+}
+
+TEST_F(PythonArrays, ADivisorIsExactOverTheWholeRange) {
+  expect_exact_quotients<std::int32_t>();
+  expect_exact_quotients<std::int64_t>();
 }
 
 /// `a` is broadcast along some axes, `h` is written with its axes reversed, and the first and last
@@ -71,7 +81,8 @@ TEST_F(PythonArrays, StridesAndEnclosedOffsets) {
       const buffer<unsigned> b(terms);
       const buffer<unsigned> h(poisoned<unsigned>(n));
       const auto count = static_cast<std::int64_t>(offsets.size());
-      const python::enclosed_offsets<short> enclosed{{marks.data(), {1}}, count, shape.length};
+      const python::enclosed_offsets<short, std::int64_t> enclosed{
+          {marks.data(), {1}}, count, shape.length};
       upsweep::linear_recurrence(
           on.where(),
           with_strides<const unsigned>(a.data(), shape, outer_stride, step_stride, inner_stride),
