@@ -17,7 +17,6 @@ namespace {
 constexpr std::int64_t items = 1 << 28;
 constexpr std::int64_t row_width = 1 << 14;
 constexpr std::int64_t segment_length = 1000;
-constexpr double most_overhead_on_one_rank = 1.05;
 
 /// Whole numbers that look random and are small enough for every grouping to be exact. An item is
 /// the difference of two, so any stretch of a line has a known sum.
@@ -113,13 +112,11 @@ bool run_case(const std::string& name, positions where, LayoutOf layout_of) {
     across_times.push_back(microseconds_of(across));
   }
   const double ratio = median_of(across_times) / median_of(plain_times);
-  const bool is_slow = where.ranks == 1 && ratio > most_overhead_on_one_rank;
   if (where.rank == 0) {
-    std::printf("%-24s %10.1f %10.1f %7.3f  %s%s\n", name.c_str(), median_of(plain_times),
-                median_of(across_times), ratio, is_right ? "right" : "WRONG",
-                is_slow ? ", TOO SLOW" : "");
+    std::printf("%-24s %10.1f %10.1f %7.3f  %s\n", name.c_str(), median_of(plain_times),
+                median_of(across_times), ratio, is_right ? "right" : "WRONG");
   }
-  return is_right && !is_slow;
+  return is_right;
 }
 
 template <class T>

@@ -77,6 +77,20 @@ TEST_F(Offsets, OneSegmentHoldsHalfTheItems) {
   float_totals::check(on, narrow(edges.back(), edges), bits);
 }
 
+/// On a GPU each thread has room for the inits and totals of a few times the mean number of
+/// segments. Here some threads have more, some just as many, and their neighbours none.
+TEST_F(Offsets, ShortSegmentsClusterAmongLongOnes) {
+  random_bits bits(5);
+  on_every_site([&](site& on) {
+    std::vector<std::int64_t> edges{0};
+    for (int cluster = 1; cluster < 14; ++cluster) {
+      edges.push_back(edges.back() + 2000 + below(200, bits));
+      for (int i = 0; i < cluster; ++i) edges.push_back(edges.back() + below(3, bits));
+    }
+    maps_with_everything::check(on, wide(edges.back(), edges), bits);
+  });
+}
+
 TEST_F(Offsets, ValidateNamesTheFirstBadOne) {
   site on;
   std::vector<int> values(3000);
