@@ -17,7 +17,12 @@ void follow_the_loop_over_a_range() {
     if (Threads != 0 && threads != Threads) continue;
     for (int draw = 0; draw < (is_brief() ? 1 : 3); ++draw) {
       SCOPED_TRACE(std::to_string(threads) + " threads");
-      const Lines listed(below(3 * threads * run_items<T, Threads>, bits), bits);
+      const auto draw_lines = [&] {
+        return Lines(below(3 * threads * run_items<T, Threads>, bits), bits);
+      };
+      Lines listed = draw_lines();
+      // The stand-in would take minutes to put a large block through thousands of tiny slabs.
+      while (listed.lines.size() * threads > 500000) listed = draw_lines();
       const range_problem<Features, T> problem(listed, bits);
       using kernel =
           range_kernel<Features, decltype(listed.layout()), T, upsweep::multiplies, Threads>;
