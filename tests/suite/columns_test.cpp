@@ -81,6 +81,37 @@ TEST_F(Columns, RowsThatCrossStripsWithinASector) {
   });
 }
 
+struct pixel {
+  std::uint8_t channels[4];
+};
+
+struct widen_pixel {
+  TEST_CALLABLE fields<std::uint32_t, 4> operator()(pixel item) const {
+    return {{item.channels[0], item.channels[1], item.channels[2], item.channels[3]}};
+  }
+};
+
+TEST_F(Columns, WideningItemsThatAreAlignedToLessThanTheirSize) {
+  using sums = fields<std::uint32_t, 4>;
+  const upsweep::columns shape{200, 1003, 1003, 1004};
+  random_bits bits(8);
+  std::vector<pixel> pixels(shape.height * shape.width);
+  std::vector<sums> expected = poisoned<sums>(shape.height * shape.out_pitch);
+  for (std::int64_t i = 0; i < shape.height * shape.width; ++i) {
+    for (std::uint8_t& channel : pixels[i].channels) channel = static_cast<std::uint8_t>(bits());
+    const std::int64_t at = i / shape.width * shape.out_pitch + i % shape.width;
+    const sums own = widen_pixel{}(pixels[i]);
+    expected[at] = i < shape.width ? own : expected[at - shape.out_pitch] + own;
+  }
+  const buffer<pixel> in(pixels, 1);
+  const buffer<sums> out(poisoned<sums>(expected.size()));
+  site on;
+  upsweep::inclusive_scan(on.where(), in.data(), out.data(), shape,
+                          upsweep::transform(widen_pixel{}));
+  on.wait();
+  EXPECT_TRUE(same_bits(out.read(), expected));
+}
+
 /// Vectors reach past a strip into its neighbours. A sanitizer sees if they reach further.
 TEST_F(Columns, PaddingIsNotRead) {
   const upsweep::columns shape{170, 301, 310, 301};

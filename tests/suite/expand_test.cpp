@@ -58,6 +58,25 @@ struct expansion_of_zips {
 
 using expanded_ints = problem_recipe<expansion<int>, lines_by_offsets<int>, int>;
 
+/// The results then have cells of their own, which one tile's store must leave before the next's.
+TEST_F(Expand, IntoAWiderType) {
+  constexpr int segments = 2000;
+  std::vector<int> starts;
+  std::vector<std::int64_t> expected;
+  for (int segment = 0; segment <= segments; ++segment) starts.push_back(100 * segment);
+  for (int i = 0; i < starts.back(); ++i) expected.push_back(i / 100 * 100);
+  const buffer<int> offsets(starts);
+  const buffer<std::int64_t> out(poisoned<std::int64_t>(starts.back()));
+  site on;
+#ifndef TEST_ON_CPU
+  internals(on.where()).tuned.resident_blocks = 3;
+#endif
+  upsweep::expand(on.where(), offsets.data(), out.data(),
+                  upsweep::by_offsets(starts.back(), offsets.data(), segments));
+  on.wait();
+  EXPECT_TRUE(same_bits(out.read(), expected));
+}
+
 TEST_F(Expand, WritesEachValueOverItsSegment) {
   expanded_ints::check_sizes();
   problem_recipe<expansion<std::uint8_t>, lines_by_offsets<std::uint64_t>,

@@ -21,7 +21,8 @@ std::vector<float> draw_logarithms(std::int64_t n, int kind, random_bits& bits) 
                            1e4F + drawn,
                            bits() % 4 == 0 ? falling : -INFINITY,
                            bits() % 999 == 0 ? drawn : -3e38F,
-                           0x1p29F + 40 * drawn};
+                           0x1p29F + 40 * drawn,
+                           i == 0 ? 10 : drawn / 3 - 4.3F};
     items[i] = kinds[kind];
   }
   if (kind == 0) {
@@ -52,7 +53,7 @@ void expect_line(const std::vector<float>& in, const std::vector<float>& out, st
 template <class Check>
 void for_each_kind(std::int64_t n, Check check) {
   random_bits bits(1);
-  for (int kind = 0; kind < 6; ++kind) {
+  for (int kind = 0; kind < 7; ++kind) {
     site on{kind % 2};
     const std::vector<float> items = draw_logarithms(n, kind, bits);
     const buffer<float> in(items);
@@ -79,10 +80,15 @@ TEST_F(LogSums, AlongRowsInReverse) {
 
 TEST_F(LogSums, InSegments) {
   constexpr std::int64_t n = 60000;
-  const std::vector<int> starts{0, 1, 3, 40, 41, 500, 530, 4000, 50001, n};
-  const buffer<int> offsets(starts);
+  const std::vector<int> starts{0, 50001, 50002, 50004, 50040, 50041, 50500, 50530, 54000, n};
+  std::vector<std::uint8_t> marks(n + 1);
+  for (const int start : starts) marks[start] = 1;
+  // Shifted, so that a tile's map holds a bit beyond its far edge.
+  const buffer<std::uint8_t> flags(marks, 1);
+  const buffer<std::uint8_t> aligned_flags(marks);
   for_each_kind(n, [&](const std::vector<float>& in, auto scan) {
-    const std::vector<float> out = scan(upsweep::by_offsets(n, offsets.data(), starts.size() - 1));
+    const std::vector<float> out = scan(upsweep::by_flags(n, aligned_flags.data()));
+    EXPECT_TRUE(same_bits(out, scan(upsweep::by_flags(n, flags.data()))));
     for (std::size_t s = 1; s < starts.size(); ++s) {
       expect_line(in, out, starts[s - 1], starts[s] - starts[s - 1], 1);
     }
@@ -109,6 +115,21 @@ TEST_F(LogSums, ExclusiveResultsAreTheInclusiveOnesShifted) {
   shifted.erase(shifted.begin());
   for (std::int64_t first = 0; first < n; first += width) {
     expect_line(items, shifted, first, width - 1, 1);
+  }
+}
+
+TEST_F(LogSums, ATinyFirstItemIsNotLost) {
+  std::vector<float> items(5000, -INFINITY);
+  items.back() = 1e-20F;
+  const buffer<float> line(items);
+  site on;
+  const float* const in = line.data();
+  upsweep::inclusive_scan(on.where(), in, line.data(), upsweep::rows{1, 5000},
+                          upsweep::log_add_exp{}, upsweep::reverse);
+  on.wait();
+  for (const float result : line.read()) {
+    ASSERT_GE(result, 1e-20F);
+    ASSERT_LT(result, 1e-14F);
   }
 }
 

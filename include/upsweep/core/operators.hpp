@@ -25,14 +25,13 @@ UPSWEEP_HOST_DEVICE bool is_nan([[maybe_unused]] const T& value) {
   }
 }
 
-/// Equal infinities have none. It is NaN if either is.
+/// `|a - b|`, which is 0 for equal infinities, and NaN if either is.
 template <class Real>
 UPSWEEP_HOST_DEVICE Real gap_between(Real a, Real b) {
   return a == b ? 0 : ::fabs(a - b);
 }
 
-// On a GPU the general forms of these two would be most of a scan's time.
-
+/// `exp(-gap)`. On a GPU the general function, like `log1p`, would be most of a scan's time.
 template <class Real>
 UPSWEEP_HOST_DEVICE Real exp_of_minus(Real gap) {
 #ifdef __CUDA_ARCH__

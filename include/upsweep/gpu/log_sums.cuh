@@ -13,8 +13,8 @@ namespace upsweep::detail {
 /// `fraction * 2^exponent`. Scaling by a power of two is exact, so these add as doubles of
 /// unbounded range would.
 ///
-/// From 2^29 up, no sum of exponentials can move a float's logarithm. The exponent then only counts
-/// the floats beyond that, so that the largest wins.
+/// From 2^29 up, no sum of exponentials can move a float's logarithm. For those the exponent holds
+/// the float's bits instead, so that a sum keeps the largest.
 class exponential_sum {
  public:
   using operand = float;
@@ -35,7 +35,9 @@ class exponential_sum {
     }
     const double power = logarithm * 1.4426950408889634;
     const double whole = ::rint(power);
-    return {::exp2(power - whole) * factor, static_cast<int>(whole)};
+    // Rounded up, so that even a logarithm next to zero does not come back smaller.
+    const double margin = logarithm == 0 ? 1 : 1 + 0x1p-50;
+    return {::exp2(power - whole) * factor * margin, static_cast<int>(whole)};
   }
 
   UPSWEEP_DEVICE exponential_sum then(const exponential_sum& later) const {
@@ -100,7 +102,7 @@ class quick_exponential_sum {
   float others_ = 0;
 };
 
-/// The carry of a run whose results lie between two values.
+/// The carry of a run that scans on from `lowest`, and cuts its results down to `highest`.
 struct bounded_carry {
   UPSWEEP_DEVICE box<float> start() const { return lowest; }
 

@@ -192,8 +192,11 @@ class thread_run {
     unsigned ends = 0;
     int left = cells_.size();
     [[maybe_unused]] int until_bounded = 0;
-    if constexpr (is_bounded)
-      until_bounded = heads_.ends_line() ? cells_.size() : heads_.any() ? heads_.last() : 0;
+    if constexpr (is_bounded) {
+      // `summarize` gives no true total for whole rows, and they need no bound.
+      const bool ends_row = !is_segmented<typename Job::lines_type> && heads_.ends_line();
+      until_bounded = ends_row ? cells_.size() : heads_.any() ? heads_.last() : 0;
+    }
     const auto prepare = [&](int items) {
       bit = 1;
       if (MeetsHeads) {

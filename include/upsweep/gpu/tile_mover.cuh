@@ -65,12 +65,12 @@ class tile_mover {
 
   /// Comes first for each tile, given where its cells lie in the inputs and the offset of its
   /// lowest output. It moves each array to match the alignment of the caller's, and returns them.
-  /// `packed` arrays stay aligned to a vector, and others to an item.
+  /// If they are to be read in packs, they stay aligned to a vector, and otherwise to an item.
   UPSWEEP_DEVICE tile_arrays<Job> align_to(const memory_range& in,
-                                           [[maybe_unused]] index_t out_offset, bool packed) {
+                                           [[maybe_unused]] index_t out_offset, bool in_packs) {
     const auto align = [=](auto*& shared, const auto* global) {
       shared = detail::aligned_as(shared, global,
-                                  packed ? vector_bytes : array_alignment(sizeof *shared));
+                                  in_packs ? vector_bytes : array_alignment(sizeof *shared));
     };
     tile_ = unmoved_;
     for_each_copied_input([&](auto*& shared, const auto& array, int /*input*/) {
@@ -102,18 +102,24 @@ class tile_mover {
     return true;
   }
 
-  /// For the whole block, in a job that `widens`, and a strip that has margins. Its tile has no
-  /// gaps, so the vectors that cover its rows load into the cells of the results, and
-  /// `unpack_strip` takes the rows from there. Loads through registers would queue for the little
-  /// L1 cache that the tiles leave. Returns false, having done nothing, where that is not needed or
-  /// cannot be done.
+  /// For the whole block, in a job that `widens`, and a strip that has margins. Rows that are out
+  /// of line load fastest as the aligned vectors that cover them, since other loads queue for the
+  /// little L1 cache that the tiles leave. Those vectors need gaps between the rows, which this
+  /// job's input cells lack. So they load into the cells of the results, and `unpack_strip` takes
+  /// the rows from there. Returns false, having done nothing, where that is not needed or cannot be
+  /// done.
   UPSWEEP_DEVICE bool start_covering_load(const strip& items) {
-    const auto* const first = origin(detail::array_at<0>(job_.in)) + items.offset;
+    const auto* const shared = tile_.template inputs<0>();
+    const auto* const array = origin(detail::array_at<0>(job_.in));
+    const auto* const first = array + items.offset;
     const int row_items = covering_row_items(items);
-    if (is_displaced<array_type<0, typename Job::in_type>> || row_items > 2 * items.row_items ||
-        items.is_made_of<traits::threads, vector_bytes>(tile_.template inputs<0>(),
-                                                        first - items.offset) ||
-        !items.has_room_for<traits::threads, word_bytes>(tile_.template inputs<0>())) {
+    // The gaps count whole items, so they keep two rows out of one vector only at this alignment.
+    const bool fits_gaps =
+        reinterpret_cast<std::uintptr_t>(first) % array_alignment(sizeof *first) == 0;
+    if (is_displaced<array_type<0, typename Job::in_type>> || !fits_gaps ||
+        row_items > 2 * items.row_items ||
+        items.is_made_of<traits::threads, vector_bytes>(shared, array) ||
+        !items.has_room_for<traits::threads, word_bytes>(shared)) {
       return false;
     }
     loaders_[0].template start_with_margins<traits::warps>(covering_cells(items), first, items.rows,

@@ -231,19 +231,22 @@ class tile_traits {
                                            max_of(sharing.item_bytes,
                                                   Job::numbers_segments ? vector_bytes : 0);
 
-  /// See gpu/line_states.cuh. The lanes that take columns meet heads together, and write
-  /// neighbouring totals.
+  /// Whether a thread may meet many numbered lines, each with an init or a total. See
+  /// gpu/line_states.cuh.
   static constexpr bool may_have_many_lines =
       !Job::in_order && !Job::expands &&
       (is_segmented<lines> ? has_offsets<lines> && Job::kind != form::columns
                            : Job::kind != form::line);
   static constexpr bool could_stage_inits = may_have_many_lines && Job::has_init_per_line;
+  /// The lanes that take columns write neighbouring totals anyway.
   static constexpr bool could_stage_totals =
       may_have_many_lines && Job::has_totals && !collects_totals && Job::kind != form::columns;
 
-  /// Whether the next tile can load while the results of the last are still being stored.
-  static constexpr bool keeps_results_apart =
-      !stages_marks && sharing.item_bytes == input_cells.sum() + result_cells.sum();
+  /// Whether a tile can load while the results of the last are still being stored. It waits for
+  /// those during its look-back, which an expansion lacks.
+  static constexpr bool defers_store_wait =
+      !stages_marks && !Job::expands &&
+      sharing.item_bytes == input_cells.sum() + result_cells.sum();
 
   /// Whether runs and tiles are cut from the start of each row. See gpu/grouping.hpp.
   static constexpr bool cuts_each_row =

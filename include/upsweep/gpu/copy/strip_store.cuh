@@ -65,7 +65,10 @@ UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items,
     });
   }
 
-  // These count bytes from the start of each of a walk's rows.
+  // These count bytes from the start of each of a walk's rows. A row is:
+  //   | lead, up to a sector's edge | whole sectors | loose end | the next strip's |
+  // The strip on the left stores the lead, if there is one. With an overlap on the right, the whole
+  // sectors reach into it and leave no loose end.
   const auto sector_from = [](const strip_walk& walk, int byte) {
     return byte + static_cast<int>((walk.within_row - walk.address - byte) & (sector_bytes - 1));
   };

@@ -53,8 +53,7 @@ class offset_index {
  public:
   /// Early, so that the reads are ahead of the tile's own.
   UPSWEEP_DEVICE void start_reading(const tree& scratch, claimed_tile tile) {
-    // Its loops index a local. If they indexed the member, the compiler would split the worker into
-    // registers too late, and leave the job in local memory.
+    // A loop over the words of the member itself would make nvcc keep the job in local memory.
     slot_reading<offset_window> reading;
     reading.take(note(scratch, tile.number));
     reading_ = reading;

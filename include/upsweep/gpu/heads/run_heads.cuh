@@ -221,8 +221,8 @@ class offset_run_heads : public mapped_run_heads<Reverse> {
   index_t last_ordinal_ = -1;
 };
 
-/// Numbers a run's lines by the line states that it has for them, `Spacing` apart from the lowest
-/// up. Nothing then needs a search.
+/// Numbers a run's lines by the line states that it has for them, so that nothing needs a search.
+/// Counting in memory order, line `k` of run `r` has state `k * Spacing + r`.
 template <bool Reverse, int Spacing>
 struct run_states {
   UPSWEEP_DEVICE int first_ordinal() const {

@@ -93,7 +93,7 @@ class equal_marker {
   }
 
  private:
-  /// The lines whose highest item is in the tile, or else their lowest.
+  /// The lines whose highest item is in the tile, or if `highest` is false, whose lowest is.
   UPSWEEP_DEVICE step_range lines_with_edge(const tile_type& tile, bool highest) const {
     const index_t index = tile.first_index + (highest ? 0 : lines_.length - 1);
     const index_t first = lines_.lines_before(index);

@@ -256,8 +256,8 @@ class offset_marker {
     });
   }
 
-  /// For the whole block of such a tile: calls `put(items, read(line))` for the lines that have
-  /// items in it. It ends with a barrier.
+  /// For the whole block of a tile that is not crowded: calls `put(items, read(line))` for the
+  /// lines that have items in it. It ends with a barrier.
   template <class Read, class Put>
   UPSWEEP_DEVICE void for_each_line_value(const tile_type& tile, Read read, Put put) {
     using Item = decltype(read(index_t{0}));

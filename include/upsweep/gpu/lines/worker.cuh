@@ -67,7 +67,7 @@ class line_worker {
         feed_.marker.count_ahead(feed_.tile_at(counted - 1 - claimed.number), claimed);
       }
     }
-    if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
+    if constexpr (traits::defers_store_wait) feed_.mover.await_store();
     if constexpr (Job::totals_empty_lines) feed_.marker.total_empty_lines();
     if constexpr (has_offsets<lines_type>) feed_.marker.report_bad_offsets();
   }
@@ -100,7 +100,7 @@ class line_worker {
       if (!plan_.independent && !Job::expands) {
         const auto earlier = detail::look_back<is_segmented<lines_type>>(
             place.scratch, shared_.found, request, prefix.tile, job_.op, [&] {
-              if constexpr (traits::keeps_results_apart) feed_.mover.await_store();
+              if constexpr (traits::defers_store_wait) feed_.mover.await_store();
             });
         if (prefix.is_in_open_line) earlier.prepend_to(prefix.before, job_.op);
       }
@@ -109,7 +109,7 @@ class line_worker {
       run.scan(detail::carry_for_run(prefix.before, own));
       feed_.start_store(tile);
       collect_totals(tile, arrays);
-      if constexpr (!traits::keeps_results_apart) feed_.mover.await_store();
+      if constexpr (!traits::defers_store_wait) feed_.mover.await_store();
     }
   }
 
