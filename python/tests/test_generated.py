@@ -37,6 +37,8 @@ def built_ins_are_generated(monkeypatch):
 
     monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)
+    # A repeated call would go straight to a precompiled loop.
+    monkeypatch.setattr(NUMPY, "repeats", None)
 
 
 @pytest.mark.parametrize(
