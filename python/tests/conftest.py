@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 import subprocess
@@ -36,9 +35,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.differing_executors],
 )
 settings.load_profile("seeded")
-
-# Each full collection goes through the million objects that PyTorch and JAX keep.
-gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
