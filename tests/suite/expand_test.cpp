@@ -61,10 +61,10 @@ using expanded_ints = problem_recipe<expansion<int>, lines_by_offsets<int>, int>
 /// The results then have cells of their own, which one tile's store must leave before the next's.
 TEST_F(Expand, IntoAWiderType) {
   constexpr int segments = 2000;
-  std::vector<int> starts;
-  std::vector<std::int64_t> expected;
-  for (int segment = 0; segment <= segments; ++segment) starts.push_back(100 * segment);
-  for (int i = 0; i < starts.back(); ++i) expected.push_back(i / 100 * 100);
+  std::vector<int> starts(segments + 1);
+  for (int segment = 0; segment <= segments; ++segment) starts[segment] = 100 * segment;
+  std::vector<std::int64_t> expected(starts.back());
+  for (int i = 0; i < starts.back(); ++i) expected[i] = starts[i / 100];
   const buffer<int> offsets(starts);
   const buffer<std::int64_t> out(poisoned<std::int64_t>(starts.back()));
   site on;

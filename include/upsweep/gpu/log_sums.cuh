@@ -126,7 +126,7 @@ UPSWEEP_DEVICE bounded_carry carry_for_run(const nested_carry<exponential_sum, L
 
 /// Any other carry serves as it is.
 template <class Carry, class Summary>
-UPSWEEP_DEVICE const Carry& carry_for_run(const Carry& before, const Summary& /*own*/) {
+UPSWEEP_DEVICE Carry carry_for_run(const Carry& before, const Summary& /*own*/) {
   return before;
 }
 
