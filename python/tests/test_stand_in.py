@@ -117,3 +117,18 @@ def check_padded_slabs(place, dtype, sequential):
 @pytest.mark.parametrize(("dtype", "sequential"), [("u1", False), ("f4", True)])
 def test_slabs_with_padded_rows(on_stand_in, dtype, sequential):
     on_stand_in(check_padded_slabs, dtype, sequential)
+
+
+def check_short_rows_with_initial(place, dtype, reverse):
+    generator = np.random.default_rng(1)
+    for shape in [(9000, 2), (7, 800, 3), (2000, 16), (2, 1)]:
+        x = reference.random_items(generator, "cumsum", np.dtype(dtype), shape)
+        options = {"include_initial": True, "reverse": reverse}
+        found = place.get(upsweep.cumsum(place.put(x), -1, **options))
+        expected = reference.scan("cumsum", x, len(shape) - 1, dtype=found.dtype, **options)
+        reference.assert_same(found, expected)
+
+
+@pytest.mark.parametrize(("dtype", "reverse"), [("?", True), ("f4", False)])
+def test_short_rows_with_initial(on_stand_in, dtype, reverse):
+    on_stand_in(check_short_rows_with_initial, dtype, reverse)

@@ -38,19 +38,27 @@ def _scan_program(call: Scan, shape: Shape, arguments: list[Any]) -> Program:
     writer = JobWriter(call, shape, out, marks, x)
     source, target = writer.take_input(x), writer.take_output(out)
     totals = "absent{}"
-    if call.include_initial:
-        # It is an exclusive scan whose totals go one step past the end.
-        def at_step(step: int) -> Given:
-            distance = writer.fix("index_t", step * out.array.strides[call.axis])
-            return target._replace(pointer=f"({target.pointer} + {distance})")
+    if call.include_initial and writer.has_short_dense_rows(source, target):
+        # Written apart from the totals, such rows would split nearly every sector.
+        arrays, call = (
+            [writer.with_spare_step(source, call.reverse), target.pointer],
+            call.as_exclusive(),
+        )
+    else:
+        if call.include_initial:
+            # It is an exclusive scan whose totals go one step past the end.
+            def at_step(step: int) -> Given:
+                distance = writer.fix("index_t", step * out.array.strides[call.axis])
+                return target._replace(pointer=f"({target.pointer} + {distance})")
 
-        totals = writer.at_lines(at_step(0 if call.reverse else shape[call.axis]))
-        target, call = at_step(1 if call.reverse else 0), call.as_exclusive()
+            totals = writer.at_lines(at_step(0 if call.reverse else shape[call.axis]))
+            target, call = at_step(1 if call.reverse else 0), call.as_exclusive()
+        arrays = [*writer.inputs(source), *writer.outputs(target)]
 
     operation = _ON_BOOLS.get(call.operation) if state.kind == "bool" else None
     operator = f"{operation or _OPERATORS[call.operation]}{{}}"
     casts = lift(type_name(state), [*[FLOAT32] * call.casts_twice, call.result, state])
-    parts = *writer.inputs(source), *writer.outputs(target), "lines", operator, casts
+    parts = *arrays, "lines", operator, casts
     job = writer.job(call.exclusive, call.reverse, type_name(state), *parts, "absent{}", totals)
     return writer.finish(arguments, state.in_core, job)
 

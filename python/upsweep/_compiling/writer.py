@@ -28,6 +28,8 @@ MOST_ZIPPED = 8
 _MOST_STATE_BYTES = 1024
 # Below this, an iterator works in 32 bits.
 _NARROW_INDICES = 1 << 31
+# A thread folds a row this short in order, however it is stored.
+_SHORT_ROW_STEPS = 16
 _WIDEST = {"float": "double", "complex": "complex<double>"}
 
 
@@ -140,6 +142,7 @@ class JobWriter:
         self._fixed: dict[str, str] = {}
         self._fixed_bytes = b""
         self._has_places = False
+        self._spare_steps = 0
         self.definitions = ""
 
     def _take(self, argument: Argument, declaration: str) -> str:
@@ -249,6 +252,25 @@ class JobWriter:
         size = self.fix("index_t", lines.outer * lines.length * lines.inner)
         return f"displaced_by({self.at_offsets(array, lines.width)}, {distance}, {size})"
 
+    def has_short_dense_rows(self, source: Given, target: Given) -> bool:
+        """Whether `with_spare_step` applies."""
+        lines = self.arrangement
+        pitches = lines.pitch_of(source.strides), lines.pitch_of(target.strides)
+        is_short = not lines.is_by_columns and lines.length <= _SHORT_ROW_STEPS
+        is_plain = not self.marking and not self.call.sequential
+        return is_short and is_plain and pitches == (lines.length, lines.length + 1)
+
+    def with_spare_step(self, source: Given, reverse: bool) -> str:
+        """Makes each row one step longer, as the result's are, and returns the input for that.
+
+        Its rows then overlap by an item, which an exclusive scan leaves out of every result.
+        """
+        lines = self.arrangement
+        self._spare_steps, self._pitches = 1, [lines.length, lines.length + 1]
+        distance = self.fix("index_t", -1 if reverse else 0)
+        size = self.fix("index_t", lines.outer * lines.length)
+        return f"displaced_by({source.pointer}, {distance}, {size})"
+
     def finder(self, reverse: bool) -> str:
         """A `place_finder`. It makes the layout dense, and so comes before any input."""
         self._has_places = True
@@ -324,7 +346,8 @@ class JobWriter:
                 f"{_MOST_STATE_BYTES}, so scan fewer arrays together or use narrower types"
             )
         heads = self._take_heads()
-        sizes = self.arrangement.outer, self.arrangement.length, self.arrangement.inner
+        length = self.arrangement.length + self._spare_steps
+        sizes = self.arrangement.outer, length, self.arrangement.inner
         pitch, out_pitch = self._pitches
         shape = self.fix("array_shape", *sizes, pitch, out_pitch)
         if self._form == "rows" and pitch == out_pitch == self.arrangement.length:
