@@ -42,7 +42,7 @@ def scanned(place, fn, elems, *arguments, **options):
 
 
 @pytest.mark.parametrize("shape", [(30_011,), (3, 9001), (2, 3001, 5)], ids=str)
-def test_across_tiles(place, shape):
+def test_across_tiles(optimised, place, shape):
     elems, axis = random_maps(np.random.default_rng(1), shape), min(len(shape) - 1, 1)
     expected = reference.fold(compose, elems, axis)
     assert_all_same(place, scanned(place, compose, elems, axis), expected)

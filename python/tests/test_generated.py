@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reference
 import test_associative
 import test_cumulative
 import test_recurrence
@@ -15,7 +16,7 @@ import test_segments
 import test_tracing
 import upsweep
 from places import BFLOAT16, NumPy
-from reference import assert_same, segmented_scan
+from reference import assert_same
 from upsweep._calls import HOST, AssociativeGradient, Gradient
 from upsweep._compiling import host, launches, nvrtc, writer
 from upsweep._libraries import precompiled
@@ -36,6 +37,8 @@ def built_ins_are_generated(monkeypatch):
 
     monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)
+    # A repeated call would go straight to a precompiled loop.
+    monkeypatch.setattr(NUMPY, "repeats", None)
 
 
 @pytest.mark.parametrize(
@@ -84,6 +87,31 @@ def test_slices_with_evenly_spaced_rows_need_no_iterator(sources):
     assert len(sources) == 2 and not any("with_strides" in each for each in sources)
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("shape", [(48, 40, 64), (37, 53, 43)], ids=str)
+def test_results_in_another_order_than_the_input(built_ins_are_generated, monkeypatch, shape, axis):
+    """The input is dense along the first axis, and the results along the last."""
+    generator, arrange, are_split = np.random.default_rng(0), writer.arranged_for_both, []
+
+    def noting(call, lines, *arrays):
+        chosen = arrange(call, lines, *arrays)
+        are_split.append(chosen is not lines)
+        return chosen
+
+    monkeypatch.setattr(writer, "arranged_for_both", noting)
+    launches.launch_for.cache_clear()
+    x, a = np.asfortranarray(generator.integers(-9, 9, shape)), generator.integers(-9, 9, shape)
+    sums = upsweep.cumsum(x, axis, include_initial=True)
+    assert_same(sums, reference.scan("cumsum", x, axis, include_initial=True))
+
+    initial = generator.integers(-9, 9, shape[:axis] + shape[axis + 1 :])
+    expected = reference.recurrence(a, x, axis, x.dtype, initial)
+    h, final = upsweep.linear_recurrence(a, x, axis, initial=initial, out=a, return_final=True)
+    assert_same(h, expected)
+    assert_same(final, expected.take(-1, axis))
+    assert are_split == [True, shape[0] % 8 == 0]
+
+
 def test_iterators_are_wide_only_where_they_must_be(sources):
     """Nothing is read, so the arrays need no memory."""
     for shape, strides in [((3, 5), (1 << 29, 2)), ((5, 5), (1 << 29, 2)), ((1 << 31,), (0,))]:
@@ -97,7 +125,7 @@ def test_wide_iterators(built_ins_are_generated, monkeypatch):
     monkeypatch.setattr(writer, "_NARROW_INDICES", 0)
     x = np.random.default_rng(0).integers(-9, 9, (7, 40, 11, 6))[::-2, 1:, ::3, 1:]
     sums = upsweep.cumsum(x, 1, offsets=np.array([3, 0, 17, 0], "i2")[::2])
-    assert_same(sums, segmented_scan("cumsum", x, [3, 17], 1))
+    assert_same(sums, reference.segmented_scan("cumsum", x, [3, 17], 1))
 
 
 def gradients_of_every_kind():
@@ -141,19 +169,24 @@ def calls_of_every_kind():
 
 
 @pytest.mark.parametrize("major", [12, 13])
-def test_nvrtc_compiles_them(sources, major):
+def test_nvrtc_compiles_them(sources, major, monkeypatch):
     path = next(NVRTC_FOLDER.rglob(f"libnvrtc.so.{major}"), None)
     if path is None:
         pytest.skip("needs scripts/install nvrtc")
     compiler = nvrtc.Nvrtc(str(path))
     calls_of_every_kind()
-    # No NVRTC knows the last, so it gets PTX.
-    for source, architecture in zip(
-        sources, [75, 80, 90, 75, 90, 86, 90, 80, 90, 990], strict=True
-    ):
-        description, _, code = compiler.compile(source, architecture).partition(b"\n")
+    # Optimising takes most of the time and seldom fails, so each NVRTC does it for a few kernels.
+    optimised = {12: (0, 1, 4), 13: (1, 5)}[major]
+    own, quick = nvrtc._OPTIONS, (*nvrtc._OPTIONS, {12: "-G", 13: "--Ofast-compile=max"}[major])
+    architectures = [75, 80, 90, 75, 90, 86, 90, 80, 90, 90]
+    for index, (source, architecture) in enumerate(zip(sources, architectures, strict=True)):
+        monkeypatch.setattr(nvrtc, "_OPTIONS", own if index in optimised else quick)
+        # A GPU that NVRTC does not know gets PTX. CUDA 12 has no quick way to go further.
+        is_known = index in optimised or (major == 13 and index < 9)
+        compiled = compiler.compile(source, architecture + (0 if is_known else 2))
+        description, _, code = compiled.partition(b"\n")
         assert any(map(int, description.split(b",")))
-        assert code.startswith(b"\x7fELF") == (architecture != 990)
+        assert code.startswith(b"\x7fELF") == is_known
         assert b"upsweep_scan" in code
     with pytest.raises(RuntimeError, match="compute capability 6.1 is too old"):
         compiler.compile(sources[0], 61)

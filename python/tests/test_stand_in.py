@@ -21,7 +21,7 @@ TESTS = Path(__file__).parents[2] / "tests"
 
 
 @pytest.fixture(scope="module")
-def compiler(tmp_path_factory):
+def compiler(tmp_path_factory, header_for):
     """A command whose entry.inl and upsweep/simt hide the package's."""
     folder, simt = tmp_path_factory.mktemp("stand_in"), TESTS / "host_simt"
     sources = [simt / f"{name}.cpp" for name in ("copies", "fiber", "machine")]
@@ -30,7 +30,8 @@ def compiler(tmp_path_factory):
     includes = [f"-I{each}" for each in (own, simt, TESTS)]
     command = ["c++", "-std=c++17", "-fPIC", "-fno-strict-aliasing", *includes]
     subprocess.run([*command, "-O2", "-c", *sources], cwd=folder, check=True)
-    return shlex.join([*command, *map(str, folder.glob("*.o"))])
+    header = header_for(command, "support/gpu_backend.hpp")
+    return shlex.join(map(str, [*command, "-include", header, *folder.glob("*.o")]))
 
 
 @pytest.fixture
@@ -45,8 +46,6 @@ def on_stand_in(compiler, monkeypatch, tmp_path):
 
     monkeypatch.setenv("CXX", compiler)
     monkeypatch.setenv("UPSWEEP_CACHE_DIR", str(tmp_path))
-    # -O2 takes three times as long to compile.
-    monkeypatch.setattr(host, "_OPTIONS", (*host._OPTIONS, "-O0"))
     monkeypatch.setattr(host, "kernel", cache(host.kernel.__wrapped__))
     monkeypatch.setattr(precompiled, "scan", scan)
     monkeypatch.setattr(precompiled, "recur", recur)
@@ -118,3 +117,18 @@ def check_padded_slabs(place, dtype, sequential):
 @pytest.mark.parametrize(("dtype", "sequential"), [("u1", False), ("f4", True)])
 def test_slabs_with_padded_rows(on_stand_in, dtype, sequential):
     on_stand_in(check_padded_slabs, dtype, sequential)
+
+
+def check_short_rows_with_initial(place, dtype, reverse):
+    generator = np.random.default_rng(1)
+    for shape in [(9000, 2), (7, 800, 3), (2000, 16), (2, 1)]:
+        x = reference.random_items(generator, "cumsum", np.dtype(dtype), shape)
+        options = {"include_initial": True, "reverse": reverse}
+        found = place.get(upsweep.cumsum(place.put(x), -1, **options))
+        expected = reference.scan("cumsum", x, len(shape) - 1, dtype=found.dtype, **options)
+        reference.assert_same(found, expected)
+
+
+@pytest.mark.parametrize(("dtype", "reverse"), [("?", True), ("f4", False)])
+def test_short_rows_with_initial(on_stand_in, dtype, reverse):
+    on_stand_in(check_short_rows_with_initial, dtype, reverse)

@@ -87,6 +87,24 @@ class thread_run {
     scan_items<true>(before);
   }
 
+  /// For one thread of a reduce whose runs each lie within a line, or are whole lines. A run that
+  /// has no head needs no second pass, given its own total.
+  template <class Carry>
+  UPSWEEP_DEVICE void finish_reduce(const Carry& before, const stretch& own) {
+    if (heads_.any()) {
+      if (heads_.ends_line()) scan_alone(before);
+    } else if (heads_.ends_line()) {
+      progress<has_states> state{{}, device::convert<accumulator>(before.join_if(1, own, job_.op))};
+      if constexpr (traits::collects_totals) {
+        detail::overwrite(tile_.template results<0>()[cells_.at(cells_.size() - 1)],
+                          device::convert<scanned>(*state.through));
+      } else {
+        state.ordinal = heads_.first_ordinal();
+        write_total(state);
+      }
+    }
+  }
+
   /// For the whole warp, in place of both passes: scans on from `state`, and returns the next.
   UPSWEEP_DEVICE box<accumulator> scan_on(const box<accumulator>& state) {
     const state_carry before{state};
@@ -174,8 +192,11 @@ class thread_run {
     unsigned ends = 0;
     int left = cells_.size();
     [[maybe_unused]] int until_bounded = 0;
-    if constexpr (is_bounded)
-      until_bounded = heads_.ends_line() ? cells_.size() : heads_.any() ? heads_.last() : 0;
+    if constexpr (is_bounded) {
+      // `summarize` gives no true total for whole rows, and they need no bound.
+      const bool ends_row = !is_segmented<typename Job::lines_type> && heads_.ends_line();
+      until_bounded = ends_row ? cells_.size() : heads_.any() ? heads_.last() : 0;
+    }
     const auto prepare = [&](int items) {
       bit = 1;
       if (MeetsHeads) {

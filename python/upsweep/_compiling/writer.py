@@ -13,6 +13,7 @@ from .. import _core
 from .._calls import Call, Shape
 from .._geometry import Arrangement, Axis, Strided, Strides, merged
 from .._types import TYPES, ItemType
+from .transposes import arranged_for_both
 
 _FLOATS = {
     "float16": "__half",
@@ -27,6 +28,8 @@ MOST_ZIPPED = 8
 _MOST_STATE_BYTES = 1024
 # Below this, an iterator works in 32 bits.
 _NARROW_INDICES = 1 << 31
+# A thread folds a row this short in order, however it is stored.
+_SHORT_ROW_STEPS = 16
 _WIDEST = {"float": "double", "complex": "complex<double>"}
 
 
@@ -114,12 +117,24 @@ def struct_bytes(members: Sequence[ItemType]) -> int:
 
 
 class JobWriter:
-    """`leader` is a result, in whose order of memory the job goes."""
+    """`leader` is a result, in whose order of memory the job goes.
 
-    def __init__(self, call: Call, shape: Shape, leader: Argument, marks: Argument | None):
+    `source` is its main input, if the caller may have given the two different orders.
+    """
+
+    def __init__(
+        self,
+        call: Call,
+        shape: Shape,
+        leader: Argument,
+        marks: Argument | None,
+        source: Argument | None = None,
+    ):
         self.call, self.marking, self._marks = call, call.marking, marks
         steps = marks.array if marks and call.marking != "offsets" else None
         self.arrangement = Arrangement(shape, call.axis, leader.array.broadcast(len(shape)), steps)
+        if source is not None:
+            self.arrangement = arranged_for_both(call, self.arrangement, source.array, leader.array)
         self._pitches = [self.arrangement.width] * 2
         # With the two that enclose the offsets.
         self.segments = marks.array.shape[0] + 1 if marks and call.marking == "offsets" else 1
@@ -127,6 +142,7 @@ class JobWriter:
         self._fixed: dict[str, str] = {}
         self._fixed_bytes = b""
         self._has_places = False
+        self._spare_steps = 0
         self.definitions = ""
 
     def _take(self, argument: Argument, declaration: str) -> str:
@@ -236,6 +252,25 @@ class JobWriter:
         size = self.fix("index_t", lines.outer * lines.length * lines.inner)
         return f"displaced_by({self.at_offsets(array, lines.width)}, {distance}, {size})"
 
+    def has_short_dense_rows(self, source: Given, target: Given) -> bool:
+        """Whether `with_spare_step` applies."""
+        lines = self.arrangement
+        pitches = lines.pitch_of(source.strides), lines.pitch_of(target.strides)
+        is_short = not lines.is_by_columns and lines.length <= _SHORT_ROW_STEPS
+        is_plain = not self.marking and not self.call.sequential
+        return is_short and is_plain and pitches == (lines.length, lines.length + 1)
+
+    def with_spare_step(self, source: Given, reverse: bool) -> str:
+        """Makes each row one step longer, as the result's are, and returns the input for that.
+
+        Its rows then overlap by an item, which an exclusive scan leaves out of every result.
+        """
+        lines = self.arrangement
+        self._spare_steps, self._pitches = 1, [lines.length, lines.length + 1]
+        distance = self.fix("index_t", -1 if reverse else 0)
+        size = self.fix("index_t", lines.outer * lines.length)
+        return f"displaced_by({source.pointer}, {distance}, {size})"
+
     def finder(self, reverse: bool) -> str:
         """A `place_finder`. It makes the layout dense, and so comes before any input."""
         self._has_places = True
@@ -311,7 +346,8 @@ class JobWriter:
                 f"{_MOST_STATE_BYTES}, so scan fewer arrays together or use narrower types"
             )
         heads = self._take_heads()
-        sizes = self.arrangement.outer, self.arrangement.length, self.arrangement.inner
+        length = self.arrangement.length + self._spare_steps
+        sizes = self.arrangement.outer, length, self.arrangement.inner
         pitch, out_pitch = self._pitches
         shape = self.fix("array_shape", *sizes, pitch, out_pitch)
         if self._form == "rows" and pitch == out_pitch == self.arrangement.length:
