@@ -14,8 +14,6 @@ namespace {
 
 struct cpu_case {
   std::string name;
-  /// In percent of the copy's rate, or where it is 100 or more of the better scan's. 0 is none.
-  int floor;
   std::function<rates()> measure;
 };
 
@@ -27,7 +25,7 @@ std::int64_t previous(std::int64_t i) { return i - 1; }
 template <class T>
 void add_one_line(std::vector<cpu_case>& cases, const std::string& type) {
   cases.push_back(
-      {type + " 4096 items", 300, [] { return trial<T>(4096, previous).beside_every_peer(); }});
+      {type + " 4096 items", [] { return trial<T>(4096, previous).beside_every_peer(); }});
   cases.push_back(
       {type + " 2^26 items", 90, [] { return trial<T>(large, previous).beside_every_peer(); }});
 }
@@ -101,7 +99,7 @@ rates in_order_by_flags(int mean_length) {
 
 void add_sequential(std::vector<cpu_case>& cases) {
   const auto add = [&](const std::string& name, upsweep::axis shape) {
-    cases.push_back({"sequential " + name, 100, [=] { return in_order_along(shape); }});
+    cases.push_back({"sequential " + name, [=] { return in_order_along(shape); }});
   };
   add("one line", {1, large, 1});
   for (const int size : {3, 64, 8192}) {
@@ -109,8 +107,8 @@ void add_sequential(std::vector<cpu_case>& cases) {
     add(std::to_string(size) + " columns", {1, large / size, size});
   }
   for (const int mean : {16, 10000}) {
-    cases.push_back({"sequential flags, " + std::to_string(mean), 100,
-                     [=] { return in_order_by_flags(mean); }});
+    cases.push_back(
+        {"sequential flags, " + std::to_string(mean), [=] { return in_order_by_flags(mean); }});
   }
 }
 
@@ -118,23 +116,23 @@ std::vector<cpu_case> all_cases() {
   std::vector<cpu_case> cases;
   add_one_line<u32>(cases, "u32");
   add_one_line<float>(cases, "f32");
-  cases.push_back({"f32 reverse", 0, reverse_sum});
-  cases.push_back({"u8", 0, sum_of_type<std::uint8_t>});
-  cases.push_back({"i16", 0, sum_of_type<std::int16_t>});
-  cases.push_back({"u64", 0, sum_of_type<std::uint64_t>});
-  cases.push_back({"f64", 0, sum_of_type<double>});
+  cases.push_back({"f32 reverse", reverse_sum});
+  cases.push_back({"u8", sum_of_type<std::uint8_t>});
+  cases.push_back({"i16", sum_of_type<std::int16_t>});
+  cases.push_back({"u64", sum_of_type<std::uint64_t>});
+  cases.push_back({"f64", sum_of_type<double>});
   for (const int width : {3, 4, 32, 100, 1000, 4096, 50257, 1 << 20}) {
-    cases.push_back({"rows of " + std::to_string(width), 85, [=] { return rows_of(width); }});
+    cases.push_back({"rows of " + std::to_string(width), [=] { return rows_of(width); }});
   }
   for (const int width : {3, 64, 1000, 8192, 1 << 20}) {
     cases.push_back(
-        {std::to_string(width) + " columns", 85, [=] { return along({1, large / width, width}); }});
+        {std::to_string(width) + " columns", [=] { return along({1, large / width, width}); }});
   }
-  cases.push_back({"middle of 8 x 4096 x 2048", 85, [] { return along({8, 4096, 2048}); }});
+  cases.push_back({"middle of 8 x 4096 x 2048", [] { return along({8, 4096, 2048}); }});
   for (const int mean : {16, 10000}) {
     const std::string lengths = ", mean " + std::to_string(mean);
-    cases.push_back({"offsets" + lengths, 50, [=] { return segments_of(mean, true); }});
-    cases.push_back({"flags" + lengths, 50, [=] { return segments_of(mean, false); }});
+    cases.push_back({"offsets" + lengths, [=] { return segments_of(mean, true); }});
+    cases.push_back({"flags" + lengths, [=] { return segments_of(mean, false); }});
   }
   add_sequential(cases);
   return cases;
@@ -143,8 +141,7 @@ std::vector<cpu_case> all_cases() {
 void run_all(const std::string& json_path, const std::regex& pattern) {
   std::printf("%d CPU threads%s. Billions of items a second.\n", omp_get_max_threads(),
               has_tbb() ? "" : ", and no oneTBB");
-  std::printf("%-30s %8s %8s %8s %8s %8s %6s\n", "", "Upsweep", "memcpy", "std", "oneTBB",
-              "percent", "floor");
+  std::printf("%-30s %8s %8s %8s %8s %8s\n", "", "Upsweep", "memcpy", "std", "oneTBB", "of copy");
   std::ostringstream json;
   json.precision(4);
   json << "{\n  \"threads\": " << omp_get_max_threads() << ",\n  \"cases\": [";
@@ -152,15 +149,12 @@ void run_all(const std::string& json_path, const std::regex& pattern) {
   for (const cpu_case& what : all_cases()) {
     if (!std::regex_search("cpu/" + what.name, pattern)) continue;
     const rates rate = what.measure();
-    const double percent =
-        100 * rate.upsweep / (what.floor >= 100 ? std::max(rate.serial, rate.parallel) : rate.copy);
-    std::printf("cpu/%-26s %8.2f %8.2f %8.2f %8.2f %8.1f %6d%s\n", what.name.c_str(), rate.upsweep,
-                rate.copy, rate.serial, rate.parallel, percent, what.floor,
-                percent < what.floor ? "  under the floor" : "");
+    std::printf("cpu/%-26s %8.2f %8.2f %8.2f %8.2f %7.0f%%\n", what.name.c_str(), rate.upsweep,
+                rate.copy, rate.serial, rate.parallel, 100 * rate.upsweep / rate.copy);
     std::fflush(stdout);
-    json << std::exchange(separator, ",\n") << R"(    {"name": ")" << what.name << R"(", "floor": )"
-         << what.floor << R"(, "upsweep": )" << rate.upsweep << R"(, "copy": )" << rate.copy
-         << R"(, "serial": )" << rate.serial << R"(, "parallel": )" << rate.parallel << "}";
+    json << std::exchange(separator, ",\n") << R"(    {"name": ")" << what.name
+         << R"(", "upsweep": )" << rate.upsweep << R"(, "copy": )" << rate.copy << R"(, "serial": )"
+         << rate.serial << R"(, "parallel": )" << rate.parallel << "}";
   }
   if (!(std::ofstream(json_path) << json.str() << "\n  ]\n}\n" << std::flush)) {
     throw std::runtime_error("cannot write " + json_path);

@@ -127,6 +127,8 @@ struct job_sizes {
   /// Every input in the tile comes from a pointer.
   bool copies_inputs;
   bool prefetches;
+  /// A sum of reals must agree with the same scan without totals, so those cannot shrink its tiles.
+  bool cuts_as_without_totals;
   /// Its one input is copied, and its one result is at least four times as wide.
   bool widens;
   /// Two tiles may scan the same columns, unless the kernel finds that the job is in place.

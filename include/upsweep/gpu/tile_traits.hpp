@@ -310,6 +310,7 @@ class tile_traits {
     job.keeps_range = Job::keeps_range;
     job.has_places = has_places;
     job.copies_inputs = copies_inputs;
+    job.cuts_as_without_totals = nested && !Job::has_init_per_line;
     job.widens = input_count == 1 && copies_input<0> && result_count == 1 &&
                  result_cells.sum() >= 4 * input_cells.sum();
     job.may_overlap = copies_inputs && !rereads_inputs && copies_results && !Job::has_totals;

@@ -105,6 +105,9 @@ inline constexpr int usual_arrays = 3;
 /// The inits and totals of a tile's lines may take this much before they displace any items.
 inline constexpr int spare_state_bytes = 512;
 
+/// Where they may displace none, a tile and its states still need no opt-in.
+inline constexpr int most_bytes_with_states = 47 << 10;
+
 /// With offsets, a run has states for this many times the mean number of segments, and these more.
 inline constexpr int segment_crowding = 3;
 inline constexpr int spare_states_a_run = 4;

@@ -171,7 +171,8 @@ class Torch(MutableLibrary):
     def can_launch(self, tensors: Sequence[Array]) -> bool:
         """Whether a kernel can take them just as they are."""
         return not _needs_dispatcher(tensors) and all(
-            x.is_cuda and x.numel() > 0 and not x.is_conj() and not x.is_neg() for x in tensors
+            x.device == tensors[-1].device and x.numel() > 0 and not x.is_conj() and not x.is_neg()
+            for x in tensors
         )
 
     def compute(self, call: Call, operands: Sequence[Any]) -> list[Array]:

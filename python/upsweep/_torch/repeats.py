@@ -1,4 +1,4 @@
-"""Repeats a call on GPU tensors without working it out again.
+"""Repeats a call on tensors without working it out again.
 
 PyTorch's own small operations take some 7 microseconds, and checking a call and describing its
 arrays takes several times that. Whatever differs from an earlier call goes the long way.
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, get_default_dtype, is_grad_enabled
-from torch._C import _is_torch_function_mode_enabled
-from torch._C._dynamo.guards import TensorGuards, _empty_strided_cuda
+from torch._C import _is_torch_function_mode_enabled, _len_torch_dispatch_stack
+from torch._C._dynamo.guards import TensorGuards, _empty_strided_cpu, _empty_strided_cuda
 from torch.autograd import forward_ad
 
 from .._calls import Call, Scalar
 from .._compiling.launches import launch_for
+from .._libraries.precompiled import Loop, loop_for
 from .autograd import Upsweep, needs_node
 
 if TYPE_CHECKING:
@@ -116,9 +117,30 @@ class _Repeat:
         return [out, *others]
 
 
+class _HostRepeat:
+    """For a CPU. The tensors are just the operands, and the one result needs no gradient."""
+
+    returned = None
+
+    def __init__(self, loop: Loop, tensors: Sequence[Tensor], result: Tensor) -> None:
+        self.suits = TensorGuards(
+            *tensors, dynamic_dims_sizes=None, dynamic_dims_strides=None
+        ).check
+        self.arguments = [0] * len(tensors)
+        self.addressed = [(index, index, x.element_size()) for index, x in enumerate(tensors)]
+        self.loop, self.made = loop, (tuple(result.shape), result.stride(), result.dtype)
+
+    def run(self, tensors: Sequence[Tensor], arguments: list[Any]) -> list[Tensor]:
+        result = _empty_strided_cpu(*self.made)
+        self.loop(result.data_ptr(), *arguments)
+        return [result]
+
+
 def _split(arguments: Hashable, values: Sequence[Any]) -> tuple[Hashable, list[Tensor]]:
     """A key, and the tensors. There are none if the call cannot be repeated."""
-    if forward_ad._current_level >= 0 or _is_torch_function_mode_enabled():
+    # Within an operator, the guards cannot see a tracer's mode.
+    is_traced = _is_torch_function_mode_enabled() or _len_torch_dispatch_stack()
+    if forward_ad._current_level >= 0 or is_traced:
         return None, []
     key, tensors = [arguments, is_grad_enabled(), get_default_dtype()], []
     for value in values:
@@ -140,7 +162,7 @@ class Repeats:
 
     def __init__(self, library: "Torch") -> None:
         self._library = library
-        self._kept: dict[Hashable, tuple[_Repeat, ...]] = {}
+        self._kept: dict[Hashable, tuple[_Repeat | _HostRepeat, ...]] = {}
 
     def repeat(self, arguments: Hashable, values: Sequence[Any]) -> list[Any] | None:
         """None, with nothing done, unless the same work has been remembered."""
@@ -176,7 +198,7 @@ class Repeats:
     ) -> None:
         """For work that has just made this one call. It gave `returned`, or else the results."""
         returned = results if returned is None else returned
-        if not results[0].is_cuda:
+        if not (results[0].is_cuda or (results[0].is_cpu and returned is results)):
             return
         key, tensors = _split(arguments, values)
         if not tensors or not self._library.can_launch([*tensors, *results]):
@@ -191,6 +213,15 @@ class Repeats:
         if len(self._kept) >= _MOST_KEYS:
             self._kept.clear()
         others = self._kept.get(key, ())
-        if not any(each.suits(*tensors) for each in others):
+        if any(each.suits(*tensors) for each in others):
+            return
+        repeat: _Repeat | _HostRepeat
+        if results[0].is_cuda:
             repeat = _Repeat(self._library, tensors, call, operands, results, returned)
-            self._kept[key] = (repeat, *others)[:_MOST_FOR_A_KEY]
+        else:
+            if needs_node(tensors) or _place(results[0], tensors) is not None:
+                return
+            if (loop := loop_for(self._library, call, operands, results)) is None:
+                return
+            repeat = _HostRepeat(loop, tensors, results[0])
+        self._kept[key] = (repeat, *others)[:_MOST_FOR_A_KEY]

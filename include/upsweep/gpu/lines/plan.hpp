@@ -106,6 +106,7 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
   const index_t line_length = staged_line_length(layout);
   const int spare_states = layout.is_segmented() ? spare_states_a_run : 0;
   const auto sizes_within = [&](int bytes) {
+    if (job.cuts_as_without_totals && layout.is_segmented()) return tile_sizes(job, table, bytes);
     bytes -= spare_states * job.threads * job.line_bytes;
     return tile_sizes(job, table, job.without_line_states(bytes, line_length));
   };
@@ -138,12 +139,17 @@ inline tile_plan plan_lines(const job_sizes& job, const layout_sizes& layout,
         static_cast<int>(min_of<index_t>(layout.totals / distances, tuned.prefetch_bytes / 8));
   }
   const int room = job.threads * plan.run_items;
-  plan.states_a_run =
-      min_of(static_cast<int>(plan.run_items / line_length) + spare_states, plan.run_items);
-  const int states = layout.is_segmented() ? job.threads * plan.states_a_run
-                                           : static_cast<int>(plan.tile_items / line_length) + 2;
-  plan.tile_bytes =
-      job.array_bytes(room) + states * job.line_bytes + (job.has_map ? map_bytes(room) : 0);
+  plan.tile_bytes = job.array_bytes(room) + (job.has_map ? map_bytes(room) : 0);
+  if (job.line_bytes > 0 && layout.is_segmented()) {
+    const int wanted =
+        min_of(static_cast<int>(plan.run_items / line_length) + spare_states, plan.run_items);
+    const int left = max_of(most_bytes_with_states - plan.tile_bytes, 0);
+    plan.states_a_run =
+        job.cuts_as_without_totals ? min_of(wanted, left / (job.threads * job.line_bytes)) : wanted;
+    plan.tile_bytes += plan.states_a_run * job.threads * job.line_bytes;
+  } else {
+    plan.tile_bytes += static_cast<int>(plan.tile_items / line_length + 2) * job.line_bytes;
+  }
   if (plan.independent) return plan;
   const auto lay_out_scratch = [&](bool padded) {
     // Nothing reads the last tile of a row, and `scratch_bytes` has no room for its slot.
