@@ -27,7 +27,7 @@ void add_one_line(std::vector<cpu_case>& cases, const std::string& type) {
   cases.push_back(
       {type + " 4096 items", [] { return trial<T>(4096, previous).beside_every_peer(); }});
   cases.push_back(
-      {type + " 2^26 items", 90, [] { return trial<T>(large, previous).beside_every_peer(); }});
+      {type + " 2^26 items", [] { return trial<T>(large, previous).beside_every_peer(); }});
 }
 
 /// As many bytes as the other large cases.
