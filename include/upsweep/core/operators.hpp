@@ -31,14 +31,19 @@ UPSWEEP_HOST_DEVICE Real gap_between(Real a, Real b) {
   return a == b ? 0 : ::fabs(a - b);
 }
 
-/// `exp(-gap)`. On a GPU the general function, like `log1p`, would be most of a scan's time.
-template <class Real>
+/// `exp(-gap)`. On a GPU the general function, like `log1p`, would be most of a scan's time. Unless
+/// it is `Exact`, its relative error there grows with the gap, though its absolute error does not.
+template <bool Exact, class Real>
 UPSWEEP_HOST_DEVICE Real exp_of_minus(Real gap) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>) {
-    float power = gap * -1.44269504F;
-    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
-    return power;
+    const float power = gap * -1.44269504F;
+    float rough = power;
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(rough));
+    if (!Exact) return rough;
+    // What rounding took from the exponent, with log(2) in two parts. An infinite gap makes it NaN.
+    const float lost = __fmaf_rn(power, 1.9046542e-9F, __fmaf_rn(power, -0.693147182F, -gap));
+    return __fmaf_rn(rough, fminf(lost, 1), rough);
   } else {
     return ::exp(-gap);
   }
@@ -156,7 +161,7 @@ struct log_add_exp {
     const widened<T> first = detail::widen(a);
     const widened<T> second = detail::widen(b);
     // A NaN reaches the result by way of the gap.
-    const widened<T> ratio = detail::exp_of_minus(detail::gap_between(first, second));
+    const widened<T> ratio = detail::exp_of_minus<true>(detail::gap_between(first, second));
     return detail::convert_number<T>(add_unfused(static_cast<widened<T>>(::fmax(first, second)),
                                                  detail::log1p_of_fraction(ratio)));
   }

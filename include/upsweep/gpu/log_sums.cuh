@@ -87,7 +87,7 @@ class quick_exponential_sum {
   UPSWEEP_DEVICE explicit quick_exponential_sum(float first) : largest_(first) {}
 
   UPSWEEP_DEVICE void append(float item) {
-    const float ratio = exp_of_minus(gap_between(largest_, item));
+    const float ratio = exp_of_minus<false>(gap_between(largest_, item));
     const bool is_larger = item > largest_;
     others_ = multiply_add_reals(others_, is_larger ? ratio : 1.0F, ratio);
     largest_ = is_larger ? item : largest_;
