@@ -104,3 +104,28 @@ def test_freed_storage_is_refused(torch_place, repeated, first):
     with pytest.raises(ValueError, match="^x has no memory"):
         upsweep.cumsum(x, 1)
     assert repeated == [False, True, False]
+
+
+def test_cpu_tensors_are_repeated_and_told_apart(monkeypatch):
+    def check(x):
+        torch.testing.assert_close(upsweep.cumsum(x, 1), torch.cumsum(x, 1), rtol=0, atol=0)
+
+    items = [torch.from_numpy(whole_numbers(seed, 6, 6)) for seed in range(3)]
+    for x in (items[0], items[0].T, items[0].float(), items[0].flip(0)[:, ::2]):
+        check(x)
+    monkeypatch.setattr(library, "run", None)
+    for x in (items[1], items[2].T, items[1].float()):
+        check(x)
+
+
+def test_a_tracer_sees_a_call_that_could_be_repeated(torch_place):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    pytest.importorskip("upsweep.torch")
+
+    def sums(x):
+        return torch.ops.upsweep.cumsum(x, 0)
+
+    first, second = (torch_place.put(whole_numbers(seed, 9)) for seed in range(2))
+    sums(first)
+    torch.testing.assert_close(make_fx(sums)(first)(second), torch.cumsum(second, 0))

@@ -84,16 +84,17 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   const int tile_read_bytes = tile_items * job.read_bytes;
   const int stagger_tenths = job.numbers_segments ? numbering_stagger_tenths : 10;
   plan.stagger_cycles = tile_read_bytes * stagger_tenths / 10 / tuned.start_bytes_a_cycle;
+  // Stores keep memory busy too, and push prefetched input out of the cache. So they count where
+  // they outweigh the loads.
+  const int traffic = max_of(job.read_bytes, (job.read_bytes + job.written_bytes) / 2);
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
-  if (!job.copies_inputs || items * job.read_bytes <= tuned.steady_job_bytes) return 0;
+  if (!job.copies_inputs || items * traffic <= tuned.steady_job_bytes) return 0;
   // Groups publish sooner where stores are few, and where results take room from the inputs, so
   // that fewer bytes are in flight.
   const int delay_tenths = job.read_bytes >= 2 * job.written_bytes ? few_stores_delay_tenths : 10;
   const int delay = tuned.group_delay_cycles * delay_tenths / 10;
   plan.group_delay_cycles =
       clamped(delay * 8 / 5 * job.read_bytes / job.item_bytes, delay / 2, delay);
-  // Stores push prefetched input out of the cache, so they count where they outweigh the loads.
-  const int traffic = max_of(job.read_bytes, (job.read_bytes + job.written_bytes) / 2);
   return job.prefetches ? prefetch_bytes / (tile_items * traffic) : 0;
 }
 

@@ -128,7 +128,8 @@ struct tuning {
   int small_job_bytes;
   /// A job that moves more than this cannot stay in the L2 cache, and is marked to leave it first.
   int streaming_bytes;
-  /// One that reads more than this is long enough for the prefetch and the group delay.
+  /// One that reads more than this, or moves twice as much, is long enough for the prefetch and the
+  /// group delay.
   int steady_job_bytes;
   /// The rate at which the first blocks begin to load, a little under that of memory.
   int start_bytes_a_cycle;
