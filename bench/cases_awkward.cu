@@ -2,13 +2,8 @@
 
 #include "sweep/calls.cuh"
 
-namespace bench {
+namespace bench::sweep {
 namespace {
-
-using sweep::call;
-using sweep::draw;
-using sweep::form;
-using sweep::verb;
 
 template <class Call>
 void add_call(std::vector<benchmark_case>& cases, const draw& drawn) {
@@ -38,7 +33,7 @@ void add_short_rows(std::vector<benchmark_case>& cases) {
   }
 }
 
-void add_offsets(std::vector<benchmark_case>& cases, int mean, sweep::empty_segments empties) {
+void add_offsets(std::vector<benchmark_case>& cases, int mean, empty_segments empties) {
   draw drawn{form::offsets, {1, gibibyte / 4, 1}};
   drawn.mean_segment = mean;
   drawn.empties = empties;
@@ -66,22 +61,23 @@ trial log_sums() {
           })};
 }
 
-void add_awkward_cases(std::vector<benchmark_case>& cases) {
+}  // namespace bench::sweep
+
+void bench::add_awkward_cases(std::vector<benchmark_case>& cases) {
+  using namespace sweep;
   add_columns<bool, std::int64_t>(cases, {3, 1001, 50257});
   add_columns<std::int8_t, std::int8_t>(cases, {64, 1001, 4096, 50257, 1070534});
   add_line<bool, std::int64_t>(cases);
   add_line<std::int32_t, std::int64_t>(cases);
   add_line<bool, std::int32_t>(cases);
   add_line<__nv_bfloat16, float>(cases);
-  add_offsets(cases, 1, sweep::empty_segments::none);
+  add_offsets(cases, 1, empty_segments::none);
   for (const int mean : {16, 1000}) {
-    add_offsets(cases, mean, sweep::empty_segments::first);
-    add_offsets(cases, mean, sweep::empty_segments::spread);
+    add_offsets(cases, mean, empty_segments::first);
+    add_offsets(cases, mean, empty_segments::spread);
   }
-  add_short_rows<verb::inclusive, sweep::with_init_from>(cases);
-  add_short_rows<verb::inclusive, sweep::with_totals>(cases);
-  add_short_rows<verb::exclusive, sweep::with_totals>(cases);
+  add_short_rows<verb::inclusive, with_init_from>(cases);
+  add_short_rows<verb::inclusive, with_totals>(cases);
+  add_short_rows<verb::exclusive, with_totals>(cases);
   cases.push_back({"awkward", "f32 log_add_exp", false, log_sums});
 }
-
-}  // namespace bench

@@ -129,7 +129,7 @@ struct call {
   void run(upsweep::gpu& gpu) const {
     const In* const items = in;
     const In* const second = in + size.items();
-    const auto with_options = [&](auto... options) {
+    const auto with_options = [&]([[maybe_unused]] auto... options) {
       if constexpr (Verb == verb::expand) {
         upsweep::expand(gpu, starts, out, layout());
       } else if constexpr (Verb == verb::reduce) {
