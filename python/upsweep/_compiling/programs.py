@@ -40,10 +40,8 @@ def _scan_program(call: Scan, shape: Shape, arguments: list[Any]) -> Program:
     totals = "absent{}"
     if call.include_initial and writer.has_short_dense_rows(source, target):
         # Written apart from the totals, such rows would split nearly every sector.
-        arrays, call = (
-            [writer.with_spare_step(source, call.reverse), target.pointer],
-            call.as_exclusive(),
-        )
+        arrays = [writer.with_spare_step(source, call.reverse), target.pointer]
+        call = call.as_exclusive()
     else:
         if call.include_initial:
             # It is an exclusive scan whose totals go one step past the end.
