@@ -63,6 +63,45 @@ def test_jax_arrays(jax_place):
     jax_place.check(check_random_view, 40, on_gpu=12)
 
 
+# The shape of a base, its view, the shape that this is broadcast to if any, and the axis.
+LARGE_SLABS = [
+    ((3, 301, 130), np.s_[:, 1:], None, 1),
+    ((3, 301, 130), np.s_[:, 1:-1, 1:-2], None, 2),
+    ((1, 40_001), np.s_[:], (3, 40_001), 1),
+    ((5, 301, 130), np.s_[::2, 1:-1, 1:-2], None, 1),
+    ((2, 3, 41, 1001), np.s_[:, 1:, 1:], None, 1),
+    ((1, 8, 70, 64), np.s_[:], (3, 8, 70, 64), 2),
+]
+REPEATS_ALONG_THE_LINE = [
+    ((1, 133), np.s_[:], (700, 133), 0),
+    ((5, 1), np.s_[:], (5, 20_001), 1),
+    ((9000, 1), np.s_[:], (9000, 3), 1),
+    ((1,), np.s_[:], (50_000,), 0),
+]
+
+
+def check_large_views(place, dtype, views, **options):
+    generator = np.random.default_rng(3)
+    for base_shape, view, shape, axis in views:
+        base = random_items(generator, "cumsum", np.dtype(dtype), base_shape)
+        shape = shape or base[view].shape
+        x = place.module.broadcast_to(place.put(base)[view], shape)
+        found = place.get(upsweep.cumsum(x, axis, **options))
+        items = np.broadcast_to(base[view], shape)
+        reverse = options.get("reverse", False)
+        assert_same(
+            found, reference.scan("cumsum", items, axis, dtype=found.dtype, reverse=reverse)
+        )
+
+
+@pytest.mark.parametrize("views", [LARGE_SLABS, REPEATS_ALONG_THE_LINE], ids=["slabs", "repeats"])
+@pytest.mark.parametrize(
+    ("dtype", "options"), [("u1", {}), ("f2", {"reverse": True}), ("f4", {"sequential": True})]
+)
+def test_views_of_many_tiles(kernel_place, views, dtype, options):
+    check_large_views(kernel_place, dtype, views, **options)
+
+
 def check_random_out(place, data):
     name, dtype, shape = data.draw(st.tuples(names, st.sampled_from(TYPES), shapes))
     axis = data.draw(st.integers(0, len(shape) - 1))

@@ -10,6 +10,7 @@ import pytest
 
 import problems
 import reference
+import test_cumulative
 import test_derivatives
 import upsweep
 from places import BFLOAT16, place_named
@@ -132,3 +133,15 @@ def check_short_rows_with_initial(place, dtype, reverse):
 @pytest.mark.parametrize(("dtype", "reverse"), [("?", True), ("f4", False)])
 def test_short_rows_with_initial(on_stand_in, dtype, reverse):
     on_stand_in(check_short_rows_with_initial, dtype, reverse)
+
+
+@pytest.mark.parametrize(
+    ("views", "options"),
+    [
+        (test_cumulative.LARGE_SLABS[:3], {"reverse": True}),
+        (test_cumulative.REPEATS_ALONG_THE_LINE[:3], {}),
+        (test_cumulative.REPEATS_ALONG_THE_LINE[3:], {"sequential": True}),
+    ],
+)
+def test_views_of_many_tiles(on_stand_in, views, options):
+    on_stand_in(test_cumulative.check_large_views, "f4", views, **options)

@@ -154,6 +154,19 @@ class Arrangement:
             return self.width
         return pitch if pitch >= self.width else None
 
+    def pieces_of(self, strides: Strides) -> Axis | None:
+        """How many rows at a time lie as the layout would, and with what pitch.
+
+        Down columns, such a piece has whole slabs.
+        """
+        rows, row = self.rows_and_row(strides)
+        count, pitch = rows[-1]
+        if row != [(self.width, 1)]:
+            return None
+        if pitch >= self.width:
+            return count, pitch
+        return None if self.is_by_columns else (1, self.width)
+
     def is_constant_across(self, strides: Strides) -> bool:
         """Whether the lines that lie side by side share an array's items."""
         return self.is_by_columns and not any(strides[each.axis] for each in self._inner_axes)

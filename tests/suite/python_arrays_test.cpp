@@ -81,8 +81,7 @@ TEST_F(PythonArrays, StridesAndEnclosedOffsets) {
       const buffer<unsigned> b(terms);
       const buffer<unsigned> h(poisoned<unsigned>(n));
       const auto count = static_cast<std::int64_t>(offsets.size());
-      const python::enclosed_offsets<short, std::int64_t> enclosed{
-          {marks.data(), {1}}, count, shape.length};
+      const auto enclosed = python::enclosed(marks.data(), count, shape.length);
       upsweep::linear_recurrence(
           on.where(),
           with_strides<const unsigned>(a.data(), shape, outer_stride, step_stride, inner_stride),
@@ -90,6 +89,41 @@ TEST_F(PythonArrays, StridesAndEnclosedOffsets) {
           upsweep::by_offsets(shape, enclosed, count + 1));
       on.wait();
       EXPECT_TRUE(same_bits(h.read(), expected)) << kept;
+    }
+  });
+}
+
+/// The input is `source[:, 1:]`, or has one slab for all. Tiles lie within slabs and across them.
+template <class In, class Out>
+void expect_sums_of_slices(site& on, upsweep::axis shape, bool is_broadcast) {
+  random_bits bits(4);
+  const std::int64_t slab = shape.length * shape.inner;
+  const std::int64_t stride = is_broadcast ? 0 : slab + shape.inner;
+  const std::int64_t first = is_broadcast ? 0 : shape.inner;
+  const std::vector<In> source = random_items<In>(first + (shape.outer - 1) * stride + slab, bits);
+  std::vector<Out> expected(shape.outer * slab);
+  for (std::int64_t i = 0; i < shape.outer * slab; ++i) {
+    const Out before = i % slab < shape.inner ? 0 : expected[i - shape.inner];
+    expected[i] = static_cast<Out>(before + source[first + i / slab * stride + i % slab]);
+  }
+
+  const buffer<In> in(source);
+  const buffer<Out> out(poisoned<Out>(shape.outer * slab));
+  const auto slice = with_strides<const In>(in.data() + first, shape, stride, shape.inner, 1);
+  upsweep::inclusive_scan(on.where(), python::in_pieces_of(slice, slab), out.data(), shape,
+                          upsweep::accumulate_as<Out>);
+  on.wait();
+  EXPECT_TRUE(same_bits(out.read(), expected)) << shape.length << " x " << shape.inner;
+}
+
+TEST_F(PythonArrays, SlicesAreCopiedInPieces) {
+  on_every_site([&](site& on) {
+    for (const upsweep::axis shape :
+         {upsweep::axis{3, 30011, 1}, {3, 70, 640}, {2, 150, 601}, {3, 5000, 3}, {90, 7, 5}}) {
+      for (const bool is_broadcast : {false, true}) {
+        expect_sums_of_slices<std::uint8_t, unsigned>(on, shape, is_broadcast);
+        expect_sums_of_slices<std::uint16_t, std::uint16_t>(on, shape, is_broadcast);
+      }
     }
   });
 }

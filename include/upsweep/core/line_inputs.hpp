@@ -44,6 +44,19 @@ struct displaced {
   index_t size;
 };
 
+/// An array that lies as the layout says within each run of `piece_items` offsets, as a slice of a
+/// larger array does. It is copied in bulk wherever a tile stays within one piece.
+template <class Array>
+struct in_pieces {
+  using value_type = value_of<Array>;
+
+  UPSWEEP_HOST_DEVICE value_type operator[](index_t offset) const { return array[offset]; }
+
+  /// It gives references.
+  Array array;
+  index_t piece_items;
+};
+
 /// Lines are those that the scan sees, so a segment is one. Their ends are in scan order.
 struct item_place {
   index_t offset;
@@ -69,9 +82,12 @@ inline constexpr bool is_item_places = false;
 template <class Find>
 inline constexpr bool is_item_places<item_places<Find>> = true;
 
+/// Whether an input's items lie as a pointer's would, but only at some offsets.
 template <class Array>
-inline constexpr bool is_displaced = false;
+inline constexpr bool is_partly_consecutive = false;
+template <class T>
+inline constexpr bool is_partly_consecutive<displaced<const T*>> = true;
 template <class Array>
-inline constexpr bool is_displaced<displaced<Array>> = true;
+inline constexpr bool is_partly_consecutive<in_pieces<Array>> = true;
 
 }  // namespace upsweep::detail

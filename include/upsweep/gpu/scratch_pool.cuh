@@ -118,7 +118,7 @@ class scratch_pool {
   }
 
   /// Frees all but reservations and what is in use. It may wait for the device.
-  void free_unused() {
+  [[gnu::cold]] void free_unused() {
     const simt::outside_capture relaxed;
     free_if(simt::context_id(),
             [](const scratch_buffer& each) { return is_idle(each) || is_abandoned(each); });
@@ -207,7 +207,8 @@ class scratch_pool {
   }
 
   /// Outside the lock, so that a slow call to CUDA holds up no other thread's scans.
-  scratch_buffer& allocate(std::size_t bytes, const scratch_user& user, std::uint64_t context) {
+  [[gnu::cold]] scratch_buffer& allocate(std::size_t bytes, const scratch_user& user,
+                                         std::uint64_t context) {
     if (user.kind == scratch_user::grids &&
         bytes_if(context, is_abandoned) > most_abandoned_bytes) {
       free_if(context, is_abandoned);
@@ -231,7 +232,7 @@ class scratch_pool {
   }
 
   template <class Test>
-  std::size_t bytes_if(std::uint64_t context, Test test) {
+  [[gnu::cold]] std::size_t bytes_if(std::uint64_t context, Test test) {
     std::size_t bytes = 0;
     const std::lock_guard<std::mutex> lock(guard_);
     for (const scratch_buffer* each = first_; each != nullptr; each = each->next) {
@@ -241,7 +242,7 @@ class scratch_pool {
   }
 
   template <class Test>
-  void free_if(std::uint64_t context, Test test) {
+  [[gnu::cold]] void free_if(std::uint64_t context, Test test) {
     for (;;) {
       std::unique_lock<std::mutex> lock(guard_);
       const scratch_buffer* const buffer = take_first(context, test);

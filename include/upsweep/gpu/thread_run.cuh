@@ -126,6 +126,10 @@ class thread_run {
 
  private:
   static constexpr bool writes_totals = Job::has_totals && !traits::collects_totals;
+  /// A reduce collects only each row's last result. Runs of whole rows share banks of shared
+  /// memory, so storing the others would take most of its time.
+  static constexpr bool stores_only_ends =
+      !Job::has_out && traits::collects_totals && traits::cuts_each_row;
   static constexpr bool needs_ordinals = writes_totals || Job::has_init_per_line;
   /// See gpu/line_states.cuh. With offsets, a run that has too many lines goes without.
   static constexpr bool has_states = sizes_of_job<Job>.line_bytes > 0;
@@ -188,7 +192,7 @@ class thread_run {
     unsigned heads = 0;
     unsigned carried = ~0U;
     unsigned bit = 0;
-    // For `item_places`: the batch's items that end a line, and the items that follow it.
+    // The batch's items that end a line, and the items that follow it.
     unsigned ends = 0;
     int left = cells_.size();
     [[maybe_unused]] int until_bounded = 0;
@@ -204,7 +208,7 @@ class thread_run {
         heads = heads_.take(items);
         carried &= ~heads & (heads - 1);
       }
-      if constexpr (traits::has_places) {
+      if constexpr (traits::has_places || stores_only_ends) {
         left -= items;
         const bool ends_batch =
             left == 0 ? heads_.ends_line() : MeetsHeads && Heads(heads_).take(1) != 0;
@@ -215,6 +219,7 @@ class thread_run {
     const auto scan_pack = [&](const auto& loaded) {
       constexpr int count = std::decay_t<decltype(loaded)>::count;
       typename tile_arrays<Job>::template result_packs<count> results;
+      const bool is_wanted = !stores_only_ends || (ends & ((bit << count) - bit)) != 0;
       UPSWEEP_UNROLL_ALL
       for (int i = 0; i < count; ++i) {
         const int item = Job::reverse ? count - 1 - i : i;
@@ -229,7 +234,7 @@ class thread_run {
         tile_.advance(job_);
         bit <<= 1;
       }
-      tile_.template store<count>(results, loaded.lowest);
+      if (is_wanted) tile_.template store<count>(results, loaded.lowest);
     };
     // With the first item apart, the compiler sees that no other is a head.
     if constexpr (Heads::only_first) {

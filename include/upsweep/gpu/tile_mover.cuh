@@ -5,6 +5,7 @@
 #pragma once
 
 #include <upsweep/gpu/copy/load.cuh>
+#include <upsweep/gpu/copy/sources.cuh>
 #include <upsweep/gpu/copy/store.cuh>
 #include <upsweep/gpu/copy/strip_store.cuh>
 #include <upsweep/gpu/tile_arrays.cuh>
@@ -32,12 +33,7 @@ class tile_mover {
   /// For the whole block.
   UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, barriers_type& barriers,
                             bool streaming)
-      : job_(job),
-        in_(job.in),
-        unmoved_(tile),
-        tile_(tile),
-        barriers_(barriers),
-        streaming_(streaming) {
+      : job_(job), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
     if (!simt::has_bulk_copy()) return;
     if (simt::thread_index() == 0) {
       detail::for_each_index<traits::warps * barriers_type::count>([&](auto index) {
@@ -74,7 +70,7 @@ class tile_mover {
     };
     tile_ = unmoved_;
     for_each_copied_input([&](auto*& shared, const auto& array, int /*input*/) {
-      align(shared, origin(array) + in.start);
+      align(shared, detail::origin_for(array, in.start) + in.start);
     });
     for_each_copied_result(
         [&](auto*& shared, const auto* array) { align(shared, array + out_offset); });
@@ -91,13 +87,14 @@ class tile_mover {
     bool can_copy = traits::copies_inputs;
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
       differences |= reinterpret_cast<std::uintptr_t>(shared) ^
-                     reinterpret_cast<std::uintptr_t>(origin(array) + offset);
-      can_copy &= covers(array, offset - vector_bytes, offset + (rows - 1) * pitch + row_items);
+                     reinterpret_cast<std::uintptr_t>(detail::origin_for(array, offset) + offset);
+      can_copy &=
+          detail::covers(array, offset - vector_bytes, offset + (rows - 1) * pitch + row_items);
     });
     if (!can_copy || differences % vector_bytes != 0) return false;
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
-      loaders_[input].template start_with_margins<traits::warps>(shared, origin(array) + offset,
-                                                                 rows, row_items, pitch);
+      loaders_[input].template start_with_margins<traits::warps>(
+          shared, detail::origin_for(array, offset) + offset, rows, row_items, pitch);
     });
     return true;
   }
@@ -110,13 +107,14 @@ class tile_mover {
   /// done.
   UPSWEEP_DEVICE bool start_covering_load(const strip& items) {
     const auto* const shared = tile_.template inputs<0>();
-    const auto* const array = origin(detail::array_at<0>(job_.in));
+    const auto& input = detail::array_at<0>(job_.in);
+    const auto* const array = detail::origin_for(input, items.offset);
     const auto* const first = array + items.offset;
     const int row_items = covering_row_items(items);
     // The gaps count whole items, so they keep two rows out of one vector only at this alignment.
     const bool fits_gaps =
         reinterpret_cast<std::uintptr_t>(first) % array_alignment(sizeof *first) == 0;
-    if (is_displaced<array_type<0, typename Job::in_type>> || !fits_gaps ||
+    if (!detail::covers(input, items, 2 * vector_bytes) || !fits_gaps ||
         row_items > 2 * items.row_items ||
         items.is_made_of<traits::threads, vector_bytes>(shared, array) ||
         !items.has_room_for<traits::threads, word_bytes>(shared)) {
@@ -138,14 +136,15 @@ class tile_mover {
   UPSWEEP_DEVICE bool start_strip_load(const strip& items, bool has_margins) {
     bool can_copy = traits::copies_inputs && simt::has_async_copy();
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
-      can_copy &=
-          covers(array, items) && detail::can_load_strip<traits::threads>(
-                                      shared, origin(array), items,
-                                      has_margins && !is_displaced<std::decay_t<decltype(array)>>);
+      can_copy &= detail::covers(array, items) &&
+                  detail::can_load_strip<traits::threads>(
+                      shared, detail::origin_for(array, items.offset), items,
+                      has_margins && detail::covers(array, items, vector_bytes));
     });
     if (!can_copy) return false;
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
-      loaders_[input].template start_strip<traits::threads>(shared, origin(array), items);
+      loaders_[input].template start_strip<traits::threads>(
+          shared, detail::origin_for(array, items.offset), items);
     });
     if constexpr (traits::has_cursors) {
       detail::for_each_index<traits::input_count>([&](auto index) {
@@ -158,7 +157,8 @@ class tile_mover {
 
   UPSWEEP_DEVICE void prefetch(const strip& items) {
     for_each_copied_input([&](const auto* /*shared*/, const auto& array, int /*input*/) {
-      if (covers(array, items)) detail::prefetch_strip<traits::threads>(origin(array), items);
+      if (!detail::covers(array, items)) return;
+      detail::prefetch_strip<traits::threads>(detail::origin_for(array, items.offset), items);
     });
   }
 
@@ -178,16 +178,17 @@ class tile_mover {
   UPSWEEP_DEVICE bool is_in_place() {
     bool found = false;
     for_each_copied_input([&](const auto* /*shared*/, const auto& in, int /*input*/) {
-      for_each_copied_result(
-          [&](const auto* /*shared*/, const void* out) { found |= out == origin(in); });
+      for_each_copied_result([&](const auto* /*shared*/, const void* out) {
+        found |= out == detail::origin_for(in, 0);
+      });
     });
     return found;
   }
 
   UPSWEEP_DEVICE void start_load(int cell, const memory_range& range) {
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
-      loaders_[input].start(shared + cell, origin(array),
-                            covers(array, range) ? range : memory_range{0, 0},
+      loaders_[input].start(shared + cell, detail::origin_for(array, range.start),
+                            detail::covers(array, range) ? range : memory_range{0, 0},
                             barriers_.for_input(input), streaming_);
     });
     detail::for_each_index<traits::input_count>([&](auto index) {
@@ -195,8 +196,10 @@ class tile_mover {
       using input = typename traits::template input<i>;
       constexpr bool is_copied = traits::template copies_input<i>;
       if constexpr (is_present<input> &&
-                    (!is_copied || is_displaced<array_type<i, typename Job::in_type>>)) {
-        if (is_copied && covers(detail::array_at<i>(job_.in), range)) return;
+                    (!is_copied || is_partly_consecutive<array_type<i, typename Job::in_type>>)) {
+        if constexpr (is_copied) {
+          if (detail::covers(detail::array_at<i>(job_.in), range)) return;
+        }
         input* const shared = tile_.template inputs<i>() + cell;
         detail::gather_by_lanes<1, (is_copied ? 0 : gathered_at_once(sizeof(input)))>(
             range, [&](index_t offset) { return read_cell<i>(offset); },
@@ -209,8 +212,9 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       if constexpr (traits::template copies_input<i>) {
-        const auto& array = detail::array_at<i>(in_);
-        if (covers(array, range)) detail::prefetch_items(origin(array), range);
+        const auto& array = detail::array_at<i>(job_.in);
+        if (!detail::covers(array, range)) return;
+        detail::prefetch_items(detail::origin_for(array, range.start), range);
       }
     });
   }
@@ -261,41 +265,9 @@ class tile_mover {
   UPSWEEP_DEVICE auto* covering_cells(const strip& items) {
     using input = typename traits::template input<0>;
     auto* const cells = reinterpret_cast<unsigned char*>(tile_.template results<0>());
-    const auto* const first = origin(detail::array_at<0>(job_.in)) + items.offset;
+    const auto* const first =
+        detail::origin_for(detail::array_at<0>(job_.in), items.offset) + items.offset;
     return reinterpret_cast<input*>(cells + reinterpret_cast<std::uintptr_t>(first) % vector_bytes);
-  }
-
-  /// Where a copied input has its offset 0.
-  template <class T>
-  UPSWEEP_DEVICE static const T* origin(const T* array) {
-    return array;
-  }
-
-  template <class T>
-  UPSWEEP_DEVICE static const T* origin(const displaced<const T*>& input) {
-    return input.array + input.distance;
-  }
-
-  /// Whether it has memory for the layout's offsets from `first` up to `end`.
-  template <class Array>
-  UPSWEEP_DEVICE static bool covers([[maybe_unused]] const Array& input,
-                                    [[maybe_unused]] index_t first, [[maybe_unused]] index_t end) {
-    if constexpr (is_displaced<Array>) {
-      return first + input.distance >= 0 && end + input.distance <= input.size;
-    } else {
-      return true;
-    }
-  }
-
-  template <class Array>
-  UPSWEEP_DEVICE static bool covers(const Array& input, const memory_range& range) {
-    return !is_displaced<Array> || covers(input, range.start, end_of(range));
-  }
-
-  template <class Array>
-  UPSWEEP_DEVICE static bool covers(const Array& input, const strip& items) {
-    return covers(input, items.offset,
-                  items.offset + (items.rows - 1) * items.pitch + items.columns);
   }
 
   /// Calls `visit(shared, array, input)`.
@@ -341,9 +313,6 @@ class tile_mover {
   }
 
   Job& job_;
-  /// For `prefetch`. If that read `job_`, a job that the kernel has built would stay in local
-  /// memory, which costs rows a tenth of their speed.
-  typename Job::in_type in_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;
   barriers_type& barriers_;

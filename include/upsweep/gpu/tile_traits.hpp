@@ -89,7 +89,7 @@ constexpr job_sizes with_cells(job_sizes job, cell_sizes inputs, cell_sizes resu
   const cell_sharing shared = share_cells(inputs, results);
   job.arrays = shared.arrays;
   job.item_bytes = max_of(job.item_bytes, shared.item_bytes);
-  job.read_bytes += inputs.sum();
+  job.read_bytes = max_of(job.read_bytes + inputs.sum(), 1);
   job.written_bytes = results.sum();
   job.narrowest_result_bytes = job.narrowest_bytes = job.item_bytes;
   job.pack_items = vector_bytes;
@@ -170,11 +170,15 @@ class tile_traits {
       has_results && holds_for<has_output_cells>(indices_of<out>{}) &&
       (!Job::compacts || std::is_same_v<value_of<out>, state>);
 
+  /// It needs no cells, and is cheaper to read at each use than to gather.
+  static constexpr bool has_only_a_broadcast =
+      outputs_have_cells && !Job::expands && (is_repeated<in> || has_line_cursor<in>);
+
  public:
   /// Whether the inputs wait in their own types. Results wait in theirs too, or else as states.
   static constexpr bool holds_inputs =
       Job::picks_items ||
-      (own_inputs.sum() > 0 &&
+      ((own_inputs.sum() > 0 || has_only_a_broadcast) &&
        (cells_fit(own_inputs, {{sizeof(state)}}, most_bytes) ||
         ((outputs_have_cells || !Job::has_out) && cells_fit(own_inputs, own_outputs, most_bytes))));
   static constexpr int input_count = holds_inputs ? array_count<in> : 1;
@@ -183,7 +187,8 @@ class tile_traits {
   /// Whether loading an input is a plain copy of bytes.
   template <int I>
   static constexpr bool copies_input =
-      holds_inputs && is_one_of<array_type<I, in>, const input<I>*, displaced<const input<I>*>>;
+      holds_inputs && (std::is_same_v<array_type<I, in>, const input<I>*> ||
+                       is_partly_consecutive<array_type<I, in>>);
   static constexpr cell_sizes input_cells =
       holds_inputs ? own_inputs : cell_sizes{{sizeof(accumulator)}};
 

@@ -30,6 +30,8 @@ _MOST_STATE_BYTES = 1024
 _NARROW_INDICES = 1 << 31
 # A thread folds a row this short in order, however it is stored.
 _SHORT_ROW_STEPS = 16
+# A piece has room for several warps' parts of a tile, so that few of them lie across two.
+_LEAST_PIECE_BYTES = 64 << 10
 _WIDEST = {"float": "double", "complex": "complex<double>"}
 
 
@@ -76,6 +78,7 @@ class Given(NamedTuple):
     pointer: str
     strides: Strides
     type_name: str
+    item_bytes: int
 
 
 class Program(NamedTuple):
@@ -152,11 +155,12 @@ class JobWriter:
     def take_input(self, argument: Argument, name: str | None = None) -> Given:
         array, name = argument.array, name or stored_name(argument.array.item)
         dimensions = max(len(self.arrangement.shape), len(array.shape))
-        return Given(self._take(argument, f"const {name}*"), array.broadcast(dimensions), name)
+        pointer = self._take(argument, f"const {name}*")
+        return Given(pointer, array.broadcast(dimensions), name, array.item.bits // 8)
 
     def take_output(self, argument: Argument) -> Given:
-        name = type_name(argument.array.item)
-        return Given(self._take(argument, f"{name}*"), argument.array.strides, name)
+        array, name = argument.array, type_name(argument.array.item)
+        return Given(self._take(argument, f"{name}*"), array.strides, name, array.item.bits // 8)
 
     def take_value(self, argument: Argument, item: ItemType) -> str:
         """A number, or the one item of an array, as this type."""
@@ -200,8 +204,13 @@ class JobWriter:
             return self.strided(array.pointer, merged([*rows, *row]))
         return self.strided(array.pointer, row, rows, pitch)
 
-    def _set_pitch(self, side: int, arrays: Sequence[Given]) -> int:
-        pitches = (self.arrangement.pitch_of(each.strides) for each in arrays)
+    def _long_pieces_of(self, array: Given) -> Axis | None:
+        pieces = self.arrangement.pieces_of(array.strides)
+        row_bytes = self.arrangement.width * array.item_bytes
+        return pieces if pieces and pieces[0] * row_bytes >= _LEAST_PIECE_BYTES else None
+
+    def _set_pitch(self, side: int, arrays: Sequence[Given], others: Sequence[int] = ()) -> int:
+        pitches = [*(self.arrangement.pitch_of(each.strides) for each in arrays), *others]
         if not self._has_places:
             self._pitches[side] = next(filter(None, pitches), self.arrangement.width)
         return self._pitches[side]
@@ -218,11 +227,14 @@ class JobWriter:
             return f"along_line({iterator})"
         if lines.is_constant_across(array.strides):
             return f"across_lines({iterator}, {self.fix('index_t', step)})"
+        if (pieces := self._long_pieces_of(array)) and pieces[1] == pitch:
+            return f"in_pieces_of({iterator}, {self.fix('index_t', pieces[0] * pitch)})"
         return iterator
 
     def inputs(self, *arrays: Given) -> list[str]:
         """The first that lies as a layout sets the pitch. Those that match it are moved in bulk."""
-        pitch = self._set_pitch(0, arrays)
+        pieces = filter(None, map(self._long_pieces_of, arrays))
+        pitch = self._set_pitch(0, arrays, [own for _, own in pieces])
         return [self._input(each, pitch) for each in arrays]
 
     def outputs(self, *arrays: Given) -> list[str]:
@@ -300,11 +312,11 @@ class JobWriter:
             return "absent{}"
         item, shape, strides = marks.array
         if self.marking == "offsets":
-            bits = _index_bits(self.segments, length, _reach([(shape[0], strides[0])]))
-            index, pointer = f"std::int{bits}_t", self.take_input(marks).pointer
-            step, count, end = (self.fix(index, x, bits=bits) for x in (*strides, *shape, length))
-            members = f"{{{pointer}, {{{step}}}}}, {count}, {end}"
-            enclosed = f"enclosed_offsets<{type_name(item)}, {index}>{{{members}}}"
+            bits, array = _index_bits(self.segments, length), self.take_input(marks).pointer
+            if strides[0] != 1 and shape[0] > 1:
+                array = self.strided(array, [(shape[0], strides[0])])
+            count, end = (self.fix(f"std::int{bits}_t", x, bits=bits) for x in (shape[0], length))
+            enclosed = f"enclosed({array}, {count}, {end})"
             return f"heads_by_offsets({enclosed}, {self.fix('index_t', self.segments)})"
         # Where only equality matters, both signs share a kernel.
         is_bits = item.kind == "int" or self.marking == "flags"

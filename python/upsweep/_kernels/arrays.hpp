@@ -98,10 +98,16 @@ UPSWEEP_HOST_DEVICE displaced<Array> displaced_by(Array array, index_t distance,
   return {array, distance, size};
 }
 
+template <class Array>
+UPSWEEP_HOST_DEVICE in_pieces<Array> in_pieces_of(Array array, index_t piece_items) {
+  return {array, piece_items};
+}
+
 /// `count` offsets, with 0 before them and the length of a line after. The library leaves out the
 /// items beyond the first and last offsets, and in Python those are segments too.
-template <class T, class Index>
+template <class Array, class Index>
 struct enclosed_offsets {
+  using T = value_of<Array>;
   /// It holds every T and the length. A thread has fewer wide offsets in flight at once.
   using wide_enough = std::conditional_t<(sizeof(T) > sizeof(Index)), index_t, Index>;
   using value_type =
@@ -110,7 +116,7 @@ struct enclosed_offsets {
   UPSWEEP_HOST_DEVICE value_type operator[](index_t number) const {
     const auto own = static_cast<Index>(number - 1);
     // The read has no branch before it, so that a batch of them is in flight together.
-    const Index inside = clamped<Index>(own, 0, count - 1);
+    const auto inside = static_cast<Index>(min_of<std::make_unsigned_t<Index>>(own, count - 1));
     const auto given = static_cast<value_type>(offsets[inside]);
     // A choice of `length` would become a choice of addresses, and keep the job in local memory.
     const auto end = static_cast<value_type>(length * (own > 0));
@@ -119,12 +125,22 @@ struct enclosed_offsets {
 
   /// For the library's prefetch.
   UPSWEEP_HOST_DEVICE const T* stored_items() const {
-    return offsets.axes.in_array == 1 ? offsets.items : nullptr;
+    if constexpr (std::is_pointer_v<Array>) {
+      return offsets;
+    } else {
+      return nullptr;
+    }
   }
 
-  strided<const T, Index, 1> offsets;
+  Array offsets;
   Index count;
   Index length;
 };
+
+template <class Array, class Index>
+UPSWEEP_HOST_DEVICE enclosed_offsets<Array, Index> enclosed(Array offsets, Index count,
+                                                            Index length) {
+  return {offsets, count, length};
+}
 
 }  // namespace upsweep::detail::python

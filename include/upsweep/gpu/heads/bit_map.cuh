@@ -62,28 +62,4 @@ struct bit_map {
   int skew = 0;
 };
 
-/// Sets bits of a map that has no skew. Lanes queue for a word that they share, so it saves up the
-/// bits of one word until it comes to another.
-class bit_setter {
- public:
-  UPSWEEP_DEVICE explicit bit_setter(bit_map map) : words_(map.words) {}
-
-  UPSWEEP_DEVICE void set(int item) {
-    if (item >> 5 != word_) flush();
-    word_ = item >> 5;
-    bits_ |= 1U << (item & 31);
-  }
-
-  /// Comes last.
-  UPSWEEP_DEVICE void flush() {
-    if (bits_ != 0) simt::set_bits_relaxed(words_ + word_, bits_);
-    bits_ = 0;
-  }
-
- private:
-  unsigned* words_;
-  int word_ = 0;
-  unsigned bits_ = 0;
-};
-
 }  // namespace upsweep::detail

@@ -84,13 +84,9 @@ class offset_marker {
           [&](index_t /*ordinal*/, int end) { set_step(end); });
       if (is_one_line) watch_.check_crowded_tile(window_);
     } else {
-      bit_setter setter(edges_);
-      watch_.note(
-          for_each_line<1>(tile, window_.last, [&](index_t /*line*/, const offset_type* edges) {
-            if (edges[0] <= static_cast<offset_type>(tile.items))
-              setter.set(static_cast<int>(edges[0]));
-          }));
-      setter.flush();
+      watch_.note(detail::mark_offsets<threads>(edges_, heads_.offsets, window_.first,
+                                                lines_up_to(window_.last),
+                                                walk_.first + tile.first_index, tile.items));
     }
     simt::sync_block();
 
@@ -178,12 +174,12 @@ class offset_marker {
         const int lane = simt::highest_bit(wanted);
         wanted ^= 1U << lane;
         const index_t line = first + lane * stride;
-        detail::for_each_offset<2, threads>(heads_.offsets, line,
-                                            count_below(walk_.lines, line, share), 0,
-                                            [&](index_t number, const offset_type* edges) {
-                                              if (edges[0] == edges[1])
-                                                device::total_empty_line(job_, number);
-                                            });
+        detail::for_each_line_of<threads>(heads_.offsets, line,
+                                          count_below(walk_.lines, line, share), 0,
+                                          [&](index_t number, const offset_type* edges) {
+                                            if (edges[0] == edges[1])
+                                              device::total_empty_line(job_, number);
+                                          });
       }
     }
   }
@@ -230,13 +226,9 @@ class offset_marker {
     if constexpr (Job::expands) detail::prefetch_items(job_.init.iterator, lines);
   }
 
-  /// Over the tile's lines up to `last`, with edges counted from its lowest item.
-  template <int Edges, class Visit>
-  UPSWEEP_DEVICE bool for_each_line(const tile_type& tile, index_t last, Visit visit) {
-    return detail::for_each_offset<Edges, threads>(
-        heads_.offsets, window_.first,
-        static_cast<int>(max_of<index_t>(last + 1 - window_.first, 0)),
-        walk_.first + tile.first_index, visit);
+  /// How many of the window's lines there are up to `last`.
+  UPSWEEP_DEVICE int lines_up_to(index_t last) const {
+    return static_cast<int>(max_of<index_t>(last + 1 - window_.first, 0));
   }
 
   /// For the whole block of a tile that is not crowded, as each thread finishes its run: calls
@@ -244,8 +236,7 @@ class offset_marker {
   template <class Visit>
   UPSWEEP_DEVICE void for_each_line_end(const tile_type& tile, Visit visit) {
     simt::sync_block();
-    const index_t last = min_of(window_.last, walk_.lines - 1);
-    for_each_line<2>(tile, last, [&](index_t line, const offset_type* edges) {
+    const auto visit_end = [&](index_t line, const offset_type* edges) {
       const offset_type item = Job::reverse ? edges[0] : edges[1] - 1;
       if (edges[0] != edges[1] && item < static_cast<offset_type>(tile.items)) {
         visit(line, static_cast<int>(item));
@@ -253,7 +244,10 @@ class offset_marker {
       if constexpr (collects_empty_lines) {
         if (edges[0] == edges[1]) device::total_empty_line(job_, line);
       }
-    });
+    };
+    detail::for_each_line_of<threads>(heads_.offsets, window_.first,
+                                      lines_up_to(min_of(window_.last, walk_.lines - 1)),
+                                      walk_.first + tile.first_index, visit_end);
   }
 
   /// For the whole block of a tile that is not crowded: calls `put(items, read(line))` for the
@@ -262,8 +256,7 @@ class offset_marker {
   UPSWEEP_DEVICE void for_each_line_value(const tile_type& tile, Read read, Put put) {
     using Item = decltype(read(index_t{0}));
     constexpr int batch = values_at_once(sizeof(Item));
-    const auto count =
-        static_cast<int>(max_of<index_t>(min_of(window_.last + 1, walk_.lines) - window_.first, 0));
+    const int count = lines_up_to(min_of(window_.last, walk_.lines - 1));
     // The offsets' own type holds both ends of the tile, and is often narrower than an index.
     using ordered = value_or<offsets_type, index_t>;
     const auto lowest = static_cast<ordered>(walk_.first + tile.first_index);
