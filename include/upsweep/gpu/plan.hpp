@@ -81,12 +81,11 @@ inline int set_pace(schedule& plan, const job_sizes& job, index_t items, int til
   plan.is_small = items * job.read_bytes <= tuned.small_job_bytes;
   // A reduce keeps memory busy with its loads alone, and the rest would only slow it.
   if (!job.waits_to_write) return 0;
-  const int tile_read_bytes = tile_items * job.read_bytes;
-  const int stagger_tenths = job.numbers_segments ? numbering_stagger_tenths : 10;
-  plan.stagger_cycles = tile_read_bytes * stagger_tenths / 10 / tuned.start_bytes_a_cycle;
   // Stores keep memory busy too, and push prefetched input out of the cache. So they count where
   // they outweigh the loads.
   const int traffic = max_of(job.read_bytes, (job.read_bytes + job.written_bytes) / 2);
+  const int stagger_tenths = job.numbers_segments ? numbering_stagger_tenths : 10;
+  plan.stagger_cycles = tile_items * traffic * stagger_tenths / 10 / tuned.start_bytes_a_cycle;
   // These two pay once a job reaches a steady state. Reads through an iterator never fill memory.
   if (!job.copies_inputs || items * traffic <= tuned.steady_job_bytes) return 0;
   // Groups publish sooner where stores are few, and where results take room from the inputs, so
