@@ -26,7 +26,7 @@ class wandering_loop {
   wandering_loop(std::int64_t length, random_bits& bits)
       : bits_(bits),
         special_gap_(std::array<std::int64_t, 3>{0, length / 3 + 2, 40}[below(3, bits)]),
-        stride_(std::array{1, 12, most_power}[below(3, bits)]) {}
+        stride_(std::array<int, 3>{1, 12, most_power}[below(3, bits)]) {}
 
   T start() { return restart(any_number()); }
 

@@ -82,8 +82,8 @@ class complex_loop {
 
   explicit complex_loop(random_bits& bits)
       : bits_(bits),
-        leap_(std::array{1, 12, most_power}[below(3, bits)]),
-        special_gap_(std::array{0, 0, 60, 9000}[below(4, bits)]),
+        leap_(std::array<int, 3>{1, 12, most_power}[below(3, bits)]),
+        special_gap_(std::array<int, 4>{0, 0, 60, 9000}[below(4, bits)]),
         state_(number(any_power())) {}
 
   result now() const { return {state_, error_}; }

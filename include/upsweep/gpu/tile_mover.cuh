@@ -33,7 +33,12 @@ class tile_mover {
   /// For the whole block.
   UPSWEEP_DEVICE tile_mover(Job& job, const tile_arrays<Job>& tile, barriers_type& barriers,
                             bool streaming)
-      : job_(job), unmoved_(tile), tile_(tile), barriers_(barriers), streaming_(streaming) {
+      : job_(job),
+        in_(job.in),
+        unmoved_(tile),
+        tile_(tile),
+        barriers_(barriers),
+        streaming_(streaming) {
     if (!simt::has_bulk_copy()) return;
     if (simt::thread_index() == 0) {
       detail::for_each_index<traits::warps * barriers_type::count>([&](auto index) {
@@ -212,7 +217,7 @@ class tile_mover {
     detail::for_each_index<traits::input_count>([&](auto index) {
       constexpr int i = decltype(index)::value;
       if constexpr (traits::template copies_input<i>) {
-        const auto& array = detail::array_at<i>(job_.in);
+        const auto& array = detail::array_at<i>(in_);
         if (!detail::covers(array, range)) return;
         detail::prefetch_items(detail::origin_for(array, range.start), range);
       }
@@ -313,6 +318,9 @@ class tile_mover {
   }
 
   Job& job_;
+  /// For `prefetch`. If that read `job_`, a recurrence that the kernel has built would stay in
+  /// local memory, which costs rows a tenth of their speed.
+  typename Job::in_type in_;
   tile_arrays<Job> unmoved_;
   tile_arrays<Job> tile_;
   barriers_type& barriers_;
