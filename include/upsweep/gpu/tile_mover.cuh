@@ -108,8 +108,7 @@ class tile_mover {
   /// of line load fastest as the aligned vectors that cover them, since other loads queue for the
   /// little L1 cache that the tiles leave. Those vectors need gaps between the rows, which this
   /// job's input cells lack. So they load into the cells of the results, and `unpack_strip` takes
-  /// the rows from there. Returns false, having done nothing, where that is not needed or cannot be
-  /// done.
+  /// the rows from there. Returns false, having done nothing, where that cannot be done.
   UPSWEEP_DEVICE bool start_covering_load(const strip& items) {
     const auto* const shared = tile_.template inputs<0>();
     const auto& input = detail::array_at<0>(job_.in);
@@ -121,7 +120,6 @@ class tile_mover {
         reinterpret_cast<std::uintptr_t>(first) % array_alignment(sizeof *first) == 0;
     if (!detail::covers(input, items, 2 * vector_bytes) || !fits_gaps ||
         row_items > 2 * items.row_items ||
-        items.is_made_of<traits::threads, vector_bytes>(shared, array) ||
         !items.has_room_for<traits::threads, word_bytes>(shared)) {
       return false;
     }
@@ -137,18 +135,23 @@ class tile_mover {
   }
 
   /// The next three are for the whole block. Two return false, having done nothing, unless every
-  /// array can be copied as a strip.
-  UPSWEEP_DEVICE bool start_strip_load(const strip& items, bool has_margins) {
+  /// array can be copied as a strip. All go by vectors or none does, since a choice for each array
+  /// would keep them from sharing the work of setting out.
+  template <bool ByVectors>
+  UPSWEEP_DEVICE bool start_strip_load(const strip& items,
+                                       [[maybe_unused]] bool has_margins = false) {
     bool can_copy = traits::copies_inputs && simt::has_async_copy();
     for_each_copied_input([&](const auto* shared, const auto& array, int /*input*/) {
-      can_copy &= detail::covers(array, items) &&
-                  detail::can_load_strip<traits::threads>(
-                      shared, detail::origin_for(array, items.offset), items,
-                      has_margins && detail::covers(array, items, vector_bytes));
+      const auto* const origin = detail::origin_for(array, items.offset);
+      can_copy &= detail::covers(array, items);
+      can_copy &= ByVectors ? items.is_made_of<traits::threads, vector_bytes>(shared, origin)
+                            : detail::can_load_by_words<traits::threads>(
+                                  shared, origin, items,
+                                  has_margins && detail::covers(array, items, vector_bytes));
     });
     if (!can_copy) return false;
     for_each_copied_input([&](auto* shared, const auto& array, int input) {
-      loaders_[input].template start_strip<traits::threads>(
+      loaders_[input].template start_strip<traits::threads, ByVectors>(
           shared, detail::origin_for(array, items.offset), items);
     });
     if constexpr (traits::has_cursors) {
@@ -168,15 +171,24 @@ class tile_mover {
   }
 
   UPSWEEP_DEVICE bool store_strip(const strip& items, strip_overlap overlap) {
-    bool can_copy = traits::copies_results;
+    if (!traits::copies_results) return false;
+    bool by_vectors = !overlap.any();
+    bool by_sectors = true;
     for_each_copied_result([&](const auto* shared, const auto* array) {
-      can_copy &= detail::can_store_strip<traits::threads>(shared, array, items, overlap);
+      by_vectors &= items.is_made_of<traits::threads, vector_bytes>(shared, array);
+      by_sectors &= detail::can_store_by_sectors<traits::threads, std::decay_t<decltype(*array)>>(
+          items, overlap);
     });
-    if (!can_copy) return false;
-    for_each_copied_result([&](const auto* shared, auto* array) {
-      detail::store_strip<traits::threads>(array, shared, items, overlap);
-    });
-    return true;
+    if (by_vectors) {
+      for_each_copied_result([&](const auto* shared, auto* array) {
+        detail::store_by_vectors<traits::threads>(array, shared, items);
+      });
+    } else if (by_sectors) {
+      for_each_copied_result([&](const auto* shared, auto* array) {
+        detail::store_by_sectors<traits::threads>(array, shared, items, overlap);
+      });
+    }
+    return by_vectors || by_sectors;
   }
 
   /// Whether a copied output is a copied input.

@@ -43,8 +43,8 @@ class column_marker {
     }
   }
 
-  /// For the whole launch, after its tiles.
-  UPSWEEP_DEVICE void finish() {
+  /// For the whole launch.
+  UPSWEEP_DEVICE void do_what_no_tile_does() {
     if (plan_.tiles == 0) detail::total_lines_as_empty(job_, job_.lines.totals());
   }
 
@@ -95,7 +95,7 @@ class column_marker<Job, true> {
             inner};
   }
 
-  UPSWEEP_DEVICE void finish() {
+  UPSWEEP_DEVICE void do_what_no_tile_does() {
     if constexpr (Job::totals_empty_lines) detail::total_empty_segments(job_);
     offset_watch<typename Job::lines_type, traits::warps>(job_.lines).check_all(plan_.bad_offsets);
   }

@@ -38,11 +38,12 @@ class column_worker {
         marker_(job, plan, {&shared_ + 1, plan.room_items}) {}
 
   UPSWEEP_DEVICE void run() {
+    // A block that starts late only takes fewer tiles, but one that ends late holds up the launch.
+    marker_.do_what_no_tile_does();
     const tile_queue queue(tiles(), plan_, scratch_, shared_.claimed);
     for (claimed_tile claimed = queue.first(); queue.has(claimed); claimed = queue.next()) {
       scan_tile(claimed);
     }
-    marker_.finish();
   }
 
  private:
@@ -166,21 +167,17 @@ class column_worker {
           .prefetch_own_slots();
     }
 
-    const bool has_begun =
-        has_gaps ? start_load_with_gaps(tile) : is_plain_strip && start_strip_load(tile);
-    if (!has_begun) {
+    const unsigned ahead = claimed.number + plan_.prefetch_tiles;
+    const bool prefetches = plan_.prefetch_tiles > 0 && ahead < tiles();
+    if (is_plain_strip && start_strip_load(tile)) {
+      if (prefetches) mover_.prefetch(tile_at(ahead).as_strip(shape.pitch));
+      return arrays;
+    }
+    if (!has_gaps || !start_load_with_gaps(tile)) {
       mover_.start_load(tile.template warp_cell<warps>(),
                         tile.template warp_range<warps>(shape.pitch));
     }
-
-    const unsigned number_ahead = claimed.number + plan_.prefetch_tiles;
-    if (plan_.prefetch_tiles == 0 || number_ahead >= tiles()) return arrays;
-    const tile_type ahead = tile_at(number_ahead);
-    if (is_plain_strip && has_begun) {
-      mover_.prefetch(ahead.as_strip(shape.pitch));
-    } else {
-      mover_.prefetch(ahead.template warp_range<warps>(shape.pitch));
-    }
+    if (prefetches) mover_.prefetch(tile_at(ahead).template warp_range<warps>(shape.pitch));
     return arrays;
   }
 
@@ -193,11 +190,13 @@ class column_worker {
 
   UPSWEEP_DEVICE bool start_strip_load(const tile_type& tile) {
     const strip items = tile.as_strip(job_.lines.shape.pitch);
+    must_unpack_ = false;
+    if (mover_.template start_strip_load<true>(items)) return true;
     if constexpr (sizes_of_job<Job>.widens) {
       must_unpack_ = has_margins(tile, 2) && mover_.start_covering_load(items);
       if (must_unpack_) return true;
     }
-    return mover_.start_strip_load(items, has_margins(tile, 1));
+    return mover_.template start_strip_load<false>(items, has_margins(tile, 1));
   }
 
   UPSWEEP_DEVICE bool has_margins(const tile_type& tile, int vectors) const {

@@ -87,9 +87,13 @@ class array_loader {
     forget_last(shared);
   }
 
-  template <int Threads, class T>
+  template <int Threads, bool ByVectors, class T>
   UPSWEEP_DEVICE void start_strip(T* shared, const T* global, const strip& items) {
-    detail::start_strip_load<Threads>(shared, global, items);
+    if constexpr (ByVectors) {
+      detail::start_load_by_units<Threads, vector_bytes>(shared, global, items);
+    } else {
+      detail::start_load_by_words<Threads>(shared, global, items);
+    }
     forget_last(shared);
   }
 

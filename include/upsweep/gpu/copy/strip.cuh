@@ -48,17 +48,17 @@ struct strip {
   /// `Threads`.
   template <int Threads, int Unit, class T>
   UPSWEEP_DEVICE bool is_made_of(const T* shared, const T* array) const {
-    const auto edges = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(array + offset) |
-                                             (columns | pitch) * sizeof(T));
-    return edges % Unit == 0 && has_room_for<Threads, Unit>(shared);
+    return has_room_for<Threads, Unit>(
+        shared, reinterpret_cast<std::uintptr_t>(array + offset) | (columns | pitch) * sizeof(T));
   }
 
-  /// The same of the tile alone, where a row's last unit need not be full.
+  /// The same of the tile alone, where a row's last unit need not be full. Any `other_edges` must
+  /// be aligned too.
   template <int Threads, int Unit, class T>
-  UPSWEEP_DEVICE bool has_room_for(const T* shared) const {
-    const auto edges =
-        static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) | row_items * sizeof(T));
-    return edges % Unit == 0 && columns * sizeof(T) <= Threads * Unit;
+  UPSWEEP_DEVICE bool has_room_for(const T* shared, std::uint64_t other_edges = 0) const {
+    const auto edges = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(shared) |
+                                             row_items * sizeof(T) | other_edges);
+    return edges % Unit == 0 && columns <= Threads * Unit / int{sizeof(T)};
   }
 
   /// Shares every `Unit` among the first `bytes` of each row among the block, and calls
@@ -78,14 +78,22 @@ struct strip {
     const int step =
         period == 1 ? rows_a_turn : rows_a_turn * (period >> lowest_bit(rows_a_turn | period));
     const small_divisor per_step(step);
-    if (first_row >= rows_a_turn) return;
-    UPSWEEP_UNROLL(1)
-    for (int row = first_row; row < min_of(step, rows); row += rows_a_turn) {
-      visit(strip_walk{row * row_items * size + within,
-                       simt::global_address(array) + (offset + row * pitch) * size + within, within,
-                       per_step.quotient(rows - 1 - row) + 1, step * row_items * size,
-                       step * pitch * size});
-      if (period == 1) return;
+    const auto walk_from = [&](int row) {
+      return strip_walk{row * row_items * size + within,
+                        simt::global_address(array) + ((offset + row * pitch) * size + within),
+                        within,
+                        per_step.quotient(row < step ? rows - 1 - row + step : 0),
+                        step * row_items * size,
+                        step * pitch * size};
+    };
+    // With no branch here, arrays whose items have one size share all this arithmetic.
+    if constexpr (period == 1) {
+      visit(walk_from(first_row));
+    } else if (first_row < rows_a_turn) {
+      UPSWEEP_UNROLL(1)
+      for (int row = first_row; row < min_of(step, rows); row += rows_a_turn) {
+        visit(walk_from(row));
+      }
     }
   }
 
@@ -98,13 +106,24 @@ struct strip {
 
 inline constexpr int word_bytes = 4;
 
+/// For a strip whose rows are made of `Unit`s. It has arrived after `simt::await_async_copies` and
+/// a barrier.
+template <int Threads, int Unit, class T>
+UPSWEEP_DEVICE void start_load_by_units(T* shared, const T* array, const strip& items) {
+  auto* const to = reinterpret_cast<unsigned char*>(shared);
+  items.for_each_walk<Threads, Unit>(array, items.columns * sizeof(T), [&](const strip_walk& walk) {
+    walk.for_each([&](int byte, index_t address) {
+      simt::start_async_copy<Unit>(to + byte, simt::global_at(address));
+    });
+  });
+}
+
 /// `has_margins` says whether a few bytes may be read on either side of each row.
 template <int Threads, class T>
-UPSWEEP_DEVICE bool can_load_strip(const T* shared, const T* array, const strip& items,
-                                   bool has_margins) {
-  return items.is_made_of<Threads, vector_bytes>(shared, array) ||
-         (items.has_room_for<Threads, word_bytes>(shared) &&
-          (has_margins || items.is_made_of<Threads, word_bytes>(shared, array)));
+UPSWEEP_DEVICE bool can_load_by_words(const T* shared, const T* array, const strip& items,
+                                      bool has_margins) {
+  return items.has_room_for<Threads, word_bytes>(shared) &&
+         (has_margins || items.is_made_of<Threads, word_bytes>(shared, array));
 }
 
 /// Loads a word of each row, spliced from the two aligned ones that it lies across.
@@ -130,26 +149,15 @@ UPSWEEP_DEVICE void load_spliced_words(unsigned char* shared, strip_walk walk) {
   }
 }
 
-/// It has arrived after `simt::await_async_copies` and a barrier.
 template <int Threads, class T>
-UPSWEEP_DEVICE void start_strip_load(T* shared, const T* array, const strip& items) {
-  auto* const to = reinterpret_cast<unsigned char*>(shared);
-  const int width = items.columns * sizeof(T);
-  const auto copy_in = [&](auto unit) {
-    constexpr int bytes = decltype(unit)::value;
-    items.for_each_walk<Threads, bytes>(array, width, [&](const strip_walk& walk) {
-      walk.for_each([&](int byte, index_t address) {
-        simt::start_async_copy<bytes>(to + byte, simt::global_at(address));
-      });
-    });
-  };
-  if (unit_bytes<T> == vector_bytes || items.is_made_of<Threads, vector_bytes>(shared, array)) {
-    copy_in(std::integral_constant<int, vector_bytes>{});
-  } else if (unit_bytes<T> >= word_bytes || items.is_made_of<Threads, word_bytes>(shared, array)) {
-    copy_in(std::integral_constant<int, max_of(unit_bytes<T>, word_bytes)>{});
+UPSWEEP_DEVICE void start_load_by_words(T* shared, const T* array, const strip& items) {
+  if (unit_bytes<T> >= word_bytes || items.is_made_of<Threads, word_bytes>(shared, array)) {
+    detail::start_load_by_units<Threads, max_of(unit_bytes<T>, word_bytes)>(shared, array, items);
   } else if constexpr (unit_bytes<T> < word_bytes) {
     items.for_each_walk<Threads, word_bytes, word_bytes>(
-        array, width, [&](const strip_walk& walk) { load_spliced_words(to, walk); });
+        array, items.columns * sizeof(T), [&](const strip_walk& walk) {
+          load_spliced_words(reinterpret_cast<unsigned char*>(shared), walk);
+        });
   }
 }
 

@@ -11,6 +11,8 @@
 namespace upsweep::detail {
 
 struct strip_overlap {
+  UPSWEEP_DEVICE bool any() const { return has_left || right_columns > 0; }
+
   /// Whether the strip before stores the sector in which each row begins.
   bool has_left;
   /// How many of the last columns belong to the next strip.
@@ -39,31 +41,31 @@ UPSWEEP_DEVICE void store_vectors(const unsigned char* shared, strip_walk walk) 
   });
 }
 
+/// For a strip whose rows are made of vectors, and that overlaps no other.
+template <int Threads, class T>
+UPSWEEP_DEVICE void store_by_vectors(T* array, const T* shared, const strip& items) {
+  items.for_each_walk<Threads, vector_bytes>(
+      array, items.columns * sizeof(T), [&](const strip_walk& walk) {
+        detail::store_vectors<vector_bytes>(reinterpret_cast<const unsigned char*>(shared), walk);
+      });
+}
+
 /// Short rows have too few whole sectors for this to pay. Strips that overlap have no other way,
 /// and the planner has seen to their width.
 template <int Threads, class T>
-UPSWEEP_DEVICE bool can_store_strip(const T* shared, const T* array, const strip& items,
-                                    strip_overlap overlap) {
+UPSWEEP_DEVICE bool can_store_by_sectors(const strip& items, strip_overlap overlap) {
   const int width = items.columns * sizeof(T);
-  return overlap.has_left || overlap.right_columns > 0 ||
-         items.is_made_of<Threads, vector_bytes>(shared, array) ||
-         (Threads >= 2 * sector_bytes && width >= 2 * sector_bytes &&
-          width <= Threads * vector_bytes);
+  return overlap.any() || (Threads >= 2 * sector_bytes && width >= 2 * sector_bytes &&
+                           width <= Threads * vector_bytes);
 }
 
 template <int Threads, class T>
-UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items,
-                                strip_overlap overlap) {
+UPSWEEP_DEVICE void store_by_sectors(T* array, const T* shared, const strip& items,
+                                     strip_overlap overlap) {
   constexpr int unit = unit_bytes<T>;
   const auto* const from = reinterpret_cast<const unsigned char*>(shared);
   const int width = items.columns * sizeof(T);
   const int spare = overlap.right_columns * sizeof(T);
-  const bool stands_alone = !overlap.has_left && spare == 0;
-  if (stands_alone && items.is_made_of<Threads, vector_bytes>(shared, array)) {
-    return items.for_each_walk<Threads, vector_bytes>(array, width, [&](const strip_walk& walk) {
-      detail::store_vectors<vector_bytes>(from, walk);
-    });
-  }
 
   // These count bytes from the start of each of a walk's rows. A row is:
   //   | lead, up to a sector's edge | whole sectors | loose end | the next strip's |
@@ -90,7 +92,7 @@ UPSWEEP_DEVICE void store_strip(T* array, const T* shared, const strip& items,
 
   // The lanes share what is left at a row's two ends.
   if (overlap.has_left && spare >= sector_bytes) return;
-  const int most_loose = sector_bytes + (stands_alone ? width % sector_bytes : 0);
+  const int most_loose = sector_bytes + (overlap.any() ? 0 : width % sector_bytes);
   items.for_each_walk<Threads, unit, sector_bytes>(array, most_loose, [&](const strip_walk& walk) {
     const item_range whole = whole_sectors(walk);
     const int lead = overlap.has_left ? 0 : whole.begin;
