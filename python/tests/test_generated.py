@@ -118,7 +118,7 @@ def test_iterators_are_wide_only_where_they_must_be(sources):
         x = np.lib.stride_tricks.as_strided(np.ones(1, "u1"), shape, strides)
         upsweep.cummax(x, 0, offsets=np.array([1]))
     assert ["strides<std::int64_t" in each for each in sources] == [False, True, True]
-    assert [", std::int64_t>{" in each for each in sources] == [False, False, True]
+    assert ["std::int64_t fixed" in each for each in sources] == [False, False, True]
 
 
 def test_wide_iterators(built_ins_are_generated, monkeypatch):

@@ -28,7 +28,7 @@ UPSWEEP_DEVICE bool mark_offsets(bit_map map, Offsets& offsets, index_t first, i
   constexpr int group = 4;
   constexpr int groups = divide_up(offsets_in_flight<Offsets, 1>, group);
   constexpr int sweep = group * Threads;
-  const auto next_word = static_cast<offset_type>((items | 31) + 1);
+  const auto next_word = static_cast<offset_type>(items | 31) + 1;
   bool descend = false;
   UPSWEEP_UNROLL(1)
   for (int done = 0; done < count; done += groups * sweep) {
