@@ -82,13 +82,15 @@ TEST_F(CudaErrors, FullCardThenAGoodCall) {
   };
   EXPECT_ERROR("that one launch can scan", count(std::int64_t{1} << 50));
 
+  // Otherwise it may be the kernel that there is no room to load, and not its scratch.
+  count(7);
   {
     const full_card full;
     EXPECT_ERROR("cannot allocate", count(std::int64_t{1} << 40));
   }
 
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-  EXPECT_EQ(total.read()[0], -1);
+  EXPECT_EQ(total.read()[0], 7);
   count(100000);
   EXPECT_EQ(total.read()[0], 100000);
 }
