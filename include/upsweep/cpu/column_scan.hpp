@@ -30,9 +30,6 @@ struct patch {
 template <class Accumulator>
 inline constexpr index_t widest_whole_row = 1024 / sizeof(Accumulator);
 
-template <class Accumulator>
-inline constexpr index_t widest_strip = chunk_items<Accumulator> / 8;
-
 /// Each thread makes a Scanner from the job: `patch_scanner_for`, or `simd::patch_scanner`.
 template <class Scanner, class Job>
 class column_scan {
@@ -81,8 +78,7 @@ class column_scan {
   /// As wide as gives each thread as many strips as the next, in units of four cache lines.
   index_t strip_width() const {
     if (shape_.inner <= widest_whole_row<accumulator> || is_narrow()) return shape_.inner;
-    // Under `sequential` only the running values wait in the cache, and no results.
-    constexpr index_t widest = Job::in_order ? chunk_items<accumulator> : widest_strip<accumulator>;
+    constexpr index_t widest = Scanner::widest_strip;
     const index_t sharing = divide_up<index_t>(threads_, shape_.outer);
     const index_t strips = round_up(divide_up(shape_.inner, widest), sharing);
     const auto unit = divide_up<index_t>(256, sizeof(accumulator));

@@ -11,6 +11,10 @@ class patch_scanner {
   using value = running_type<Job>;
 
  public:
+  /// Under `sequential` only the running values wait in the cache, and no results.
+  static constexpr index_t widest_strip =
+      chunk_items<typename Job::accumulator> / (Job::in_order ? 1 : 8);
+
   explicit patch_scanner(Job& job) : job_(job) {}
 
   /// Writes the results of a patch that starts its columns.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <upsweep/core/checks.hpp>
-#include <upsweep/cpu/column_scan.hpp>
+#include <upsweep/cpu/grouping.hpp>
 #include <upsweep/cpu/simd/intake.hpp>
 
 namespace upsweep::detail::simd {
@@ -43,7 +43,7 @@ class outbox {
 
   bool streams() const { return streams_; }
 
-  /// Room for this batch: a chunk and a strip's row, with a margin on either side.
+  /// Room for this batch: a chunk and one more row, with a margin on either side.
   T* room() {
     // Not `make_unique`, which would clear it.
     if (!filling_.memory) filling_.memory.reset(new storage);
@@ -117,7 +117,7 @@ class outbox {
   static constexpr index_t longest_step = slice_items<T> + margin_items<T>;
 
   struct alignas(cache_line_bytes) storage {
-    T items[host::chunk_items<T> + host::widest_strip<T> + 2 * margin_items<T>];
+    T items[host::chunk_items<T> + host::widest_band<T> + 2 * margin_items<T>];
   };
 
   struct parcel {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <upsweep/cpu/column_scan.hpp>
 #include <upsweep/cpu/simd/outbox.hpp>
 #include <upsweep/cpu/simd/product_fold.hpp>
 
@@ -20,6 +21,9 @@ class patch_scanner {
   using patch = host::patch;
 
  public:
+  /// Memory idles while each tile's leading row and carries are set up, so a tile needs many rows.
+  static constexpr index_t widest_strip = host::widest_band<item>;
+
   /// A slab costs a few passes over a row, and each padded row of output costs a kernel call.
   /// Only an exact job may go by its pitch.
   static bool suits(const array_shape& lines) {
