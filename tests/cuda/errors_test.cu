@@ -81,6 +81,7 @@ TEST_F(CudaErrors, FullCardThenAGoodCall) {
     on.wait();
   };
   EXPECT_ERROR("that one launch can scan", count(std::int64_t{1} << 50));
+  EXPECT_EQ(total.read()[0], -1);
 
   // Otherwise it may be the kernel that there is no room to load, and not its scratch.
   count(7);
