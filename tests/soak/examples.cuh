@@ -81,8 +81,7 @@ problem pose(const std::string& name, std::size_t scratch_bytes, const std::vect
                 [scan](const upsweep::gpu& gpu, cudaStream_t stream, const void* in, void* out) {
                   scan(gpu, stream, static_cast<const In*>(in), static_cast<Out*>(out));
                 });
-  const example first = draw_example<In, Out>(posed, n, lines, chosen, op, bits);
-  posed.load(first, draw_example<In, Out>(posed, n, lines, chosen, op, bits));
+  posed.load([&] { return draw_example<In, Out>(posed, n, lines, chosen, op, bits); });
   return posed;
 }
 

@@ -57,6 +57,18 @@ inline problem double_columns(std::int64_t n, random_bits& bits) {
       });
 }
 
+/// Its strips are not aligned, so neighbouring blocks read the same bytes.
+inline problem widening_columns(std::int64_t n, random_bits& bits) {
+  const auto width = static_cast<std::int64_t>(3 + 2 * (bits() % 600));
+  const upsweep::columns shape{n / width + 1, width};
+  return pose<std::uint8_t, wide>(
+      "widening columns", scratch_bytes<wide>(shape), lines_of({1, shape.height, width}),
+      verb::inclusive, std::plus<>(), bits,
+      [shape](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const std::uint8_t* in, wide* out) {
+        upsweep::inclusive_scan(gpu, in, out, shape);
+      });
+}
+
 inline problem recurrence_along_an_axis(std::int64_t n, random_bits& bits) {
   const upsweep::axis shape{3, n / 120 + 1, 40};
   return pose<word, word>(
@@ -67,20 +79,46 @@ inline problem recurrence_along_an_axis(std::int64_t n, random_bits& bits) {
       });
 }
 
-inline problem float_totals_by_offsets(std::int64_t n, random_bits& bits) {
-  const std::vector<line> segments = random_segments(n, bits);
+/// Returns a function that gives the layout, and keeps its offsets alive.
+inline auto offsets_layout(std::int64_t n, const std::vector<line>& segments) {
   std::vector<int> edges{0};
   for (const line& each : segments) edges.push_back(static_cast<int>(each.first + each.length));
-  const device_memory offsets = on_device(edges);
-  const auto layout = [n, offsets, count = segments.size()] {
+  return [n, offsets = on_device(edges), count = segments.size()] {
     return upsweep::by_offsets(n, as<const int>(offsets), count);
   };
+}
+
+inline problem float_totals_by_offsets(std::int64_t n, random_bits& bits) {
+  const std::vector<line> segments = random_segments(n, bits);
+  const auto layout = offsets_layout(n, segments);
   return pose<float, float>(
       "totals by offsets", scratch_bytes<float>(layout()), segments, verb::reduce, std::plus<>(),
       bits,
       [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const float* in, float* out) {
         upsweep::reduce(gpu, in, out, layout());
       });
+}
+
+/// The first nine tenths of its segments are empty.
+inline problem expansion(std::int64_t n, random_bits& bits) {
+  std::vector<line> segments = random_segments(n, bits);
+  segments.insert(segments.begin(), 9 * segments.size(), line{0, 0});
+  const auto layout = offsets_layout(n, segments);
+  problem posed(
+      "expansion to " + std::to_string(n) + " items", scratch_bytes<word>(layout()),
+      [layout](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const void* in, void* out) {
+        upsweep::expand(gpu, static_cast<const word*>(in), static_cast<word*>(out), layout());
+      });
+  posed.load([&] {
+    const std::vector<word> values =
+        random_items<word>(static_cast<std::int64_t>(segments.size()), bits);
+    std::vector<word> items;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      items.insert(items.end(), segments[i].length, values[i]);
+    }
+    return example{guarded(values), guarded(items)};
+  });
+  return posed;
 }
 
 inline problem sums_by_flags(std::int64_t n, random_bits& bits) {
@@ -138,14 +176,31 @@ inline problem compaction(std::int64_t n, random_bits& bits) {
                   word* const kept = static_cast<word*>(out);
                   upsweep::compact(gpu, static_cast<const word*>(in), kept, n, is_odd{}, kept + n);
                 });
-  const auto draw = [&] {
+  posed.load([&] {
     const std::vector<word> items = random_items<word>(n, bits);
     std::vector<word> kept(n + 1, poison);
     kept[n] = std::copy_if(items.begin(), items.end(), kept.begin(), is_odd{}) - kept.begin();
     return example{guarded(items), guarded(kept)};
-  };
-  const example first = draw();
-  posed.load(first, draw());
+  });
+  return posed;
+}
+
+/// The output has room for `n` kept items, then for `n` rejected ones, and then for the count.
+inline problem partitioning(std::int64_t n, random_bits& bits) {
+  problem posed("partition of " + std::to_string(n) + " items", scratch_bytes<word>(n),
+                [n](const upsweep::gpu& gpu, cudaStream_t /*stream*/, const void* in, void* out) {
+                  word* const kept = static_cast<word*>(out);
+                  upsweep::partition(gpu, static_cast<const word*>(in), kept, kept + n, n, is_odd{},
+                                     kept + 2 * n);
+                });
+  posed.load([&] {
+    const std::vector<word> items = random_items<word>(n, bits);
+    std::vector<word> out(2 * n + 1, poison);
+    const auto ends =
+        std::partition_copy(items.begin(), items.end(), out.begin(), out.begin() + n, is_odd{});
+    out.back() = ends.first - out.begin();
+    return example{guarded(items), guarded(out)};
+  });
   return posed;
 }
 
@@ -182,13 +237,16 @@ inline constexpr kind kinds[] = {line_sum<word>,
                                  sums_by_flags,
                                  reverse_maps,
                                  widening_rows,
+                                 widening_columns,
                                  maps_by_keys<>,
                                  maps_by_keys<std::decay_t<decltype(upsweep::sequential)>>,
                                  recurrence_along_an_axis,
                                  float_totals_by_offsets,
                                  totals_by_keys<>,
                                  totals_by_keys<std::decay_t<decltype(upsweep::reverse)>>,
+                                 expansion,
                                  compaction,
+                                 partitioning,
                                  own_kernel};
 
 }  // namespace soak

@@ -96,7 +96,9 @@ class problem {
   const std::string& name() const { return name_; }
   std::size_t scratch_bytes() const { return scratch_bytes_; }
 
-  void load(const example& first, const example& second) {
+  void load(const std::function<example()>& draw) {
+    const example first = draw();
+    const example second = draw();
     const auto keep = [&](const std::vector<word>& words) {
       return as<word>(memory_.emplace_back(on_device(words)));
     };
