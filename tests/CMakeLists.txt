@@ -52,7 +52,8 @@ endfunction()
 # there are few cores, this replaces the files in `list` with one that includes them.
 function(upsweep_join_sources list extension)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  if(cores GREATER 4)
+  # For a whole suite's debug kernels, ptxas would take over 20 GB of memory.
+  if(cores GREATER 4 OR (extension STREQUAL "cu" AND CMAKE_CUDA_FLAGS_RELEASE MATCHES " -G"))
     return()
   endif()
   foreach(file IN LISTS ${list})

@@ -58,6 +58,9 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   endforeach()
 endif()
 
+add_test(NAME headers.types_in_templates
+         COMMAND ${nvcc} -arch=sm_75 -std=c++17 -c "${here}/types_in_templates.cu")
+
 add_test(NAME headers.windows_macros.nvcc
          COMMAND ${nvcc} -arch=sm_75 -std=c++17 -ptx "${here}/windows_macros.cu")
 

@@ -209,8 +209,15 @@ template <class T>
 inline constexpr bool is_shape =
     std::is_same_v<T, rows> || std::is_same_v<T, columns> || std::is_same_v<T, axis>;
 
+/// It is a class because nvcc spells an alias out for GCC. In a caller's template, GCC would then
+/// take `is_shape<int>` to be dependent, and reject `decltype(layout)`.
 template <class Shape>
-using shape_or_count = std::conditional_t<is_shape<Shape>, Shape, index_t>;
+struct shape_or_count_impl {
+  using type = std::conditional_t<is_shape<Shape>, Shape, index_t>;
+};
+
+template <class Shape>
+using shape_or_count = typename shape_or_count_impl<Shape>::type;
 
 template <class Shape>
 UPSWEEP_HOST_DEVICE shape_or_count<Shape> as_shape(Shape shape) {
