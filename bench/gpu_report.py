@@ -64,7 +64,7 @@ JOBS = {
         "Recurrences of f64 or bf16": r"recurrence/(f64|bf16)",
         "Recurrences of complex numbers or 2 x 2 matrices": r"arrays/.*recurrence",
         "Your own operator: affine maps, argmax, variance": r"one line/affine|arrays/(?!.*recur)",
-        "`log_add_exp` of f32": r"awkward/.*log_add_exp",
+        "`log_add_exp` along one line of f32": r"awkward/.*log_add_exp",
         "`sequential`, 256 lines": r"sequential/.*, 256 ",
         "`sequential`, 2,048 or 4,096 lines": r"sequential/.*, (2048|4096) ",
         "`sequential`, 8,192 or 65,536 lines": r"sequential/.*, (8192|65536) ",
@@ -91,7 +91,7 @@ IN_KERNEL = {
     "48 KiB of shared memory, by flags": "range",
 }
 HEADLINES = {
-    "Sum of one line of 4- or 8-byte items": r"one line/[if](32|64) sum",
+    "One line of 4- or 8-byte items": r"one line/[if](32|64) ",
     "Sums along rows, from 3 to 2^24 items wide": r"rows/.32 width",
     "Sums of segments": r"by (offsets|flags|keys)/",
     "Linear recurrences of f32": r"recurrence/f32",

@@ -52,7 +52,7 @@ JOBS = {
     "`cumsum` along another axis": r"axes/\d",
     "`cumsum` of segments": r"others/cumsum by|axes/packed",
     "`cumprod` and `cummax`": r"others/cum(prod|max)",
-    "`logcumsumexp`": r"others/logcumsumexp",
+    "`logcumsumexp` along rows": r"others/logcumsumexp",
     "`linear_recurrence`": r"recurrence/",
     "`associative_scan` of pairs": r"associative_scan/",
 }
