@@ -73,7 +73,7 @@ TEST_F(Columns, StripsOutOfLineWithVectors) {
 TEST_F(Columns, RowsThatCrossStripsWithinASector) {
   random_bits bits(7);
   on_every_site([&](site& on) {
-    for (std::int64_t width = 105; width < 400; width += 13 + bits() % 50) {
+    for (std::int64_t width = 105; width < (is_brief() ? 200 : 400); width += 13 + bits() % 50) {
       const upsweep::columns shape{350, width, width + width % 3, width + width % 2};
       widening::check(on, random_columns(shape), bits);
       byte_triples::check(on, random_columns(shape), bits);

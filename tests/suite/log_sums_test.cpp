@@ -53,7 +53,7 @@ void expect_line(const std::vector<float>& in, const std::vector<float>& out, st
 template <class Check>
 void for_each_kind(std::int64_t n, Check check) {
   random_bits bits(1);
-  for (int kind = 0; kind < 7; ++kind) {
+  for (int kind = 0; kind < (is_brief() ? 2 : 7); ++kind) {
     site on{kind % 2};
     const std::vector<float> items = draw_logarithms(n, kind, bits);
     const buffer<float> in(items);

@@ -120,7 +120,7 @@ TEST_F(PythonArrays, SlicesAreCopiedInPieces) {
   on_every_site([&](site& on) {
     for (const upsweep::axis shape :
          {upsweep::axis{3, 30011, 1}, {3, 70, 640}, {2, 150, 601}, {3, 5000, 3}, {90, 7, 5}}) {
-      for (const bool is_broadcast : {false, true}) {
+      for (const bool is_broadcast : all_or_brief({false, true}, {false})) {
         expect_sums_of_slices<std::uint8_t, unsigned>(on, shape, is_broadcast);
         expect_sums_of_slices<std::uint16_t, std::uint16_t>(on, shape, is_broadcast);
       }

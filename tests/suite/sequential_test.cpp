@@ -165,11 +165,12 @@ TEST_F(Sequential, TheOutputMayBeTheKeys) {
 }
 
 TEST_F(Sequential, BadOffsetsAreReported) {
-  const buffer<float> items(std::vector<float>(27000, 1));
-  const buffer<float> states(std::vector<float>(27000, 1));
-  const auto expect = [&](const char* cause, const buffer<int>& offsets) {
+  const int n = is_brief() ? 900 : 9000;
+  const buffer<float> items(std::vector<float>(std::int64_t{3} * n, 1));
+  const buffer<float> states(std::vector<float>(std::int64_t{3} * n, 1));
+  const auto expect = [&](const std::string& cause, const buffer<int>& offsets) {
     on_every_site([&](site& on) {
-      for (const upsweep::axis& shape : {upsweep::axis{1, 9000, 3}, upsweep::axis{3, 9000, 1}}) {
+      for (const upsweep::axis& shape : {upsweep::axis{1, n, 3}, upsweep::axis{3, n, 1}}) {
         EXPECT_ERROR(cause, upsweep::linear_recurrence(
                                 on.where(), items.data(), items.data(), states.data(),
                                 upsweep::by_offsets(shape, offsets.data(), 3), upsweep::sequential);
@@ -178,9 +179,11 @@ TEST_F(Sequential, BadOffsetsAreReported) {
     });
     static_cast<void>(states.read());
   };
-  expect("offsets[3] is 9001, which is outside [0, 9000]", {0, 5, 9, 9001});
-  expect("offsets[2] is 4, which is less than the 7000", {0, 7000, 4, 9000});
-  expect("offsets[1] is -2000000000", {0, -2000000000, 2000000000, 9000});
+  using std::to_string;
+  expect("offsets[3] is " + to_string(n + 1) + ", which is outside [0, " + to_string(n) + "]",
+         {0, 5, 9, n + 1});
+  expect("offsets[2] is 4, which is less than the " + to_string(n / 9 * 7), {0, n / 9 * 7, 4, n});
+  expect("offsets[1] is -2000000000", {0, -2000000000, 2000000000, n});
 }
 
 }  // namespace
