@@ -27,9 +27,11 @@ class run {
   HWY_INLINE vector<T> load(index_t position) const {
     return hn::LoadU(tag{}, at(position, lanes));
   }
-  /// Asks for what comes later. The hardware would start afresh on each page.
+  /// Asks for what comes later, a level of the cache at a time. The hardware would start afresh on
+  /// each page, and cannot follow loads that go down columns.
   HWY_INLINE void ask_ahead(index_t position) const {
     prefetch(at(position, lanes), direction_ * prefetch_bytes);
+    prefetch<first_level>(at(position, lanes), direction_ * prefetch_bytes / 2);
   }
   HWY_INLINE vector<T> load_ahead(index_t position) const {
     ask_ahead(position);

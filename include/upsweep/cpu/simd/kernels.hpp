@@ -15,11 +15,15 @@ inline constexpr index_t cache_line_bytes = 64;
 /// How far ahead of its loads a thread asks for input.
 inline constexpr index_t prefetch_bytes = 4096;
 
-/// Into the second-level cache. The place may lie outside the array, which a prefetch allows and a
-/// pointer does not. g++ drops a call that only prefetches, unless it is inlined first.
+/// The values are `__builtin_prefetch`'s degrees of locality.
+enum cache_level { second_level = 2, first_level = 3 };
+
+/// The place may lie outside the array, which a prefetch allows and a pointer does not. g++ drops a
+/// call that only prefetches, unless it is inlined first.
+template <cache_level Into = second_level>
 [[gnu::always_inline]] inline void prefetch(const void* pointer, index_t bytes_on) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(pointer) + bytes_on;
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Into);  // NOLINT(*-no-int-to-ptr)
 }
 
 /// Narrower lanes cannot move freely across a vector, and products of reals must keep range.

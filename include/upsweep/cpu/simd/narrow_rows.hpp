@@ -46,8 +46,9 @@ class narrow_rows {
 
   void scan(index_t lowest_row, index_t rows) {
     const index_t width = shape_.width;
+    // Half slices, since rows that share a vector would prefetch a whole one in a single burst.
     const index_t rows_a_slice =
-        round_up<index_t>(divide_up(slice_items<item>, width), shape_.rows);
+        round_up<index_t>(divide_up(slice_items<item> / 2, width), shape_.rows);
     item* const held = results_.room();
     for (index_t done = 0; done < rows; done += rows_a_slice) {
       const index_t count = min_of(rows_a_slice, rows - done);

@@ -167,13 +167,17 @@ class patch_scanner {
   }
 
   void scan_wide(const patch& tile) {
+    // The kernel does so little that a slice's prefetches would leave in one burst, which a busy
+    // memory serves slowly.
+    const bool is_paced = results_.streams() && !intake<Job>::converts;
+    const index_t step = is_paced ? 4 * cache_line_bytes / sizeof(item) : slice_items<item>;
     const index_t ahead =
         divide_up<index_t>(prefetch_bytes, tile.width * sizeof(item)) * tile.in_stride;
     for (index_t row = 0; row < tile.height; ++row) {
       const item* const earlier = held_row(tile, row - 1);
       item* const out = held_row(tile, row);
-      for (index_t column = 0; column < tile.width; column += slice_items<item>) {
-        const index_t count = min_of(slice_items<item>, tile.width - column);
+      for (index_t column = 0; column < tile.width; column += step) {
+        const index_t count = min_of(step, tile.width - column);
         const index_t offset = tile.first.in + row * tile.in_stride + column;
         if constexpr (intake<Job>::converts) inputs_.prefetch(offset, count, ahead);
         loops_.scan_row(earlier + column, inputs_.read(offset, count), out + column, count,
