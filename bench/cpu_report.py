@@ -54,7 +54,11 @@ def label_of(path: Path, run: Any) -> str:
 
 
 def cpu_table(runs: dict[str, list[Case]]) -> str:
-    rows = []
+    # A case's times are for a million items, so those of bytes are for a megabyte.
+    of_bytes = [matching(cases, "cpu/u8$") for cases in runs.values()]
+    rows = [
+        ["`memcpy`", *(span((1000 / c.copy_us for c in each), 0, " GB/s") for each in of_bytes)]
+    ]
     for label, pattern in BESIDE_MEMCPY.items():
         found = [matching(cases, f"cpu/({pattern})") for cases in runs.values()]
         if any(found):

@@ -65,6 +65,16 @@ TRAINING = {
     "Step of `associative_scan` of f32 pairs": r"training/step, associative_scan",
     "Decoding one token, 32 x 1 x 1536": r"training/decoding",
 }
+# The same for the sweep's named cases, whose group is their function.
+AWKWARD = {
+    "Bools or bytes into int64, down 3 to 1023 columns": r"cumsum/.* to int64 \d+x",
+    "Rows of 2 to 8 with `include_initial`": r"cumsum/.*axis 1, include_initial",
+    "Offsets, mostly empty or of one item each": r"cumsum/.*(empty offsets|of one item)",
+    "Slices of a larger array": r"cumsum/.*(axis from 1|half of last axis)",
+    "A transposed input": r"cumsum/.*transposed$",
+    "A transposed input, with a result in the other order": r"cumsum/.*transposed, ",
+    "`logcumsumexp` of one line": r"logcumsumexp/.*axis 0",
+}
 LARGE_SUMS = r"one line/(?!.* into )|rows/.32 width|axes/\d"
 # A case of the sweep is large if it reads and writes this much.
 LARGE_BYTES = 64 << 20
@@ -137,6 +147,7 @@ def sweep(results: Path) -> Report:
     passed = [fields for fields in run["cases"] if "failure" not in fields]
     cheap = [random_call_of(fields) for fields in passed if fields["is_cheap"]]
     costly = [random_call_of(fields) for fields in passed if not fields["is_cheap"]]
+    named = [random_call_of(fields) for fields in passed if fields["name"].startswith("named/")]
     rows = {"Sums, products, extrema, recurrences": cheap, "`logcumsumexp`, own operators": costly}
     large = sweep_report.large([*cheap, *costly], LARGE_BYTES)
     counts = f"These are {len(run['cases'])} cases on an {run['device']}."
@@ -146,6 +157,8 @@ def sweep(results: Path) -> Report:
     parts = (
         counts,
         sweep_report.summary(rows, LARGE_BYTES),
+        f"Of the cases, {len(named)} are not random, but were chosen because they are awkward:",
+        job_table(rows_of(AWKWARD, named)),
         "The slowest large cases, with at most two of each function:",
         sweep_report.slowest(large, 5, 2),
     )
