@@ -1,4 +1,4 @@
-"""Reports the benchmarks on CPUs, from each cpu-*.json and from python-cpu.json."""
+"""Reports the benchmarks on CPUs, from each cpu-*.json and python-cpu-*.json."""
 
 import re
 from pathlib import Path
@@ -77,23 +77,25 @@ def calls_of(fields: dict[str, Any]) -> list[Case]:
     return [Case(group, f"{name}, {way}", us, 0, {peer: peer_us}) for way, us in ours]
 
 
-def from_python(results: Path) -> Report:
-    run = read_json(results / "python-cpu.json")
-    if run is None:
-        return Report()
-    cases = [case for fields in run["cases"] for case in calls_of(fields)]
-    machine = f"{run.get('cpu', 'a machine')} with {run['cores']} cores"
-    parts = [
-        f"These are calls from Python on f32 items and one thread, on {machine}.",
-        time_table(rows_of(FROM_PYTHON, cases)),
-    ]
+def python_section(machine: str, cases: list[Case]) -> str:
+    parts = [f"On {machine}:", time_table(rows_of(FROM_PYTHON, cases))]
     if crowds := matching(cases, "crowd/"):
         slowdowns = span((1 / case.speed_up for case in crowds), 1)
-        parts.append(
-            f"With more threads than cores, in one process or several, a sum took {slowdowns} "
-            "times as long as with one thread in each process."
-        )
-    return Report({"cpu-python": "\n\n".join(parts)}, [], {f"Python on {machine}": cases})
+        parts.append(f"On crowded cores, a sum took {slowdowns} times as long.")
+    return "\n\n".join(parts)
+
+
+def from_python(results: Path) -> Report:
+    runs = {}
+    for path in sorted(results.glob("python-cpu-*.json")):
+        run = read_json(path)
+        machine = f"{run['cpu']} with {run['cores']} cores"
+        runs[machine] = [case for fields in run["cases"] for case in calls_of(fields)]
+    return Report(
+        {"cpu-python": "\n\n".join(python_section(*run) for run in runs.items())},
+        [],
+        {f"Python on {machine}": cases for machine, cases in runs.items()},
+    )
 
 
 def report(results: Path) -> Report:
